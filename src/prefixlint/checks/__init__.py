@@ -1,0 +1,1 @@
+"""One file per rule: requests in, findings out."""

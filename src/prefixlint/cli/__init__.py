@@ -1,0 +1,1 @@
+"""Commands, configuration and exit codes."""

@@ -1,0 +1,1 @@
+"""Abstract values and the interpreter that computes them."""

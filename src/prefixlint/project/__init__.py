@@ -1,0 +1,1 @@
+"""Finding files, resolving imports, loading modules on demand, and the disk cache."""

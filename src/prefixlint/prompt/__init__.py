@@ -1,0 +1,1 @@
+"""Requests as a provider sees them, and the models that they go to."""

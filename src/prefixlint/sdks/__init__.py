@@ -1,0 +1,1 @@
+"""One adapter per SDK or framework: a call and its values in, a request out."""

@@ -1,0 +1,1 @@
+"""Source text to a small IR that points back at the source."""
