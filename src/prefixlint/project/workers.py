@@ -1,0 +1,123 @@
+"""Worker processes that survive a parser which crashes or hangs."""
+
+import contextlib
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import Any
+
+from prefixlint.project.project import Fault, Project
+
+PARSE_SECONDS = 20
+_STACK_BYTES = 128 << 20
+_RECURSION_LIMIT = 6000
+_MOST_WORKERS = 8
+Work = Callable[[Project, Any], Any]
+
+
+@dataclass
+class _Worker:
+    process: BaseProcess
+    connection: Connection
+    task: Any = None
+    parsing: str | None = None
+    since: float = 0.0
+
+
+def run_tasks(project: Project, work: Work, tasks: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
+    """Each task with its result, in any order. The result is None if its worker died.
+
+    A file whose parse kills or stalls a worker goes into `project.faults`, and the task runs again.
+    """
+    queue, workers = deque(tasks), list[_Worker]()
+    count = min(os.cpu_count() or 1, _MOST_WORKERS)
+    try:
+        while queue or workers:
+            while queue and len(workers) < count:
+                workers.append(_start(project, work, workers))
+                _assign(workers[-1], queue.popleft())
+            ready = wait([worker.connection for worker in workers], timeout=1)
+            for worker in list(workers):
+                kind, value = _receive(worker, ready)
+                if kind == "parsing":
+                    worker.parsing, worker.since = value, time.monotonic()
+                elif kind == "done":
+                    yield worker.task, value
+                    if queue:
+                        _assign(worker, queue.popleft())
+                    else:
+                        _stop(worker, workers)
+                elif kind == "lost":
+                    _stop(worker, workers)
+                    if worker.parsing:
+                        project.faults[worker.parsing] = Fault(value)
+                        queue.append(worker.task)
+                    else:
+                        yield worker.task, None
+    finally:
+        for worker in list(workers):
+            _stop(worker, workers)
+
+
+def _receive(worker: _Worker, ready: list[Any]) -> tuple[str, Any]:
+    if worker.connection in ready:
+        try:
+            message: tuple[str, Any] = worker.connection.recv()
+        except (EOFError, OSError):
+            return "lost", "it is nested too deeply for the parser"
+        return message
+    if worker.parsing and time.monotonic() - worker.since > PARSE_SECONDS:
+        return "lost", f"parsing it takes longer than the limit of {PARSE_SECONDS} seconds"
+    return "busy", None
+
+
+def _assign(worker: _Worker, task: Any) -> None:
+    worker.task = task
+    with contextlib.suppress(OSError):  # a dead worker shows as the end of its pipe
+        worker.connection.send(task)
+
+
+def _start(project: Project, work: Work, others: list[_Worker]) -> _Worker:
+    context: Any = multiprocessing.get_context("spawn" if os.name == "nt" else "fork")
+    ours, theirs = context.Pipe()
+    inherited = [ours, *(worker.connection for worker in others)]
+    process = context.Process(target=_main, args=(project, work, theirs, inherited), daemon=True)
+    process.start()
+    theirs.close()
+    return _Worker(process, ours)
+
+
+def _stop(worker: _Worker, workers: list[_Worker]) -> None:
+    workers.remove(worker)
+    worker.process.kill()
+    worker.process.join()
+    worker.connection.close()
+
+
+def _main(project: Project, work: Work, pipe: Connection, inherited: list[Connection]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for connection in inherited:  # or a killed parent would never look gone
+        connection.close()
+    gc.freeze()
+    gc.set_threshold(200_000, 20, 100)  # syntax trees are large and hold no cycles
+    sys.setrecursionlimit(_RECURSION_LIMIT)
+    threading.stack_size(_STACK_BYTES)
+    project.on_parse = lambda path: pipe.send(("parsing", path))
+
+    def serve() -> None:
+        with contextlib.suppress(EOFError, OSError):
+            while True:
+                pipe.send(("done", work(project, pipe.recv())))
+
+    thread = threading.Thread(target=serve)
+    thread.start()
+    thread.join()

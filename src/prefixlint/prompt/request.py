@@ -1,0 +1,157 @@
+"""A request as the provider would see it, rebuilt from source. This is all that rules read."""
+
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+from prefixlint.findings import Repair, Span, Step
+
+# The branches that lead to something, as signed ids: `-n` is the other side of branch `n`.
+Guard = frozenset[int]
+Section = Literal["tools", "system", "messages"]
+Dialect = Literal["anthropic", "openai", "converse", "gemini", "any"]
+
+
+def compatible(first: Guard, second: Guard) -> bool:
+    return not any(-literal in second for literal in first)
+
+
+class Lifetime(StrEnum):
+    """How often a value changes, from never to always."""
+
+    FIXED = "fixed"
+    DEPLOY = "deploy"
+    DAY = "day"
+    UNKNOWN = "unknown"
+    PROCESS = "process"
+    CONVERSATION = "conversation"
+    REQUEST = "request"
+
+    @property
+    def rank(self) -> int:
+        return _RANKS[self]
+
+
+_RANKS = {lifetime: rank for rank, lifetime in enumerate(Lifetime)}
+
+
+class CauseKind(StrEnum):
+    CLOCK = "clock"
+    RANDOM = "random"
+    JSON = "json"  # a dump without sorted keys
+    ORDER = "order"  # items in an order that nothing fixes
+    DATA = "data"  # request data
+    SELECTOR = "selector"  # a parameter of the sending function that chooses tools
+    WINDOW = "window"  # the oldest turns are dropped
+    EDIT = "edit"  # an earlier turn is changed
+    GROWTH = "growth"  # computed from the growing history
+
+
+class Cause(Struct, frozen=True, omit_defaults=True):
+    """One reason for a part of a request to vary."""
+
+    kind: CauseKind
+    what: str  # a noun phrase
+    lifetime: Lifetime
+    birth: Span
+    place: Span  # where it enters the prompt
+    steps: tuple[Step, ...]  # from the birth on
+    guard: Guard = frozenset()
+    conditional: bool = False  # it depends on an option whose value is not known
+    weak: bool = False  # usually stable in practice, though nothing promises it
+    decides: bool = False  # it chooses between values, and is not itself printed
+    same_scope: bool = False  # birth and place lie in one function, or it is born at import
+    repair: Repair | None = None
+    entry: Span | None = None  # the outermost expression that brings it into the block's text
+
+
+class Part(Struct, frozen=True, omit_defaults=True):
+    """A stretch of a block: known text, or a hole."""
+
+    text: str | None
+    lifetime: Lifetime = Lifetime.FIXED
+    guard: Guard = frozenset()
+    optional: bool = False
+    causes: tuple[Cause, ...] = ()
+    reason: str = ""  # what a hole stands for, or why the text is only assumed
+
+
+class Marker(Struct, frozen=True, omit_defaults=True):
+    span: Span
+    placed_by: Literal["block", "top-level", "framework"] = "block"
+    key: str = "cache_control"  # as written
+    type: str | None = None  # None where it is not known
+    ttl: str | None = None  # "" for the default, None where it is not known
+    guard: Guard = frozenset()
+    conditional: bool = False
+    count: Literal["one", "some", "unbounded", "piles up"] = "one"
+    key_span: Span | None = None
+    nested: bool = False  # inside a tool result's content
+    on_message: bool = False  # beside `content`, not inside it
+
+
+class Block(Struct, frozen=True, omit_defaults=True):
+    section: Section
+    parts: tuple[Part, ...] = ()
+    role: str | None = None
+    type: str = "text"  # or "tool", "tool_use", "tool_result", "thinking", "unknown", ...
+    markers: tuple[Marker, ...] = ()
+    guard: Guard = frozenset()
+    optional: bool = False
+    repeated: bool = False  # stands for any number of blocks
+    message: int = -1  # blocks of one message share this number
+    earlier: bool = False  # it was part of an earlier request of the conversation
+    stored: bool = False  # it stays in a history that later requests send again
+    deferred: bool = False  # a tool outside the cache key
+    span: Span | None = None
+
+
+class Setting(Struct, frozen=True, omit_defaults=True):
+    """A request's option, such as `model` or `tool_choice`."""
+
+    span: Span
+    values: tuple[str, ...] = ()  # the known ones
+    complete: bool = False  # there is no other
+    causes: tuple[Cause, ...] = ()
+    assumed: str = ""  # the setting whose default the value is
+
+
+class Sending(Struct, frozen=True, omit_defaults=True):
+    """How the calls follow one another."""
+
+    loop: Span | None = None
+    fan_out: Span | None = None  # where they all start at once, with no call ahead
+    schedule: Span | None = None
+    period: float | None = None  # seconds between runs that make one call each
+    entry: Span | None = None  # the outermost function from which the call was reached
+
+
+class Request(Struct, frozen=True, omit_defaults=True):
+    span: Span  # the call, or the message or block that reaches no visible call
+    sdk: str
+    dialect: Dialect
+    blocks: tuple[Block, ...]
+    calls: tuple[Step, ...] = ()  # from the outermost caller to the call
+    partial: bool = False
+    platform: str | None = None
+    settings: dict[str, Setting] = {}
+    markers: tuple[Marker, ...] = ()  # those that fall on whichever block comes last
+    history: tuple[Cause, ...] = ()  # how earlier turns are rewritten
+    sending: Sending = Sending()
+    open: bool = False  # unknown keywords, or a framework, may add markers or text
+    translates: bool = False  # the SDK turns one provider's marker into another's
+    drops_surplus: bool = False  # the SDK removes markers past the limit
+    limits: tuple[str, ...] = ()  # the budgets that ran out
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return self.settings["model"].values if "model" in self.settings else ()
+
+    @property
+    def resolved(self) -> bool:
+        """Whether it is a whole request, whose tools and system text hold no unknown."""
+        prefix = [block for block in self.blocks if block.section != "messages"]
+        holes = [p for block in prefix for p in block.parts if p.lifetime is Lifetime.UNKNOWN]
+        opaque = bool(self.blocks) and self.blocks[0].type == "unknown"
+        return bool(self.blocks) and not (self.partial or self.limits or holes or opaque)
