@@ -1,0 +1,173 @@
+"""From paths and flags to analysed projects. Every command that reads a project starts here."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from msgspec import structs
+
+from prefixlint.cli.progress import progress_line
+from prefixlint.config.files import CONFIG_NAMES, config_file_in, folders_in_repository
+from prefixlint.config.settings import Settings, load_settings
+from prefixlint.errors import UserError
+from prefixlint.findings import Coverage
+from prefixlint.project.discovery import Discovery
+from prefixlint.project.layout import Layout
+from prefixlint.project.patterns import is_within
+
+if TYPE_CHECKING:
+    from prefixlint.analysis import Result
+
+Command = Callable[..., Any]
+_CACHE_FOLDER = ".prefixlint_cache"
+
+
+@dataclass(frozen=True)
+class ProjectOptions:
+    config: Path | None = None
+    isolated: bool = False
+    no_cache: bool = False
+    cache_dir: Path | None = None
+    exclude: tuple[str, ...] | None = None
+    extend_exclude: tuple[str, ...] = ()
+    quiet: bool = False
+
+
+@dataclass(frozen=True)
+class Scope:
+    """One project, and the part of it that was asked for."""
+
+    settings: Settings
+    layout: Layout
+
+
+def config_options(command: Command) -> Command:
+    """Adds --config and --isolated. The command receives them as `options: ProjectOptions`."""
+
+    @click.option(
+        "--config",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="Use this configuration file and no other.",
+    )
+    @click.option("--isolated", is_flag=True, help="Ignore all configuration files.")
+    @functools.wraps(command)
+    def with_options(config: Path | None, isolated: bool, **rest: Any) -> Any:
+        cache = {name: rest.pop(name) for name in ("no_cache", "cache_dir") if name in rest}
+        return command(options=ProjectOptions(config, isolated, **cache), **rest)
+
+    return with_options
+
+
+def project_options(command: Command) -> Command:
+    """`config_options`, with --no-cache and --cache-dir."""
+    no_cache = click.option(
+        "--no-cache",
+        "-n",
+        is_flag=True,
+        envvar="PREFIXLINT_NO_CACHE",
+        help="Neither read nor write the cache.",
+    )
+    cache_dir = click.option(
+        "--cache-dir",
+        type=click.Path(file_okay=False, path_type=Path),
+        envvar="PREFIXLINT_CACHE_DIR",
+        help=f"Keep the cache here.  [default: {_CACHE_FOLDER} in the project]",
+    )
+    return no_cache(cache_dir(config_options(command)))
+
+
+def load_settings_here(options: ProjectOptions | None = None) -> Settings:
+    """The settings of the project around the working directory."""
+    options = options or ProjectOptions()
+    return load_settings(Path.cwd(), options.config, options.isolated)
+
+
+def find_scopes(
+    paths: Sequence[str | Path], options: ProjectOptions, overlay: Mapping[str, bytes] = {}
+) -> list[Scope]:
+    """A folder with a configuration file of its own is a project of its own."""
+    targets = [_existing(path, overlay) for path in paths or [os.curdir]]
+    pending: dict[Path, tuple[Settings, set[str]]] = {}
+
+    def add(target: str) -> None:
+        settings = load_settings(Path(target), options.config, options.isolated)
+        pending.setdefault(settings.root, (settings, set()))[1].add(target)
+
+    for target in targets:
+        add(target)
+    scopes = []
+    while pending:
+        settings, named = pending.pop(min(pending))  # outer projects first: they find inner ones
+        discovery = _discover(settings, sorted(named), options)
+        for nested in discovery.nested_projects:
+            if is_within(nested, named):
+                add(nested)
+        root = os.path.commonpath([settings.root, *settings.hints().source_roots])
+        files = tuple(sorted(discovery.files))
+        scopes.append(Scope(settings, Layout(root, files, tuple(sorted(named)), dict(overlay))))
+    return scopes
+
+
+def _existing(path: str | Path, overlay: Mapping[str, bytes]) -> str:
+    real = os.path.realpath(path)
+    if real not in overlay and not os.path.exists(real):
+        raise UserError(f"no such file or folder: {path}")
+    return real
+
+
+def _discover(settings: Settings, targets: list[str], options: ProjectOptions) -> Discovery:
+    def is_project(folder: str, names: set[str]) -> bool:
+        if options.config or options.isolated or names.isdisjoint(CONFIG_NAMES):
+            return False
+        return config_file_in(Path(folder)) is not None
+
+    config = settings.config
+    exclude = config.exclude if options.exclude is None else options.exclude
+    base = settings.base if settings.root.is_relative_to(settings.base) else settings.root
+    discovery = Discovery(
+        str(base), [*exclude, *config.extend_exclude, *options.extend_exclude], is_project
+    )
+    above = folders_in_repository(settings.root)
+    discovery.walk(str(settings.root), above if (above[-1] / ".git").exists() else [], targets)
+    return discovery
+
+
+def analyse_scope(scope: Scope, options: ProjectOptions) -> Result:
+    from prefixlint.analysis import Options, analyse
+
+    settings = scope.settings
+    cache_dir = options.cache_dir or settings.root / _CACHE_FOLDER
+    with progress_line(enabled=not options.quiet) as progress:
+        engine_options = Options(
+            hints=settings.hints(),
+            models=settings.model_table(),
+            default_model=settings.config.default_model,
+            cache_dir=None if options.no_cache else cache_dir.absolute(),
+            exact_file=settings.exact_file,
+            progress=progress,
+        )
+        return analyse(scope.layout, engine_options)
+
+
+def analyse_paths(paths: Sequence[str | Path], options: ProjectOptions | None = None) -> Result:
+    """The engine's result for these paths, before selection, ignore comments and the baseline."""
+    from prefixlint.analysis import Result
+
+    options = options or ProjectOptions()
+    results = [analyse_scope(scope, options) for scope in find_scopes(paths, options)]
+    return Result(
+        findings=[finding for result in results for finding in result.findings],
+        requests=[request for result in results for request in result.requests],
+        coverage=total_coverage(result.coverage for result in results),
+        failures=[failure for result in results for failure in result.failures],
+    )
+
+
+def total_coverage(parts: Iterable[Coverage]) -> Coverage:
+    return Coverage(*map(sum, zip(*map(structs.astuple, parts), strict=True)))

@@ -1,0 +1,1 @@
+"""Settings: what a project may configure, and where they are found."""

@@ -1,0 +1,1 @@
+"""Which findings a run reports: selection, ignore comments and the baseline."""
