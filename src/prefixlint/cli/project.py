@@ -36,6 +36,7 @@ class ProjectOptions:
     cache_dir: Path | None = None
     exclude: tuple[str, ...] | None = None
     extend_exclude: tuple[str, ...] = ()
+    force_exclude: bool = False
     quiet: bool = False
 
 
@@ -45,6 +46,10 @@ class Scope:
 
     settings: Settings
     layout: Layout
+
+    @property
+    def named_files(self) -> list[str]:
+        return [path for path in self.layout.files if is_within(path, self.layout.targets)]
 
 
 def config_options(command: Command) -> Command:
@@ -104,7 +109,14 @@ def find_scopes(
     scopes = []
     while pending:
         settings, named = pending.pop(min(pending))  # outer projects first: they find inner ones
-        discovery = _discover(settings, sorted(named), options)
+        discovery = _discovery(settings, options)
+        if options.force_exclude:
+            named = {target for target in named if not discovery.excludes(target)}
+        if not named:
+            continue
+        above = folders_in_repository(settings.root)
+        in_git = (above[-1] / ".git").exists()
+        discovery.walk(str(settings.root), above if in_git else [], sorted(named))
         for nested in discovery.nested_projects:
             if is_within(nested, named):
                 add(nested)
@@ -121,7 +133,7 @@ def _existing(path: str | Path, overlay: Mapping[str, bytes]) -> str:
     return real
 
 
-def _discover(settings: Settings, targets: list[str], options: ProjectOptions) -> Discovery:
+def _discovery(settings: Settings, options: ProjectOptions) -> Discovery:
     def is_project(folder: str, names: set[str]) -> bool:
         if options.config or options.isolated or names.isdisjoint(CONFIG_NAMES):
             return False
@@ -130,12 +142,9 @@ def _discover(settings: Settings, targets: list[str], options: ProjectOptions) -
     config = settings.config
     exclude = config.exclude if options.exclude is None else options.exclude
     base = settings.base if settings.root.is_relative_to(settings.base) else settings.root
-    discovery = Discovery(
+    return Discovery(
         str(base), [*exclude, *config.extend_exclude, *options.extend_exclude], is_project
     )
-    above = folders_in_repository(settings.root)
-    discovery.walk(str(settings.root), above if (above[-1] / ".git").exists() else [], targets)
-    return discovery
 
 
 def analyse_scope(scope: Scope, options: ProjectOptions) -> Result:

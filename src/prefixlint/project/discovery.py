@@ -28,6 +28,9 @@ class Discovery:
         self._visited: set[str] = set()
         self._targets: Sequence[str] = ()
 
+    def excludes(self, path: str) -> bool:
+        return bool(self._exclude.verdict(path, is_folder=os.path.isdir(path)))
+
     def walk(self, root: str, above: Sequence[Path], targets: Sequence[str]) -> None:
         """`above` lists the folders from `root` up to the top of its repository."""
         self._targets = targets
@@ -44,8 +47,7 @@ class Discovery:
 
     def _walk_named(self, root: str, folder: str) -> None:
         """A folder that the walk passed over is read after all when the user names it."""
-        excluded = self._exclude.verdict(folder, is_folder=True)
-        exclude = Patterns(folder, self._exclude_lines) if excluded else self._exclude
+        exclude = Patterns(folder, self._exclude_lines) if self.excludes(folder) else self._exclude
         parts = Path(folder).relative_to(root).parts
         self._walk(folder, [], exclude, with_tests=not _TEST_FOLDERS.isdisjoint(parts))
 

@@ -12,7 +12,7 @@ def printable(text: str) -> str:
         text = "".join(
             ascii(char)[1:-1] if unicodedata.category(char) in _INVISIBLE else char for char in text
         )
-    # GitHub and Azure runners obey `##[…]` and `##vso[…]` anywhere in a line, and `::` at its start.
+    # CI runners obey `##[…]` and `##vso[…]` anywhere in a line, and `::` at its start.
     text = text.replace("##[", "#\\x23[").replace("##vso[", "#\\x23vso[")
     return text.replace("::", "\\x3a:", 1) if text.lstrip().startswith("::") else text
 

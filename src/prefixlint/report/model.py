@@ -1,0 +1,81 @@
+"""What every renderer is given."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any
+
+from prefixlint.catalogue import rules
+from prefixlint.findings import Finding, Span
+from prefixlint.project.sources import Sources
+from prefixlint.report.text import relative_path
+from prefixlint.triage.fingerprints import Fingerprints
+
+
+@dataclass(frozen=True)
+class Item:
+    finding: Finding
+    cost: dict[str, Any] | None = None
+    cost_text: str = ""
+    fix: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Place:
+    """A span as people are told of it. In a notebook, rows count within the cell."""
+
+    filename: str
+    cell: int | None
+    row: int
+    column: int
+    end_row: int
+    end_column: int
+
+    def __str__(self) -> str:
+        cell = f"cell {self.cell}:" if self.cell else ""
+        return f"{self.filename}:{cell}{self.row}:{self.column}"
+
+
+@dataclass(frozen=True)
+class Report:
+    items: Sequence[Item]
+    sources: Sources
+    start: str  # what paths are relative to
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [item.finding for item in self.items]
+
+    def place(self, span: Span) -> Place:
+        notebook = self.sources.notebook(span.path)
+        cell, row = notebook.locate(span.row) if notebook else (None, span.row)
+        filename = relative_path(span.path, self.start)
+        return Place(
+            filename, cell, row, span.column, row + span.end_row - span.row, span.end_column
+        )
+
+    def place_in_file(self, span: Span) -> Place:
+        """For services that show a file's raw lines, where a notebook's rows mean nothing."""
+        place = self.place(span)
+        return Place(place.filename, place.cell, 1, 1, 1, 1) if place.cell else place
+
+    def details(self, finding: Finding) -> list[str]:
+        """The trace and the remedy, a line each."""
+        steps = [f"{self.place(step.span)}: {step.message}" for step in finding.trace]
+        return [*steps, f"help: {finding.help}"]
+
+    def identifiers(self) -> list[str]:
+        """One for each finding, distinct, and the same after lines have moved."""
+        prints, seen = Fingerprints(self.sources), Counter[object]()
+        identifiers = []
+        for finding in self.findings:
+            found = prints.of(finding, self.start)
+            key = (found.path, found.code, found.scope, found.source)
+            seen[key] += 1
+            identifiers.append(sha256(ascii((key, seen[key])).encode()).hexdigest()[:32])
+        return identifiers
+
+
+def rule_name(finding: Finding) -> str:
+    return rules()[finding.code].name

@@ -1,0 +1,52 @@
+"""The lines that end a run, and `--statistics`."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from prefixlint.findings import Coverage, Severity
+from prefixlint.report.json import dumps
+from prefixlint.report.model import Report, rule_name
+from prefixlint.report.text import plural
+
+
+@dataclass(frozen=True)
+class HeldBack:
+    suppressed: int = 0
+    baselined: int = 0
+    below_minimum: int = 0
+    stale: int = 0
+
+
+def summary(report: Report, held: HeldBack) -> list[str]:
+    counts = Counter(finding.severity for finding in report.findings)
+    found = ", ".join(plural(counts[level], level) for level in reversed(Severity) if counts[level])
+    reasons = {
+        "ignored by comments": held.suppressed,
+        "in the baseline": held.baselined,
+        "below the minimum severity": held.below_minimum,
+    }
+    hidden = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items() if count)
+    lines = [(f"Found {found}" if found else "No findings") + (f" ({hidden})." if hidden else ".")]
+    fixes = Counter(item.fix["applicability"] for item in report.items if item.fix)
+    flags = {"safe": "--fix", "unsafe": "--fix --unsafe-fixes"}
+    lines += [f"{fixes[kind]:,} fixable with `{flags[kind]}`." for kind in flags if fixes[kind]]
+    if held.stale:
+        entries = plural(held.stale, "baseline entry is", "baseline entries are")
+        lines.append(f"{entries} no longer needed; `--write-baseline` updates the file.")
+    return lines
+
+
+def coverage_line(coverage: Coverage) -> str:
+    return (
+        f"Checked {plural(coverage.files, 'file')}: {plural(coverage.requests, 'request')} found, "
+        f"{coverage.resolved:,} fully resolved."
+    )
+
+
+def statistics(report: Report, *, as_json: bool) -> str:
+    counts = Counter((finding.code, rule_name(finding)) for finding in report.findings)
+    rows = sorted(counts.items(), key=lambda row: (-row[1], row[0]))
+    if as_json:
+        return dumps([{"code": code, "name": name, "count": n} for (code, name), n in rows])
+    digits = len(str(max(counts.values(), default=0)))
+    return "".join(f"{count:>{digits}}  {code}  {name}\n" for (code, name), count in rows)
