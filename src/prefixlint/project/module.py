@@ -95,6 +95,15 @@ class Scope:
         return frozenset(bound_names(self.body)) - outer
 
     @cached_property
+    def changed_outer_names(self) -> list[str]:
+        """Names of enclosing scopes whose lists and dicts this function changes in place."""
+        heads = [ir.base(t) for node in self.nodes for t in _targets(node) if t[0] != ir.NAME]
+        calls = [node[3] for node in self.nodes if node[0] == ir.CALL and node[3][0] == ir.ATTR]
+        heads += [ir.base(callee) for callee in calls if callee[4] in MUTATORS]
+        own = self.local_names.union(parameter[0] for parameter in self.node[4])
+        return sorted({head[3] for head in heads if head[0] == ir.NAME} - own)
+
+    @cached_property
     def decorator_names(self) -> list[str]:
         return [ir.dotted(node).rpartition(".")[2] for node in self.node[5]] if self.parent else []
 

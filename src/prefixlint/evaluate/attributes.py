@@ -1,0 +1,98 @@
+"""Reading and writing `owner.name`."""
+
+from __future__ import annotations
+
+from prefixlint.evaluate import classes, logic, mappings, methods, names, objects, operators, unknowns
+from prefixlint.evaluate.run import Run
+from prefixlint.evaluate.values import (
+    ABSENT,
+    NONE,
+    Class,
+    Const,
+    Func,
+    Map,
+    ModuleRef,
+    Native,
+    Obj,
+    Site,
+    Unknown,
+    Value,
+    settled,
+)
+from prefixlint.syntax import ir
+
+
+def attribute(run: Run, owner: Value, name: str, site: Site) -> Value:
+    owner = settled(owner)
+    if type(owner) is Obj and (value := objects.at_hand(run, owner, name)):
+        return value
+    if operators.is_unsettled(owner) or isinstance(owner, Obj | ModuleRef | Class):
+        lazy = run.defer(site, lambda: attribute_now(run, owner, name, site), owner)
+        lazy.owner, lazy.key = owner, name
+        return lazy
+    return _attribute(run, owner, name, site)
+
+
+def attribute_now(run: Run, owner: Value, name: str, site: Site) -> Value:
+    found = logic.each(run, owner, lambda option: _attribute(run, option, name, site))
+    known = run.force(owner)
+    if found is ABSENT and known is not ABSENT and type(known) is not Map:
+        return run.unknown(site, f"the attribute `{name}` of a value that is not known", name=f".{name}")
+    return found
+
+
+def _attribute(run: Run, owner: Value, name: str, site: Site) -> Value:
+    if type(owner) is Unknown:
+        return unknowns.member(run, owner, name, site)
+    if type(owner) is Obj:
+        return objects.get(run, owner, name, site)
+    if type(owner) is ModuleRef:
+        return names.module_member(run, owner.path, name, site)
+    if type(owner) is Class:
+        return classes.member(run, owner, name, site)
+    if type(owner) is Func:
+        return _of_function(run, owner, name, site)
+    if type(owner) is Native:
+        found = owner.member(name, site) if owner.member else None
+        return found or run.derived(site, *_contents(owner), name=f"{owner.kind}.{name}")
+    if type(owner) is Const and type(owner.value) is not str:
+        return ABSENT
+    if type(owner) is Map and name not in methods.DICT_METHODS:
+        return mappings.get(run, owner, Const(name), site)
+    return Native("method", (owner, name), lambda call: methods.call(run, owner, name, call))
+
+
+def _contents(owner: Native) -> tuple[Value, ...]:
+    return (owner.data,) if isinstance(owner.data, Value) else ()
+
+
+def _of_function(run: Run, function: Func, name: str, site: Site) -> Value:
+    if name in ("__name__", "__qualname__"):
+        return Const(function.scope.name)
+    if name == "__doc__":
+        first = function.scope.body[:1]
+        documented = first and first[0][0] == ir.EXPRESSION and first[0][3][0] == ir.CONST
+        return Const(first[0][3][3]) if documented else NONE
+    if name in ("__wrapped__", "delay", "remote", "fn", "func"):
+        return function
+    return run.unknown(site, f"the attribute `{name}` of a function", name=f".{name}")
+
+
+def assign(run: Run, owner: Value, name: str, value: Value, site: Site) -> None:
+    def write(target: Value) -> Value:
+        if type(target) is Obj:
+            objects.put(run, target, name, value)
+        elif type(target) is Unknown:
+            old = unknowns.member(run, target, name, site)
+            target.members[name] = logic.when(run, run.context.guard - target.born.guard, value, old)
+        elif type(target) is Class:
+            target.members[name] = value
+        elif type(target) is Map:
+            mappings.put(run, target, Const(name), value, (site, site))
+        return NONE
+
+    owner = settled(owner)
+    if operators.is_unsettled(owner):
+        run.attach(run.defer(site, lambda: logic.each(run, owner, write)), owner, (name, "="))
+    else:
+        write(owner)

@@ -1,0 +1,287 @@
+"""Instances of the project's classes."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from prefixlint.evaluate import calls, classes, logic, mappings, sequences, specimens, text
+from prefixlint.evaluate.run import Run
+from prefixlint.evaluate.values import (
+    ABSENT,
+    ALWAYS,
+    NONE,
+    Call,
+    Class,
+    Const,
+    Func,
+    Map,
+    Native,
+    Obj,
+    Site,
+    Unknown,
+    Value,
+    Write,
+    constant,
+)
+from prefixlint.prompt.request import Lifetime
+
+AFTER_INIT = ("__post_init__", "model_post_init", "__attrs_post_init__")
+_PROPERTIES = ("property", "cached_property", "computed_field", "abstractproperty")
+
+
+def specimen(run: Run, cls: Class, stands_for: Unknown) -> Obj:
+    """An instance whose construction was not seen."""
+    born = specimens.setup_context(run)
+    return Obj(stands_for.site, born, cls, stands_for=stands_for, initialised=False, kept=True)
+
+
+def construct(run: Run, cls: Class, call: Call) -> Value:
+    site = call.site
+    if classes.derives_from(run, cls, "TypedDict"):
+        return calls.as_dict(run, call)
+    if classes.derives_from(run, cls, "Enum"):
+        return call.get(0) or run.derived(site)
+    instance = Obj(site, run.context, cls)
+    initialiser = classes.find(run, cls, "__init__")
+    if type(initialiser) is Func:
+        calls.call(run, classes.bind(initialiser, instance, cls), call)
+    else:
+        fill(run, instance, call)
+    return instance
+
+
+def declared(run: Run, cls: Class) -> list[str]:
+    ancestors = reversed(classes.lineage(run, cls))
+    return list(dict.fromkeys(name for c in ancestors for name in c.annotations))
+
+
+def fill(run: Run, instance: Obj, call: Call) -> None:
+    """What the generated `__init__` of a dataclass or a model does."""
+    cls, site = instance.cls, call.site
+    fields = declared(run, cls)
+    given = {**dict(zip(fields, call.args, strict=False)), **call.keywords}
+    from_environment = classes.derives_from(run, cls, "BaseSettings")
+    for name in dict.fromkeys((*fields, *given)):
+        declaration = classes.find(run, cls, name)
+        default: Value = ABSENT
+        if declaration and type(declaration) is not Func:
+            default = run.defer(site, lambda d=declaration: default_of(run, d, site))  # type: ignore[misc]
+        if name in given:
+            value = mappings.or_else(given[name], default)
+        elif from_environment:
+            value = _setting(run, name, default, site)
+        elif call.open:
+            value = specimens.field(run, instance, name, call.open, default)
+        else:
+            value = default
+        if value is not ABSENT:
+            put(run, instance, name, value)
+    for name in AFTER_INIT:
+        if type(method := classes.find(run, cls, name)) is Func:
+            hook = classes.bind(method, instance, cls)
+            effect = run.defer(site, lambda h=hook: calls.call(run, h, Call(site)))  # type: ignore[misc]
+            run.attach(effect, instance, (name,))
+
+
+def _setting(run: Run, name: str, default: Value, site: Site) -> Value:
+    def read() -> Value:
+        known = run.force(default)
+        if type(known) is Obj:
+            return known
+        value = run.unknown(site, f"the setting `{name}`", lifetime=Lifetime.DEPLOY, name=name)
+        value.default = None if type(known) is Const and known.value in (None, ...) else known
+        return value
+
+    return run.defer(site, read)
+
+
+def default_of(run: Run, declaration: Value, site: Site) -> Value:
+    """A class attribute, or the default that a `field(...)` declares."""
+    known = run.force(declaration)
+    if type(known) is not Native or known.kind != "field":
+        return declaration
+    default, factory, where = known.data
+    if factory:
+        return calls.call(run, factory, Call(where))
+    return default or run.unknown(site, "a field with no default")
+
+
+def put(run: Run, instance: Obj, name: str, value: Value) -> None:
+    if instance.kept or instance.born.lifetime is not Lifetime.REQUEST:
+        sequences.keep(value)
+    guard = run.context.guard - instance.born.guard
+    instance.fields.setdefault(name, []).append((run.now(), guard, value))
+
+
+def _writes(run: Run, cls: Class, method: str) -> frozenset[str]:
+    """The fields that a method may change, through the other methods that it calls too."""
+    if (cls, "writes", method) not in run.memo:
+        written: set[str] = set()
+        queue, seen = [method], {method}
+        for name in queue:
+            for ancestor in classes.lineage(run, cls):
+                if type(function := ancestor.members.get(name)) is Func:
+                    assigned, changed, called = function.scope.self_effects
+                    written |= assigned | changed
+                    queue += sorted(called - seen)
+                    seen |= called
+        run.memo[cls, "writes", method] = frozenset(written)
+    found: frozenset[str] = run.memo[cls, "writes", method]
+    return found
+
+
+def at_hand(run: Run, instance: Obj, name: str) -> Value | None:
+    """A field, if reading it takes no work."""
+    if instance.pending or instance.kept or instance.born.lifetime is not run.context.lifetime:
+        return None
+    versions = instance.fields.get(name, ())
+    return versions[0][2] if len(versions) == 1 and not versions[0][1] else None
+
+
+def stored(run: Run, instance: Obj, name: str, site: Site) -> Value | None:
+    """The field as the writes so far have left it."""
+
+    def matters(path: tuple[str, ...]) -> bool:
+        if len(path) == 1:
+            return name in _writes(run, instance.cls, path[0])
+        return path == (name, "=")
+
+    run.touch(instance, matters)
+    specimens.initialise(run, instance)
+    now = run.now()
+    versions = sorted((v for v in instance.fields.get(name, ()) if v[0] < now), key=lambda v: v[0])
+    early = [v for v in versions if specimens.predates_request(run, instance, v[0])]
+    value: Value | None = None
+    for _, guard, written in early:
+        value = written if value is None else text.join(run, guard, written, value)
+    late = versions[len(early) :]
+    if specimens.predates_request(run, instance, ()) and all(guard for _, guard, _ in late):
+        value = specimens.as_found_later(run, instance, name, value, site)
+    for _, guard, written in late:
+        value = written if value is None else text.join(run, guard, written, value)
+    for effect, path in instance.pending if value else ():
+        if len(path) > 1 and path[0] == name and effect.thunk and path[1] != "=":
+            if (effect, value) not in run.memo:
+                run.memo[effect, value] = True
+                run.attach(effect, value or ABSENT, path[1:])
+    return value
+
+
+def get(run: Run, instance: Obj, name: str, site: Site, after: Class | None = None) -> Value:
+    cls = instance.cls
+    if name == "__class__":
+        return cls
+    declaration = classes.find(run, cls, name, after)
+    if type(declaration) is not Func and after is None:
+        if (value := stored(run, instance, name, site)) is not None:
+            return value
+        if instance.stands_for:
+            return specimens.missing(run, instance, name, declaration, site)
+    if declaration is None:
+        return inherited(run, instance, name, site)
+    if type(declaration) is not Func:
+        known = run.force(default_of(run, declaration, site))
+        return classes.bind(known, instance, cls) if type(known) is Func else known
+    if instance.stands_for and after is None and not name.startswith("__"):
+        overrides = classes.descendants_with(run, cls, name, method=True)
+        versions = [] if classes.is_stub(declaration.scope) else [_method(run, instance, declaration, site)]
+        for other in overrides:
+            if type(override := other.members.get(name)) is Func:
+                versions.append(_method(run, specimens.as_subclass(instance, other), override, site))
+        if versions:
+            return logic.variants(run, site, versions, (instance, *(c.scope for c in overrides)))
+    return _method(run, instance, declaration, site)
+
+
+def _method(run: Run, instance: Obj, function: Func, site: Site) -> Value:
+    bound = classes.bind(function, instance, instance.cls)
+    decorators, name = function.scope.decorator_names, function.scope.name
+    if not any(decorator in _PROPERTIES for decorator in decorators):
+        return bound
+    if "cached_property" not in decorators:
+        return run.defer(site, lambda: calls.call(run, bound, Call(site)), instance)
+    if name not in instance.memo:
+        with run.within(lifetime=instance.born.lifetime, guard=instance.born.guard, loops=instance.born.loops):
+            instance.memo[name] = calls.call(run, bound, Call(site))
+    return instance.memo[name]
+
+
+def inherited(run: Run, instance: Obj, name: str, site: Site) -> Value:
+    """A member that a library's base class provides."""
+    if name in ("model_dump", "dict", "_asdict"):
+        return Native("method", call=lambda call: as_map(run, instance, call.site))
+    if name == "__dict__":
+        return as_map(run, instance, site)
+    if name in ("model_dump_json", "json"):
+        return Native("method", call=lambda call: run.derived(call.site, as_map(run, instance, site), type="str"))
+    if name in ("model_copy", "copy", "_replace"):
+        return Native("method", call=lambda call: changed_copy(run, instance, call))
+    if name == "__init__":
+        return Native("method", call=lambda call: fill(run, instance, call) or NONE)  # type: ignore[func-returns-value]
+    if name not in instance.memo:
+        owner = instance.stands_for or run.derived(site, name=instance.cls.scope.name)
+        unknown = run.unknown(site, f"`{name}` is not set where the analysis can see it", owner)
+        unknown.owner, unknown.name, unknown.kept = owner, f"{owner.name}.{name}", instance.kept
+        instance.memo[name] = unknown
+    return instance.memo[name]
+
+
+def changed_copy(run: Run, instance: Obj, call: Call) -> Obj:
+    run.touch(instance)
+    specimens.initialise(run, instance)
+    twin = replace(instance, fields={k: list(v) for k, v in instance.fields.items()}, pending=[])
+    changes = run.map(call.site, {k: v for k, v in call.keywords.items() if k not in ("update", "deep")})
+    mappings.update(run, changes, call.keywords.get("update", NONE), call.site)
+    for name, value in changes.entries.items():
+        twin.fields.setdefault(str(name), []).append((run.now(), ALWAYS, value))
+    return twin
+
+
+def as_map(run: Run, instance: Obj, site: Site) -> Map:
+    result = run.map(site)
+    for name in dict.fromkeys((*declared(run, instance.cls), *instance.fields)):
+        result.entries[name] = run.defer(site, lambda n=name: get(run, instance, n, site))  # type: ignore[misc]
+        result.writes[name] = [Write(instance.site, instance.site, ALWAYS, ())]
+    return result
+
+
+def special(run: Run, instance: Obj, name: str, site: Site, *args: Value) -> Value | None:
+    method = classes.find(run, instance.cls, name)
+    if type(method) is not Func or method.scope in run.context.functions:
+        return None
+    return calls.call(run, classes.bind(method, instance, instance.cls), Call(site, list(args)))
+
+
+def item(run: Run, instance: Obj, key: Value, site: Site) -> Value:
+    found = special(run, instance, "__getitem__", site, key)
+    fields, position = declared(run, instance.cls), constant(key, int)
+    name = fields[position] if position is not None and position < len(fields) and position >= 0 else constant(key, str)
+    return found or (get(run, instance, name, site) if name else run.unknown(site, "an item of an object", key))
+
+
+def as_text(run: Run, value: Value, site: Site) -> Value:
+    """What printing an object shows."""
+    if type(value) is not Obj:
+        return value
+    if shown := special(run, value, "__str__", site) or special(run, value, "__repr__", site):
+        return shown
+    if classes.derives_from(run, value.cls, "Enum"):
+        return run.derived(site, type="str") if not classes.derives_from(run, value.cls, "StrEnum") else plain(run, value)
+    return value.stands_for or run.derived(site, as_map(run, value, site), type="str")
+
+
+def plain(run: Run, value: Value) -> Value:
+    """The value of an enum's member, and anything else as it is."""
+    if type(value) is Obj and "value" in value.fields and value.fields["value"][0][0] == ():
+        known = run.force(value.fields["value"][0][2])
+        if type(known) is Const:
+            return known
+        return Const(str(constant(value.fields["name"][0][2], str)).lower())
+    return value
+
+
+def enum_members(run: Run, value: Value, site: Site) -> list[Value] | None:
+    if type(value) is not Class or not classes.derives_from(run, value, "Enum"):
+        return None
+    names = [n for n, m in value.members.items() if type(m) is not Func and not n.startswith("_")]
+    return [classes.member(run, value, name, site) for name in names]

@@ -1,0 +1,304 @@
+"""Abstract values: what the evaluator knows in place of a Python object."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from prefixlint.findings import RepairKind, Span
+from prefixlint.project.module import Module, Scope
+from prefixlint.prompt.request import CauseKind, Guard, Lifetime
+from prefixlint.syntax.ir import Node
+
+ALWAYS: Guard = frozenset()
+# When something happens, as a path of counters. A call that is evaluated late keeps its place.
+Time = tuple[int, ...]
+IMPORT_TIME, SETUP_TIME, REQUEST_TIME = 0, 1, 2
+
+
+class Site(NamedTuple):
+    module: Module
+    start: int
+    end: int
+
+    @property
+    def span(self) -> Span:
+        return self.module.span(self.start, self.end)
+
+    @property
+    def text(self) -> str:
+        """The source, shortened to fit in a message."""
+        text = " ".join(self.module.source[self.start : min(self.end, self.start + 400)].split())
+        return text if len(text) <= 48 else text[:45] + "..."
+
+
+class Origin(Struct, frozen=True, eq=False):
+    """Where a value that varies is born."""
+
+    kind: CauseKind
+    what: str
+    site: Site
+    born: Context
+    lifetime: Lifetime
+    weak: bool = False
+    consumed: Site | None = None  # where an unordered collection is first read in order
+    repair: tuple[RepairKind, bool, str] | None = None  # kind, whether it is safe, argument
+    guard: Guard = ALWAYS
+
+
+@dataclass(slots=True, eq=False)
+class Loop:
+    site: Site
+    origins: tuple[Origin, ...] = ()  # of the order in which it meets its items
+    assigned: frozenset[str] = frozenset()
+    sends: bool = False  # each pass sends a new request
+    rehearsal: bool = False
+    repeating: bool = False  # one pass stands for any number
+    exits: bool = False  # it may stop early
+    data: list[Value] = field(default_factory=list)  # its variable and counters
+    concurrent: Site | None = None
+    schedule: Site | None = None
+    period: float | None = None
+
+
+class Context(Struct, frozen=True):
+    """Where and when evaluation stands."""
+
+    guard: Guard = ALWAYS
+    lifetime: Lifetime = Lifetime.REQUEST  # of a clock that is read here
+    loops: tuple[Loop, ...] = ()
+    functions: tuple[Scope, ...] = ()
+    calls: tuple[Site, ...] = ()  # those that lead towards the request
+    time: Time = (REQUEST_TIME,)
+
+
+class Value:
+    __slots__ = ()
+
+
+@dataclass(slots=True, eq=False)
+class Const(Value):
+    value: Any
+
+
+NONE, TRUE, FALSE, EMPTY = Const(None), Const(True), Const(False), Const("")
+ABSENT = Const(Ellipsis)  # in place of a key or name that is not set
+
+
+class Piece(NamedTuple):
+    """A value as it stands in a text."""
+
+    value: Value
+    site: Site | None = None
+    prose: bool = False  # the text around it has words of its own
+
+
+@dataclass(slots=True, eq=False)
+class Text(Value):
+    parts: tuple[str | Piece, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Choice(Value):
+    options: list[tuple[Guard, Value]]
+
+
+@dataclass(slots=True, eq=False)
+class Mutable(Value):
+    site: Site
+    born: Context
+    # Calls not yet evaluated that may change this value, each with the attribute path it uses.
+    pending: list[tuple[Lazy, tuple[str, ...]]] = field(default_factory=list, kw_only=True)
+    kept: bool = field(default=False, kw_only=True)  # it outlives the request
+
+
+@dataclass(slots=True, eq=False)
+class Lazy(Mutable):
+    """Work that is put off until its result, or its effect, is needed."""
+
+    thunk: Callable[[], Value] | None
+    result: Value | None = None
+    inputs: tuple[Value, ...] = ()
+    owner: Value | None = None  # with `key`: it is an attribute or item of this
+    key: str = ""
+    is_call: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Item:
+    value: Value
+    guard: Guard = ALWAYS
+    stored: bool = False  # it was added to a history
+
+
+@dataclass(slots=True, eq=False)
+class Seq(Mutable):
+    items: list[Item]
+    kind: str = "list"
+    origins: tuple[Origin, ...] = ()  # of its order, or of a window onto it
+
+
+class Write(NamedTuple):
+    key: Site
+    value: Site
+    guard: Guard
+    loops: tuple[Loop, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Map(Mutable):
+    entries: dict[Any, Value] = field(default_factory=dict)
+    writes: dict[Any, list[Write]] = field(default_factory=dict)
+    extra: list[tuple[Value, Item]] = field(default_factory=list)  # under unknown keys
+    rest: Unknown | None = None  # what it holds besides
+    origins: tuple[Origin, ...] = ()  # of its order
+
+
+@dataclass(slots=True, eq=False)
+class Unknown(Mutable):
+    reason: str
+    deps: tuple[Value, ...] = ()
+    carries: bool = False  # the text of its dependencies may show in it
+    pure: bool = False  # it is decided by its dependencies alone
+    origins: tuple[Origin, ...] = ()
+    lifetime: Lifetime = Lifetime.UNKNOWN
+    volatile: bool = False  # it is a clock or an id, and so is every part of it
+    daily: bool = False  # it keeps only the date of any clock behind it
+    ordered: bool = False  # it does not depend on the order of its dependencies
+    name: str = ""  # the dotted path by which it is reached, with `()` for a call
+    external: bool = False  # `name` begins at a library
+    owner: Unknown | None = None  # it is an attribute, item or result of this
+    call: Call | None = None
+    type: str = ""  # a builtin type, where that is known
+    default: Value | None = None  # of a setting
+    source: Value | None = None  # what its callers pass, or an object of its annotated class
+    parameter: tuple[Scope, str] | None = None
+    test: tuple[str, Value, Value] | None = None
+    position_of: Value | None = None  # it is the index of this item
+    members: dict[Any, Value] = field(default_factory=dict)
+    shape: Seq | Map | None = None  # once it is used as a list or dict
+
+
+@dataclass(slots=True, eq=False)
+class Link:
+    """One function in the chain of callers that leads to a starting point."""
+
+    scope: Scope
+    next: Link | None = None
+    names: frozenset[str] = frozenset()  # by which this function refers to the next
+    spot: tuple[int, int] | None = None  # in the last function: the starting point
+    visit: Callable[[Node], Value] | None = None  # evaluates the starting point
+    probe: list[Call] | None = None  # collects the calls to this function, in place of running it
+    entered: int = 0
+
+
+@dataclass(slots=True, eq=False)
+class Frame:
+    module: Module
+    scope: Scope
+    locals: dict[str, Value]
+    parent: Frame | None = None  # of the enclosing function
+    link: Link | None = None
+    owner: Class | None = None
+    me: Value | None = None
+    exits: list[tuple[str, Guard, Any]] = field(default_factory=list)  # kind, guard, payload
+    outer: dict[str, bool] = field(default_factory=dict)  # `global` (true) and `nonlocal` names
+    sink: Seq | Map | None = None  # what `yield` and comprehensions add to
+    position: int = 1 << 30  # of the top-level statement that is running
+    template: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Func(Value):
+    scope: Scope
+    frame: Frame  # where it was defined
+    owner: Class | None = None
+    me: Value | None = None
+    wrapped: Value | None = None  # what its decorators made of it
+    memo: dict[Any, Value] = field(default_factory=dict)
+
+
+@dataclass(slots=True, eq=False)
+class Class(Value):
+    scope: Scope
+    bases: list[Value]
+    members: dict[str, Value] = field(default_factory=dict)
+    annotations: dict[str, Node] = field(default_factory=dict)
+    frame: Frame | None = None
+    lineage: list[Class] | None = None
+    foreign: tuple[str, ...] = ()  # the last names of its bases outside the project
+    specimen: Obj | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Obj(Mutable):
+    cls: Class
+    fields: dict[str, list[tuple[Time, Guard, Value]]] = field(default_factory=dict)
+    stands_for: Unknown | None = None  # set where its construction was not seen
+    initialised: bool = True
+    memo: dict[str, Value] = field(default_factory=dict)
+
+
+@dataclass(slots=True, eq=False)
+class ModuleRef(Value):
+    path: str
+
+
+@dataclass(slots=True, eq=False)
+class Native(Value):
+    """An object of a library that is modelled by hand."""
+
+    kind: str
+    data: Any = None
+    call: Callable[[Call], Value] | None = None
+    member: Callable[[str, Site], Value | None] | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    site: Site
+    args: list[Value] = field(default_factory=list)
+    keywords: dict[str, Value] = field(default_factory=dict)
+    sites: dict[int | str, Site] = field(default_factory=dict)  # of the arguments
+    key_sites: dict[str, Site] = field(default_factory=dict)
+    spread: list[Value] = field(default_factory=list)  # `**` arguments not yet unpacked
+    more: Value | None = None  # a `*` argument of unknown length
+    open: Unknown | None = None  # a `**` argument with unknown keys
+
+    def get(self, position: int | None, *names: str) -> Value | None:
+        if position is not None and position < len(self.args):
+            return self.args[position]
+        return next((self.keywords[name] for name in names if name in self.keywords), None)
+
+    def site_of(self, *keys: int | str) -> Site:
+        return next((self.sites[key] for key in keys if key in self.sites), self.site)
+
+    @property
+    def values(self) -> tuple[Value, ...]:
+        more = [self.more] if self.more else []
+        return (*self.args, *self.keywords.values(), *self.spread, *more)
+
+    def shifted(self, count: int, leading: tuple[Value, ...] = ()) -> Call:
+        """The call without its first `count` positional arguments, and with `leading` in front."""
+        step = len(leading) - count
+        sites = {k + step if isinstance(k, int) else k: s for k, s in self.sites.items()}
+        args = [*leading, *self.args[count:]]
+        keywords, spread = dict(self.keywords), list(self.spread)
+        return Call(self.site, args, keywords, sites, self.key_sites, spread, self.more, self.open)
+
+
+def settled(value: Value) -> Value:
+    """The value behind any deferred work that is already done."""
+    while type(value) is Lazy and value.result is not None:
+        value = value.result
+    return value
+
+
+def constant(value: Value | None, kind: type | tuple[type, ...]) -> Any:
+    """The Python value of a constant of that type, or None."""
+    if isinstance(value, Const) and isinstance(value.value, kind):
+        return value.value
+    return None
