@@ -101,7 +101,7 @@ def test_own_wrapper(project: Project) -> None:
         from acme import llm
 
         def ask(question, guide):
-            return llm.send(f"{uuid.uuid4()} {guide}", turns=[{"role": "user", "content": question}])
+            return llm.send(f"{uuid.uuid4()} {guide}", turns=question)
     """
     settings = """
         [[wrappers]]
