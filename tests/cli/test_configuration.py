@@ -95,6 +95,22 @@ def test_own_stable_function(project: Project) -> None:
     assert codes(project) == []
 
 
+def test_own_model_row(project: Project) -> None:
+    project.write({"app.py": TOO_SHORT.replace("claude-sonnet-4-6", "house")})
+    row = '[[models]]\nid = "house"\nlike = "claude-sonnet-4-6"\n'
+    [found] = project.write({"prefixlint.toml": row + "minimum = 777"}).findings()
+    assert found["code"] == "PFX401" and "777" in found["message"]
+    assert codes(project.write({"prefixlint.toml": row + "minimum = 1"})) == []
+
+
+def test_default_model(project: Project) -> None:
+    source = TOO_SHORT.replace('"claude-sonnet-4-6"', "guide")
+    project.write({"app.py": source.replace('f"It', '"word " * 2000 + f"It')})
+    for model, expected in (("claude-sonnet-4-6", []), ("claude-haiku-4-5", ["warning"])):
+        project.write({"prefixlint.toml": f'default-model = "{model}"'})
+        assert [found["severity"] for found in project.findings()] == expected
+
+
 def test_own_wrapper(project: Project) -> None:
     source = """
         import uuid
@@ -128,6 +144,8 @@ def test_own_wrapper(project: Project) -> None:
         ('[[sources]]\nnames = ["a"]\nkind = "clok"', "the nearest is `clock`"),
         ('[[wrappers]]\nnames = ["a"]\nsytem = 0', "in `wrappers`: unknown key `sytem`"),
         ('source-roots = ["nowhere"]', "`nowhere` is not a folder"),
+        ('default-model = "claude-sonet-4-6"', "the nearest is `claude-sonnet-4-6`"),
+        ('[[models]]\nid = "a"\nminimun = 1', "unknown key `minimun`; the nearest is `minimum`"),
         ("ignore = [", "is not valid TOML"),
         ("ignore = []".encode("utf-16"), "save it as UTF-8"),
         (b"# caf\xe9\n", "line 1 is not valid utf-8"),

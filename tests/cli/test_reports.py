@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import jsonschema
 import pytest
+from msgspec import structs
 from samples import CLOCK
 from support import Project
 
@@ -119,6 +120,14 @@ def test_json(show: Show, clock: Finding) -> None:
         "extra_cost": None,
         "fix": None,
     }
+
+
+def test_cost(show: Show, clock: Finding) -> None:
+    priced = structs.replace(clock, model="claude-sonnet-4-6", write_ttl="5m")
+    [found] = json.loads(show([priced], "json"))
+    # 3,100 tokens at $3 a million, written at 1.25x in place of a read at 0.1x
+    assert (found["extra_cost"]["low"], found["extra_cost"]["calls"]) == (10.695, 1000)
+    assert "= cost: $10." in show([priced], "full")
 
 
 def test_github(show: Show, clock: Finding) -> None:

@@ -21,6 +21,7 @@ from prefixlint.cli.project import (
 )
 from prefixlint.errors import UserError
 from prefixlint.findings import Coverage
+from prefixlint.money.findings import extra_cost
 from prefixlint.project.sources import Sources
 from prefixlint.report.model import Item, Report
 from prefixlint.report.summary import HeldBack, coverage_line, summary
@@ -143,4 +144,5 @@ def _report(runs: Sequence[Checked], overlay: Mapping[str, bytes], flags: CheckF
 
 
 def _items(run: Checked) -> list[Item]:
-    return [Item(finding) for finding in run.review.shown]
+    models = run.scope.settings.model_table()
+    return [Item(finding, extra_cost(finding, models)) for finding in run.review.shown]

@@ -44,9 +44,12 @@ class Settings:
         from prefixlint.prompt.models import ModelTable
 
         try:
-            return ModelTable.load(self.config.models)
+            table = ModelTable.load(self.config.models)
+            if self.config.default_model is not None:
+                table.require(self.config.default_model)
         except UserError as error:
             raise UserError(f"{self.file}: {error}") from error
+        return table
 
 
 def load_settings(path: Path, config_file: Path | None = None, isolated: bool = False) -> Settings:

@@ -47,8 +47,8 @@ def _block(report: Report, item: Item) -> Iterator[str]:
 def _remarks(item: Item) -> Iterator[tuple[str, str]]:
     if tokens := item.finding.tokens_at_stake:
         yield "at stake", _tokens(tokens)
-    if item.cost_text:
-        yield "cost", item.cost_text
+    if item.cost:
+        yield "cost", str(item.cost)
     yield "help", item.finding.help
     if item.fix:
         flags = "--fix" if item.fix["applicability"] == "safe" else "--fix --unsafe-fixes"

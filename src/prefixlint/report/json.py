@@ -31,7 +31,7 @@ def _finding(report: Report, item: Item) -> dict[str, Any]:
             {**_place(report.place(step.span)), "message": step.message} for step in finding.trace
         ],
         "tokens_at_stake": msgspec.to_builtins(finding.tokens_at_stake),
-        "extra_cost": item.cost,
+        "extra_cost": msgspec.to_builtins(item.cost),
         "fix": item.fix,
     }
 

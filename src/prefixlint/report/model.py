@@ -8,6 +8,7 @@ from typing import Any
 
 from prefixlint.catalogue import rules
 from prefixlint.findings import Finding, Span
+from prefixlint.money.findings import ExtraCost
 from prefixlint.project.sources import Sources
 from prefixlint.report.text import relative_path
 from prefixlint.triage.fingerprints import Fingerprints
@@ -16,8 +17,7 @@ from prefixlint.triage.fingerprints import Fingerprints
 @dataclass(frozen=True)
 class Item:
     finding: Finding
-    cost: dict[str, Any] | None = None
-    cost_text: str = ""
+    cost: ExtraCost | None = None
     fix: dict[str, Any] | None = None
 
 
