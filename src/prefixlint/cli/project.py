@@ -19,7 +19,7 @@ from prefixlint.errors import UserError
 from prefixlint.findings import Coverage
 from prefixlint.project.discovery import Discovery
 from prefixlint.project.layout import Layout
-from prefixlint.project.patterns import is_within
+from prefixlint.project.patterns import within
 
 if TYPE_CHECKING:
     from prefixlint.analysis import Result
@@ -49,7 +49,7 @@ class Scope:
 
     @property
     def named_files(self) -> list[str]:
-        return [path for path in self.layout.files if is_within(path, self.layout.targets)]
+        return within(self.layout.files, self.layout.targets)
 
 
 def config_options(command: Command) -> Command:
@@ -100,8 +100,11 @@ def find_scopes(
     targets = [_existing(path, overlay) for path in paths or [os.curdir]]
     pending: dict[Path, tuple[Settings, set[str]]] = {}
 
+    settings_of = functools.cache(load_settings)
+
     def add(target: str) -> None:
-        settings = load_settings(Path(target), options.config, options.isolated)
+        folder = target if os.path.isdir(target) else os.path.dirname(target)
+        settings = settings_of(Path(folder), options.config, options.isolated)
         pending.setdefault(settings.root, (settings, set()))[1].add(target)
 
     for target in targets:
@@ -117,9 +120,8 @@ def find_scopes(
         above = folders_in_repository(settings.root)
         in_git = (above[-1] / ".git").exists()
         discovery.walk(str(settings.root), above if in_git else [], sorted(named))
-        for nested in discovery.nested_projects:
-            if is_within(nested, named):
-                add(nested)
+        for nested in within(discovery.nested_projects, named):
+            add(nested)
         root = os.path.commonpath([settings.root, *settings.hints().source_roots])
         files = tuple(sorted(discovery.files))
         scopes.append(Scope(settings, Layout(root, files, tuple(sorted(named)), dict(overlay))))

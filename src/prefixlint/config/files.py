@@ -61,8 +61,7 @@ def folders_in_repository(folder: Path) -> list[Path]:
     return folders if top is None else folders[: top + 1]
 
 
-def find_root(path: Path, *, use_config_files: bool) -> Path:
-    folder = path if path.is_dir() else path.parent
+def find_root(folder: Path, *, use_config_files: bool) -> Path:
     folders = folders_in_repository(folder)
     if use_config_files and (configured := next(filter(config_file_in, folders), None)):
         return configured

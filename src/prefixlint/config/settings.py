@@ -52,11 +52,13 @@ class Settings:
         return table
 
 
-def load_settings(path: Path, config_file: Path | None = None, isolated: bool = False) -> Settings:
-    """The settings of the project that holds `path`."""
+def load_settings(
+    folder: Path, config_file: Path | None = None, isolated: bool = False
+) -> Settings:
+    """The settings of the project that holds `folder`."""
     if config_file and isolated:
         raise UserError("--config and --isolated exclude each other")
-    root = find_root(path, use_config_files=not (config_file or isolated))
+    root = find_root(folder, use_config_files=not (config_file or isolated))
     if config_file:
         return Settings(root, read_config(config_file), Path.cwd(), config_file)
     file = None if isolated else config_file_in(root)

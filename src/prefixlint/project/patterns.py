@@ -25,4 +25,9 @@ class Patterns:
 
 def is_within(path: str, places: Iterable[str]) -> bool:
     """Whether `path` is one of these files or lies in one of these folders."""
-    return any(path == place or path.startswith(os.path.join(place, "")) for place in places)
+    return bool(within([path], places))
+
+
+def within(paths: Iterable[str], places: Iterable[str]) -> list[str]:
+    prefixes = tuple(os.path.join(place, "") for place in places)
+    return [path for path in paths if (path + os.sep).startswith(prefixes)]

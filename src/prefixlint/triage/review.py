@@ -10,7 +10,7 @@ from msgspec import structs
 from prefixlint.catalogue import UNREADABLE_FILE, UNUSED_SUPPRESSION
 from prefixlint.findings import Finding
 from prefixlint.project.layout import Layout
-from prefixlint.project.patterns import is_within
+from prefixlint.project.patterns import is_within, within
 from prefixlint.project.sources import Sources
 from prefixlint.triage.baseline import Entry, match
 from prefixlint.triage.fingerprints import Fingerprints
@@ -42,9 +42,9 @@ class Review:
         self.fails = any(f.severity.rank >= self.selection.fail_on.rank for f in self.shown)
 
     def _without_suppressed(self) -> tuple[list[Finding], int]:
-        codes, layout = self.selection.codes, self.layout
+        codes = self.selection.codes
         can_judge = self.complete and UNUSED_SUPPRESSION in codes
-        judged = [path for path in layout.files if can_judge and is_within(path, layout.targets)]
+        judged = within(self.layout.files, self.layout.targets) if can_judge else []
         relevant = [f for f in self.raw if f.code in codes or f.code == UNREADABLE_FILE]
         kept, hidden = apply_suppressions(relevant, self.sources, judged, codes)
         return self.selection.apply(kept), hidden
@@ -52,7 +52,10 @@ class Review:
     @cached_property
     def _entries(self) -> list[Entry]:
         prints = Fingerprints(self.sources)
-        return [Entry(*structs.astuple(prints.of(f, self.root)), f.severity) for f in self._active]
+        return [
+            Entry(**structs.asdict(prints.of(f, self.root)), severity=f.severity)
+            for f in self._active
+        ]
 
     @cached_property
     def _unmatched(self) -> list[Entry]:

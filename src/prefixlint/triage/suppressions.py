@@ -93,11 +93,8 @@ def _read(path: str, sources: Sources) -> Iterator[_Suppression]:
         outline = read_outline(lines)
     for comment in outline.comments:
         for match, whole_file, words, fault in _directives(comment.text):
-            start, end = (
-                comment.column + match.start(),
-                comment.column + len(comment.text[: match.end()].rstrip(", ")),
-            )
-            span = Span(path, comment.row, start, comment.row, end)
+            start = comment.column + match.start()
+            span = Span(path, comment.row, start, comment.row, start + len(match[0].rstrip(", ")))
             rows = None if whole_file else _rows(comment, outline)
             if fault:
                 yield _Suppression(span, rows, "", fault=fault)
