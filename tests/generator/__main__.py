@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 import hypothesis
 
-from generator.compare import Outcome, compare, save
+from generator.compare import DISAGREEMENTS, Outcome, compare, save
 from generator.recipe import Recipe, recipes
 
 # Hypothesis follows a recipe with near copies of it. Keeping one draw in several spreads them out.
@@ -98,8 +98,7 @@ def save_kind(kind, folder):
 def report(executed, kinds, folder):
     tally = ", ".join(f"{count} {verdict}" for verdict, count in executed.most_common())
     click.echo(f"{executed.total()} programs: {tally}")
-    names = ("false alarm", "miss", "wrong rule", "wrong severity", "unsent text", "crash")
-    for name in names:
+    for name in DISAGREEMENTS:
         group = [kind for kind in kinds if kind.outcome.disagreement == name]
         click.echo(f"{name}: {sum(kind.count for kind in group)}")
         for kind in sorted(group, key=lambda kind: -kind.count):

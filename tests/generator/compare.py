@@ -13,6 +13,15 @@ from support import Project, verdict
 from generator.catalogue import PLACES, SOURCES
 from generator.writer import write_program
 
+DISAGREEMENTS = (
+    "false alarm",
+    "miss",
+    "wrong rule",
+    "wrong severity",
+    "unseen request",
+    "unsent text",
+    "crash",
+)
 # These rules have one severity, however often the value changes.
 UNGRADED = ("PFX103", "PFX104")
 
@@ -47,6 +56,8 @@ def compare(recipe):
     if kind := disagreement(recipe, run.verdict, findings):
         found = [f"{verdict(finding)} {finding['message']}" for finding in findings]
         return Outcome(run.verdict, kind, "\n".join(found) or "no finding")
+    if not requests:
+        return Outcome(run.verdict, "unseen request", "explain found no request")
     if text := unsent_text(requests, run.calls):
         return Outcome(run.verdict, "unsent text", f"called fixed, but not sent: {text[:300]!r}")
     return Outcome(run.verdict)
