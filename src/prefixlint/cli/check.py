@@ -3,41 +3,30 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import click
 
 from prefixlint.cli.check_options import CheckFlags, check_options
-from prefixlint.cli.output import paths_start, say, write_file, write_report
+from prefixlint.cli.checked import Checked, check_scope
+from prefixlint.cli.fixing import Fixes
+from prefixlint.cli.output import paths_start, say, write_diff, write_file, write_report
 from prefixlint.cli.project import (
     ProjectOptions,
-    Scope,
-    analyse_scope,
     find_scopes,
     project_options,
     total_coverage,
 )
 from prefixlint.errors import UserError
-from prefixlint.findings import Coverage
+from prefixlint.fix.describe import describe
 from prefixlint.money.findings import extra_cost
+from prefixlint.project.atomic import replace_file
 from prefixlint.project.sources import Sources
 from prefixlint.report.model import Item, Report
-from prefixlint.report.summary import HeldBack, coverage_line, summary
+from prefixlint.report.summary import HeldBack, coverage_line, fixable_lines, summary
 from prefixlint.report.text import plural, printable, relative_path
-from prefixlint.triage.baseline import baseline_text, read_baseline
-from prefixlint.triage.review import Review
-from prefixlint.triage.selection import Selection, SelectionFlags
-
-
-@dataclass(frozen=True)
-class Checked:
-    scope: Scope
-    review: Review
-    baseline: Path
-    coverage: Coverage
-    failures: Sequence[str]
+from prefixlint.triage.baseline import baseline_text
 
 
 @click.command()
@@ -69,8 +58,19 @@ def check(paths: tuple[str, ...], options: ProjectOptions, **given: Any) -> None
         _warn("no Python files found")
     if flags.baseline and len(scopes) > 1:
         raise UserError(f"--baseline names one file, but the paths hold {len(scopes)} projects")
-    runs = [_check_scope(scope, options, flags) for scope in scopes]
-    fails = _write_baselines(runs, flags) if flags.write_baseline else _report(runs, overlay, flags)
+    runs = [check_scope(scope, options, flags) for scope in scopes]
+    fixes = Fixes()
+    if flags.fix or flags.diff:
+        runs = [fixes.apply(run, options, flags) for run in runs]
+        _deliver(fixes, runs, overlay, flags)
+    if flags.diff:
+        fails = bool(fixes.files)
+    elif flags.write_baseline:
+        fails = False
+        _write_baselines(runs, flags)
+    else:
+        fails = any(run.review.fails for run in runs)
+        _report(runs, fixes, flags)
     failures = [failure for run in runs for failure in run.failures]
     for failure in failures:
         click.echo(printable(f"error: internal error: {failure}"), err=True)
@@ -92,45 +92,40 @@ def _read_stdin(paths: Sequence[str], flags: CheckFlags) -> dict[str, bytes]:
     return {os.path.realpath(flags.stdin_filename): sys.stdin.buffer.read()}
 
 
-def _check_scope(scope: Scope, options: ProjectOptions, flags: CheckFlags) -> Checked:
-    baseline = flags.baseline or scope.settings.baseline_file
-    if flags.baseline and not (flags.write_baseline or baseline.exists()):
-        raise UserError(f"no such baseline: {baseline}; `--write-baseline` writes one")
-    accepted = [] if flags.no_baseline else read_baseline(baseline)
-    chosen = SelectionFlags(
-        flags.select,
-        flags.extend_select or (),
-        flags.ignore or (),
-        flags.min_severity,
-        flags.fail_on,
-    )
-    result = analyse_scope(scope, options)
-    review = Review(
-        root=str(scope.settings.root),
-        layout=scope.layout,
-        raw=result.findings,
-        complete=not result.failures,
-        selection=Selection(scope.settings, chosen),
-        accepted=accepted,
-        sources=Sources(scope.layout.overlay),
-        ignore_comments=flags.ignore_noqa,
-    )
-    return Checked(scope, review, baseline, result.coverage, result.failures)
+def _deliver(
+    fixes: Fixes, runs: Sequence[Checked], stdin: Mapping[str, bytes], flags: CheckFlags
+) -> None:
+    if flags.diff:
+        write_diff(list(fixes.files.values()), flags)
+    elif stdin:
+        [(path, content)] = stdin.items()
+        click.echo(fixes.files[path].new if fixes.files else content, nl=False)
+    else:
+        for fix in fixes.files.values():
+            fix.write()
+    report = _as_report(runs, fixes, flags)
+    lines = [
+        f"Not fixed: {finding.code} at {report.place(finding.span)}: {fixes.declined[finding]}."
+        for finding in report.findings
+        if finding in fixes.declined
+    ]
+    if fixes.files or flags.diff:
+        amount = f"{plural(fixes.count, 'finding')} in {plural(len(fixes.files), 'file')}"
+        lines.append(f"{'Would fix' if flags.diff else 'Fixed'} {amount}.")
+    say(lines + (fixable_lines(report) if flags.diff else []), flags)
 
 
-def _write_baselines(runs: Sequence[Checked], flags: CheckFlags) -> bool:
+def _write_baselines(runs: Sequence[Checked], flags: CheckFlags) -> None:
     for run in runs:
         entries = run.review.next_baseline()
         if entries or run.baseline.exists() or len(runs) == 1:
-            write_file(run.baseline, baseline_text(entries))
+            write_file(run.baseline, baseline_text(entries).encode(), replace_file)
             name = relative_path(str(run.baseline))
             say([f"Wrote {plural(len(entries), 'finding')} to {name}."], flags)
-    return False
 
 
-def _report(runs: Sequence[Checked], overlay: Mapping[str, bytes], flags: CheckFlags) -> bool:
-    items = [item for run in runs for item in _items(run)]
-    report = Report(items, Sources(overlay), paths_start(flags.output_format))
+def _report(runs: Sequence[Checked], fixes: Fixes, flags: CheckFlags) -> None:
+    report = _as_report(runs, fixes, flags)
     write_report(report, flags)
     reviews = [run.review for run in runs]
     held = HeldBack(
@@ -140,9 +135,15 @@ def _report(runs: Sequence[Checked], overlay: Mapping[str, bytes], flags: CheckF
         stale=sum(review.stale for review in reviews),
     )
     say(summary(report, held), flags)
-    return any(review.fails for review in reviews)
 
 
-def _items(run: Checked) -> list[Item]:
-    models = run.scope.settings.model_table()
-    return [Item(finding, extra_cost(finding, models)) for finding in run.review.shown]
+def _as_report(runs: Sequence[Checked], fixes: Fixes, flags: CheckFlags) -> Report:
+    items = []
+    overlay: dict[str, bytes] = {}
+    for run in runs:
+        overlay |= run.scope.layout.overlay
+        models = run.scope.settings.model_table()
+        for finding in run.review.shown:
+            fix = None if finding in fixes.declined else describe(finding)
+            items.append(Item(finding, extra_cost(finding, models), fix))
+    return Report(items, Sources(overlay), paths_start(flags.output_format))

@@ -41,6 +41,11 @@ class CheckFlags:
     quiet: bool
     exit_zero: bool
 
+    @property
+    def prints_source(self) -> bool:
+        """Standard output carries a patch or a fixed file."""
+        return self.diff or bool(self.fix and self.stdin_filename)
+
     def __post_init__(self) -> None:
         clashes = [
             ("baseline", "no_baseline"),

@@ -1,7 +1,8 @@
 """Where the report and the closing lines go."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import click
 
 from prefixlint.cli.check_options import CheckFlags
 from prefixlint.errors import UserError
+from prefixlint.fix.file_fix import FileFix, encoding_of
 from prefixlint.report.model import Report
 from prefixlint.report.summary import statistics
 from prefixlint.report.text import printable
@@ -31,9 +33,9 @@ def write_report(report: Report, flags: CheckFlags) -> None:
     else:
         text = import_module(f"prefixlint.report.{flags.output_format}").render(report)
     if flags.output_file:
-        write_file(flags.output_file, click.unstyle(text))
+        write_file(flags.output_file, click.unstyle(text).encode())
     else:
-        click.echo(text, nl=False, color=_use_colour(flags.color))
+        click.echo(text, nl=False, err=flags.prints_source, color=_use_colour(flags.color))
 
 
 def _use_colour(choice: str) -> bool | None:
@@ -45,21 +47,31 @@ def _use_colour(choice: str) -> bool | None:
     return True if os.environ.get("FORCE_COLOR") else None
 
 
+def write_diff(fixes: Sequence[FileFix], flags: CheckFlags) -> None:
+    if flags.output_file:
+        patches = (fix.diff().encode(encoding_of(fix.old).removesuffix("-sig")) for fix in fixes)
+        write_file(flags.output_file, b"".join(patches))
+    else:
+        text = "".join(fix.diff() for fix in fixes)
+        # What a patch needs and a terminal takes no harm from is kept, so that it still applies.
+        pieces = re.split("(\r?\n|\t|\ufeff)", text)
+        pieces[::2] = map(printable, pieces[::2])
+        click.echo("".join(pieces).encode(), nl=False)
+
+
 def say(lines: Iterable[str], flags: CheckFlags) -> None:
     """Lines for people. They stay out of any output that a program may read."""
-    for_people = flags.output_format in ("full", "concise") and not flags.diff
+    for_people = flags.output_format in ("full", "concise") and not flags.prints_source
     if not flags.quiet:
         for line in lines:
-            click.echo(
-                printable(line), err=not for_people or bool(flags.fix and flags.stdin_filename)
-            )
+            click.echo(printable(line), err=not for_people)
 
 
-def write_file(path: Path, text: str) -> None:
+def write_file(
+    path: Path, content: bytes, write: Callable[[Path, bytes], object] = Path.write_bytes
+) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        # An atomic write replaces the path, which must not happen to a pipe or to /dev/stdout.
-        with click.open_file(path, "wb", atomic=False) as file:
-            file.write(text.encode())
+        write(path, content)
     except OSError as error:
         raise UserError(f"cannot write {path}: {str(error.strerror).lower()}") from error

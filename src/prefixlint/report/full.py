@@ -51,8 +51,7 @@ def _remarks(item: Item) -> Iterator[tuple[str, str]]:
         yield "cost", str(item.cost)
     yield "help", item.finding.help
     if item.fix:
-        flags = "--fix" if item.fix["applicability"] == "safe" else "--fix --unsafe-fixes"
-        yield "fix", f"{item.fix['message']} (`prefixlint check {flags}`)"
+        yield "fix", f"{item.fix['message']} (`prefixlint check {item.fix_flags}`)"
 
 
 def _tokens(tokens: TokenRange) -> str:

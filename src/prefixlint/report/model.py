@@ -20,6 +20,11 @@ class Item:
     cost: ExtraCost | None = None
     fix: dict[str, Any] | None = None
 
+    @property
+    def fix_flags(self) -> str:
+        is_safe = self.fix and self.fix["applicability"] == "safe"
+        return "--fix" if is_safe else "--fix --unsafe-fixes"
+
 
 @dataclass(frozen=True)
 class Place:

@@ -27,13 +27,16 @@ def summary(report: Report, held: HeldBack) -> list[str]:
     }
     hidden = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items() if count)
     lines = [(f"Found {found}" if found else "No findings") + (f" ({hidden})." if hidden else ".")]
-    fixes = Counter(item.fix["applicability"] for item in report.items if item.fix)
-    flags = {"safe": "--fix", "unsafe": "--fix --unsafe-fixes"}
-    lines += [f"{fixes[kind]:,} fixable with `{flags[kind]}`." for kind in flags if fixes[kind]]
+    lines += fixable_lines(report)
     if held.stale:
         entries = plural(held.stale, "baseline entry is", "baseline entries are")
         lines.append(f"{entries} no longer needed; `--write-baseline` updates the file.")
     return lines
+
+
+def fixable_lines(report: Report) -> list[str]:
+    counts = Counter(item.fix_flags for item in report.items if item.fix)
+    return [f"{count:,} fixable with `{flags}`." for flags, count in sorted(counts.items())]
 
 
 def coverage_line(coverage: Coverage) -> str:

@@ -1,0 +1,49 @@
+"""One project, analysed and reviewed under the flags of `check`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from prefixlint.cli.check_options import CheckFlags
+from prefixlint.cli.project import ProjectOptions, Scope, analyse_scope
+from prefixlint.errors import UserError
+from prefixlint.findings import Coverage
+from prefixlint.project.sources import Sources
+from prefixlint.triage.baseline import read_baseline
+from prefixlint.triage.review import Review
+from prefixlint.triage.selection import Selection, SelectionFlags
+
+
+@dataclass(frozen=True)
+class Checked:
+    scope: Scope
+    review: Review
+    baseline: Path
+    coverage: Coverage
+    failures: Sequence[str]
+
+
+def check_scope(scope: Scope, options: ProjectOptions, flags: CheckFlags) -> Checked:
+    baseline = flags.baseline or scope.settings.baseline_file
+    if flags.baseline and not (flags.write_baseline or baseline.exists()):
+        raise UserError(f"no such baseline: {baseline}; `--write-baseline` writes one")
+    accepted = [] if flags.no_baseline else read_baseline(baseline)
+    chosen = SelectionFlags(
+        flags.select,
+        flags.extend_select or (),
+        flags.ignore or (),
+        flags.min_severity,
+        flags.fail_on,
+    )
+    result = analyse_scope(scope, options)
+    review = Review(
+        root=str(scope.settings.root),
+        layout=scope.layout,
+        raw=result.findings,
+        complete=not result.failures,
+        selection=Selection(scope.settings, chosen),
+        accepted=accepted,
+        sources=Sources(scope.layout.overlay),
+        ignore_comments=flags.ignore_noqa,
+    )
+    return Checked(scope, review, baseline, result.coverage, result.failures)
