@@ -7,6 +7,7 @@ from dataclasses import replace
 from msgspec.structs import replace as changed
 
 from prefixlint.evaluate import (
+    branches,
     classes,
     expressions,
     libraries,
@@ -219,14 +220,14 @@ def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:
         _bind(run, function, arguments)
         frame.me = frame.locals.get(scope.node[4][0][0]) if function.owner and scope.node[4] else None
         if scope.node[8] & ir.GENERATOR:
-            frame.sink = run.seq(arguments.site)
+            frame.sink = run.seq(arguments.site, kind="generator")
         outcome = statements.execute(run, scope.body)
     finally:
         run.context, run.frame = saved
     if frame.sink is not None:
         return frame.sink
     returns = [(guard - entry, value) for kind, guard, value in frame.exits if kind == "return"]
-    if outcome == statements.FALLS:
+    if outcome == branches.FALLS:
         returns.append((ALWAYS, NONE))
     if not returns:
         return run.unknown(arguments.site, f"`{scope.name}` does not return")
@@ -236,7 +237,7 @@ def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:
     return result
 
 
-def _default(run: Run, function: Func, node: Node) -> Value:
+def default_value(run: Run, function: Func, node: Node) -> Value:
     """A default is evaluated once, where the function is defined."""
     if node[0] == ir.CONST:
         return Const(node[3])
@@ -262,11 +263,11 @@ def _bind(run: Run, function: Func, arguments: Call) -> None:
         elif name in keywords:
             value = keywords.pop(name)
             lacks = default and mappings.may_lack(value)
-            local[name] = mappings.or_else(value, _default(run, function, default)) if lacks else value
+            local[name] = mappings.or_else(value, default_value(run, function, default)) if lacks else value
         elif default is None or arguments.open or (arguments.more and kind == ir.PLAIN):
             local[name] = stand_in(run, function, name, start)
         else:
-            local[name] = _default(run, function, default)
+            local[name] = default_value(run, function, default)
 
 
 def stand_in(run: Run, function: Func, name: str, start: int, source: Value | None = None) -> Unknown:
@@ -277,6 +278,6 @@ def stand_in(run: Run, function: Func, name: str, start: int, source: Value | No
     value = run.unknown(site, f"the parameter `{name}`", name=name, parameter=(scope, name))
     value.source = source
     if default and (default[0] != ir.CONST or default[3]):
-        value.default = _default(run, function, default)
+        value.default = default_value(run, function, default)
     classes.annotate(run, value, annotation, function.frame)
     return value

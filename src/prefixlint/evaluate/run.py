@@ -75,6 +75,7 @@ class Run:
         self.modules: dict[str, ModuleState] = {}
         self.memo: dict[Any, Any] = {}
         self.removed_keys: set[Any] = set()
+        self.stored = False  # the running loop has reached an item of a stored history
         self._clock = 0
 
     def site(self, node: Node) -> Site:

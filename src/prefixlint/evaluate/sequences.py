@@ -208,7 +208,7 @@ def add(run: Run, target: Seq, items: list[Item], position: int | None = None) -
     looping = any(loop.sends and loop not in target.born.loops for loop in context.loops)
     lasting = target.kept or looping
     guard = context.guard - target.born.guard
-    stored = position is None and (lasting or _is_given(run, target))
+    stored = position is None and (lasting or run.stored or _is_given(run, target))
     fresh = [Item(item.value, guard | item.guard, item.stored or stored) for item in items]
     for item in fresh if lasting else ():
         keep(item.value)

@@ -25,9 +25,9 @@ from prefixlint.evaluate.values import (
 from prefixlint.prompt.request import Lifetime
 
 
-def setup_context(run: Run) -> Context:
+def setup_context(run: Run, lifetime: Lifetime = Lifetime.CONVERSATION) -> Context:
     depth = run.context.functions[-limits.CALL_DEPTH // 2 :]
-    return Context(lifetime=Lifetime.CONVERSATION, functions=depth, time=(SETUP_TIME, run.now()[-1]))
+    return Context(lifetime=lifetime, functions=depth, time=(SETUP_TIME, run.now()[-1]))
 
 
 def predates_request(run: Run, instance: Obj, time: Time) -> bool:

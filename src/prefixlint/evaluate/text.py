@@ -12,6 +12,7 @@ from prefixlint.evaluate.values import (
     Choice,
     Const,
     Native,
+    Origin,
     Piece,
     Site,
     Text,
@@ -39,6 +40,11 @@ def piece(value: Value, site: Site | None, prose: bool = False) -> str | Piece:
     if type(known) is Const:
         return "" if known is ABSENT else str(known.value)
     return Piece(value, site, prose)
+
+
+def ordered_by(run: Run, origins: tuple[Origin, ...], site: Site) -> Piece:
+    """A piece of no width, which says that the text around it stands in an unstable order."""
+    return Piece(run.derived(site, origins=origins, type="order"))
 
 
 def parts_of(value: Value, site: Site | None = None, prose: bool = False) -> Parts:

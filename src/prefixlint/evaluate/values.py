@@ -52,12 +52,15 @@ class Origin(Struct, frozen=True, eq=False):
 @dataclass(slots=True, eq=False)
 class Loop:
     site: Site
+    frame: Frame
     origins: tuple[Origin, ...] = ()  # of the order in which it meets its items
     assigned: frozenset[str] = frozenset()
     sends: bool = False  # each pass sends a new request
     rehearsal: bool = False
     repeating: bool = False  # one pass stands for any number
     exits: bool = False  # it may stop early
+    outlives: bool = False  # not a loop, but a closure that is called again and again
+    entry: Guard = ALWAYS
     data: list[Value] = field(default_factory=list)  # its variable and counters
     concurrent: Site | None = None
     schedule: Site | None = None

@@ -10,7 +10,7 @@ _WORD_BYTES = bytes(c if chr(c).isalnum() or c == 95 or c > 127 else 32 for c in
 _CONTEXTS = {
     "use": r"(?<!def {name})(?<!class {name})(?<!import {name})\s*(?:[(,)\]}}]|$)",
     "definition": r"(?<=def {name})\s*[(\[]",
-    "assignment": r"(?<=\.{name})\s*(?::[^=\n]+)?=[^=]",
+    "alias": r" as (\w+)",
     "mention": "",
 }
 

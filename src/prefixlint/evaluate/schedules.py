@@ -1,0 +1,139 @@
+"""How often a scheduler runs a function."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from itertools import islice, pairwise
+
+from prefixlint.evaluate import calls, expressions, limits, logic, names, text
+from prefixlint.evaluate.run import Run
+from prefixlint.evaluate.values import Call, Frame, Loop, Map, Site, Unknown, Value, constant
+from prefixlint.project.module import Scope
+from prefixlint.syntax import ir
+from prefixlint.syntax.ir import Node
+
+_UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+_TAKERS = ("add_job", "scheduled_job", "add_periodic_task", "periodic_task", "repeat_every", "loop", "add_schedule")
+_CRON_FIELDS = ("minute", "hour", "day", "month", "day_of_week")
+_CELERY_FIELDS = ("minute", "hour", "day_of_month", "month_of_year", "day_of_week")
+_SAMPLE = 200  # firings from which the shortest gap is taken
+
+
+def around(run: Run, scope: Scope) -> tuple[Loop, ...]:
+    """The schedule that a decorator, or a Celery beat table, puts a function on."""
+    with run.within(Frame(scope.module, scope.module.top, {})):
+        for decorator in scope.node[5]:
+            if decorator[0] == ir.CALL and ir.last_name(decorator[3]) in (*_TAKERS, "repeat", "crontab"):
+                loop = of_call(run, decorator, calls.arguments_of(run, decorator))
+                return (loop,) if loop else ()
+    if not {"task", "shared_task"}.intersection(scope.decorator_names):
+        return ()
+    for path in run.project.files_with(scope.name, "mention")[: limits.CALLER_FILES]:
+        source = run.project.source(path)
+        module = names.load(run, path) if "schedule" in source or "periodic" in source else None
+        for holder in [module.top, *module.top.children] if module else ():
+            with run.within(Frame(holder.module, holder.module.top, {})):
+                if loop := next(filter(None, (_beat(run, n, scope.name) for n in holder.nodes)), None):
+                    return (loop,)
+    return ()
+
+
+def _beat(run: Run, node: Node, task: str) -> Loop | None:
+    if node[0] == ir.CALL and ir.last_name(node[3]) == "add_periodic_task":
+        named = any(task in ir.dotted(argument[1]).split(".") for argument in node[4])
+        return of_call(run, node, calls.arguments_of(run, node)) if named else None
+    entries = {k[3]: v for k, v in node[3] if k and k[0] == ir.CONST} if node[0] == ir.DICT else {}
+    name = entries.get("task")
+    if name and name[0] == ir.CONST and str(name[3]).rpartition(".")[2] == task and "schedule" in entries:
+        period = seconds(run, expressions.evaluate(run, entries["schedule"]))
+        return _loop(run, run.site(entries["schedule"]), period)
+    return None
+
+
+def _loop(run: Run, site: Site, period: float | None) -> Loop | None:
+    return Loop(site, run.frame, sends=True, schedule=site, period=period) if period else None
+
+
+def of_call(run: Run, node: Node, arguments: Call) -> Loop | None:
+    taker, site = ir.last_name(node[3]), arguments.site
+    if taker == "do" or taker == "repeat":
+        return _loop(run, site, _every(run, node[3][3] if taker == "do" else node[4][0][1]))
+    if taker == "crontab":
+        return _loop(run, site, _cron(text.string(run, arguments.get(0))))
+    if taker not in _TAKERS:
+        return None
+    values = [*arguments.args, *(v for k, v in arguments.keywords.items() if k in ("trigger", "run_every"))]
+    if any(text.string(run, value) == "cron" for value in values):
+        return _loop(run, site, _cron_fields(run, arguments, _CRON_FIELDS, zero_fill=True))
+    periods = (seconds(run, value) for value in values)
+    return _loop(run, site, _interval(run, arguments) or next(filter(None, periods), None))
+
+
+def _every(run: Run, node: Node) -> float | None:
+    """`schedule.every(10).minutes`, `every().day.at("10:30")`."""
+    unit = None
+    while node[0] in (ir.ATTR, ir.CALL):
+        if node[0] == ir.CALL and ir.last_name(node[3]) == "every":
+            count = seconds(run, expressions.evaluate(run, node[4][0][1])) if node[4] else 1
+            return count * unit if count and unit else None
+        if node[0] == ir.ATTR:
+            unit = unit or _UNITS.get("week" if node[4] in _WEEKDAYS else node[4].removesuffix("s"))
+        node = node[3]
+    return None
+
+
+def _interval(run: Run, arguments: Call) -> float | None:
+    given = [(arguments.keywords.get(f"{unit}s"), size) for unit, size in _UNITS.items()]
+    amounts = [(seconds(run, value), size) for value, size in given if value]
+    if any(amount is None for amount, _ in amounts):
+        return None
+    return sum((amount or 0) * size for amount, size in amounts) or None
+
+
+def seconds(run: Run, value: Value | None) -> float | None:
+    """A number, a `timedelta` or a scheduler's trigger, as the shortest time between runs."""
+    known = logic.single(run, value)
+    if type(known) is not Unknown or known.call is None:
+        number = constant(known, (int, float, str))
+        return float(number) if type(number) in (int, float) or str(number).isdecimal() else None
+    maker, arguments = known.name.removesuffix("()").rpartition(".")[2], known.call
+    if maker == "total_seconds" and known.owner:
+        return seconds(run, known.owner.owner)
+    if maker in ("timedelta", "IntervalTrigger"):
+        return _interval(run, arguments)
+    if maker == "from_crontab":
+        return _cron(text.string(run, arguments.get(0)))
+    if maker in ("crontab", "CronTrigger"):
+        fields = _CELERY_FIELDS if maker == "crontab" else _CRON_FIELDS
+        return _cron_fields(run, arguments, fields, zero_fill=maker != "crontab")
+    return None
+
+
+def _cron_fields(run: Run, arguments: Call, names: tuple[str, ...], zero_fill: bool) -> float | None:
+    given = [arguments.get(position if position < 2 and not zero_fill else None, name) for position, name in enumerate(names)]
+    if "second" in arguments.keywords or not any(given):
+        return None
+    first = next(position for position, value in enumerate(given) if value)
+    fields = [text.string(run, v) if v else "0" if zero_fill and n < min(first, 2) else "*" for n, v in enumerate(given)]
+    return None if None in fields else _cron(" ".join(str(field).replace(" ", "") for field in fields))
+
+
+def _cron(expression: str | None) -> float | None:
+    from cronsim import CronSim, CronSimError
+
+    try:
+        firings = list(islice(CronSim(expression or "", datetime(2024, 1, 1)), _SAMPLE))
+    except CronSimError:
+        return None
+    return min(((later - first).total_seconds() for first, later in pairwise(firings)), default=None)
+
+
+def sleep(run: Run, arguments: Call) -> None:
+    """Count a pause towards the period of the loop that sends."""
+    loop = run.context.loops[-1] if run.context.loops else None
+    if loop is None or not loop.rehearsal:
+        return
+    kinds = {run.condition_of(literal).kind for literal in run.context.guard - loop.entry}
+    if (pause := seconds(run, arguments.get(0, "delay"))) and kinds <= {"earlier"}:
+        loop.period, loop.schedule = (loop.period or 0) + pause, arguments.site

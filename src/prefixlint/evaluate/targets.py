@@ -1,0 +1,107 @@
+"""Assignment to names, attributes, items and tuples of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from prefixlint.evaluate import attributes, expressions, logic, mappings, names, operators, sequences
+from prefixlint.evaluate.run import Run
+from prefixlint.evaluate.values import (
+    NONE,
+    Const,
+    Item,
+    Map,
+    Native,
+    Seq,
+    Site,
+    Unknown,
+    Value,
+    constant,
+    settled,
+)
+from prefixlint.syntax import ir
+from prefixlint.syntax.ir import Node
+
+
+def bind(run: Run, target: Node, value: Value, source: Site) -> None:
+    kind = target[0]
+    if kind == ir.NAME:
+        names.assign(run, target[3], value)
+    elif kind == ir.ATTR:
+        owner = expressions.evaluate(run, target[3])
+        attributes.assign(run, owner, target[4], value, run.site(target))
+    elif kind == ir.INDEX:
+        owner, key = (expressions.evaluate(run, part) for part in target[3:5])
+        sites = run.site(target[4]), source
+        on_settled(run, owner, source, lambda c: _store(run, c, key, value, sites))
+    elif kind == ir.ITEMS:
+        _unpack(run, target[4], value, source)
+
+
+def on_settled(run: Run, owner: Value, site: Site, change: Callable[[Value], object]) -> None:
+    """Change a container now if it is at hand, else just before it is next looked at."""
+
+    def apply(container: Value) -> Value:
+        change(container)
+        return NONE
+
+    owner = settled(owner)
+    if operators.is_unsettled(owner):
+        run.attach(run.defer(site, lambda: logic.each(run, owner, apply)), owner)
+    else:
+        apply(owner)
+
+
+def _store(run: Run, owner: Value, key: Value, value: Value, sites: tuple[Site, Site]) -> None:
+    key = run.force(key)
+    is_slice = type(key) is Native and key.kind == "slice"
+    if type(owner) is Unknown and not (owner.external and owner.call is None and "state" not in owner.name):
+        counts = is_slice or constant(key, int) is not None or getattr(key, "type", "") == "int"
+        owner = sequences.as_seq(run, owner) if counts else owner.shape or mappings.as_map(run, owner)
+    if type(owner) is Map:
+        mappings.put(run, owner, key, value, sites)
+    elif type(owner) is Seq and type(key) is Native:
+        lower, upper, _ = key.data
+        items, origins = sequences.items_of(run, value, sites[1])
+        if lower is NONE and upper is NONE:
+            for item in list(owner.items):
+                sequences.remove(run, owner, item)
+        sequences.add(run, owner, items, 0 if lower is NONE or constant(lower, int) == 0 else None)
+        owner.origins += origins
+    elif type(owner) is Seq:
+        _replace_item(run, owner, key, value)
+
+
+def _replace_item(run: Run, target: Seq, key: Value, value: Value) -> None:
+    guard = run.context.guard - target.born.guard
+    position = constant(key, int)
+    if position is not None and abs(position) < len(target.items) + 4:
+        count = -position if position < 0 else position + 1
+        found = sequences.edge(run, target, count, position < 0)
+        chosen = found if count == 1 else found[count - 1 : count]
+    else:
+        run.touch(target)
+        old = key.position_of if type(key) is Unknown else None
+        chosen = [item for item in target.items if item.value is old]
+        if not chosen:
+            sequences.add(run, target, [Item(value, frozenset((run.condition("some", target.site),)))])
+    for item in chosen:
+        item.value = logic.when(run, guard - item.guard, value, item.value)
+    if target.kept:
+        sequences.keep(value)
+
+
+def _unpack(run: Run, elements: list[Node], value: Value, site: Site) -> None:
+    star = next((n for n, element in enumerate(elements) if element[0] == ir.STAR), None)
+    known = settled(value)
+    for position, element in enumerate(elements):
+        index = position if star is None or position < star else position - len(elements)
+        if position == star:
+            after = len(elements) - position - 1
+            bounds = [Const(position), Const(-after) if after else NONE, NONE]
+            part = operators.index(run, value, Native("slice", bounds), site)
+        elif type(known) is Unknown and known.shape is None and known.source is None and star is None:
+            part = mappings.member(known, position)
+        else:
+            part = operators.index(run, value, Const(index), site)
+        bind(run, element[3] if position == star else element, part, site)
