@@ -107,6 +107,13 @@ def test_another_baseline_file(project: Project) -> None:
     assert project.write({"prefixlint.toml": 'baseline = "ci/known.json"'}).findings() == []
 
 
+def test_accents_in_a_path_match_however_they_are_composed(project: Project) -> None:
+    accept(project.write({"\u00e9.py": CLOCK}))
+    (project.root / "\u00e9.py").rename(project.root / "e\u0301.py")
+    assert project.findings() == []
+    assert project.findings("--no-baseline", "--exclude", "\u00e9.py") == []
+
+
 def test_a_baseline_saved_on_windows(project: Project) -> None:
     accept(project.write({"é.py": CLOCK}))
     text = json.dumps(json.loads(project.read(NAME)), indent="\t", ensure_ascii=False)

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from prefixlint.errors import UserError
 from prefixlint.findings import Severity
+from prefixlint.project.patterns import comparable
 from prefixlint.project.text import Unreadable, read_source
 from prefixlint.triage.fingerprints import Fingerprint
 
@@ -63,7 +64,7 @@ def match(current: Sequence[Entry], accepted: Sequence[Entry]) -> dict[int, int]
     pairs: dict[int, int] = {}
     keys: list[Callable[[Entry], object]] = [
         lambda entry: entry,
-        lambda entry: (entry.path, entry.code, entry.scope, entry.source),
+        lambda entry: (comparable(entry.path), entry.code, entry.scope, entry.source),
     ]
     for key in keys:
         taken, free = set(pairs.values()), defaultdict(list)
