@@ -115,7 +115,7 @@ class Lifter:
     def _lift_from_value(self, statement: Statement) -> Lifted | None:
         if statement not in self._followed:
             self._followed[statement] = None  # ends `text += text`
-            self._followed[statement] = statement.value and self.lift(statement.value)
+            self._followed[statement] = self.lift(statement.value) if statement.value else None
         return self._followed[statement]
 
     def _assign_apart(
