@@ -1,0 +1,1 @@
+"""What logged responses say about the cache."""
