@@ -160,7 +160,7 @@ def peers(environment: Path) -> list[Linter]:
     return [
         Linter("pcdlint", [str(programs / "pcdlint"), "--format", "json"], pcdlint),
         Linter(
-            "cachedrift", [str(programs / "cachedrift"), "--format", "json"], cachedrift, (0, 2)
+            "cachedrift", [str(programs / "cachedrift"), "--format", "json"], cachedrift, (0, 1, 2)
         ),
     ]
 
