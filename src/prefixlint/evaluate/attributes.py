@@ -14,6 +14,7 @@ from prefixlint.evaluate.values import (
     ModuleRef,
     Native,
     Obj,
+    Seq,
     Site,
     Unknown,
     Value,
@@ -59,6 +60,8 @@ def _attribute(run: Run, owner: Value, name: str, site: Site) -> Value:
         return ABSENT
     if type(owner) is Map and name not in methods.DICT_METHODS:
         return mappings.get(run, owner, Const(name), site)
+    if type(owner) is Seq and name == "tools":  # the result of an MCP listing
+        return owner
     return Native("method", (owner, name), lambda call: methods.call(run, owner, name, call))
 
 

@@ -3,17 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Final
 
 from prefixlint.evaluate import logic, names, text
 from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Site, Value
+from prefixlint.evaluate.values import FALLS, LEAVES, RAISES, Site, Value
 from prefixlint.prompt.request import Guard
-
-# How a block ends.
-FALLS: Final = 0
-LEAVES: Final = 1  # by `return`, `break` or `continue`
-RAISES: Final = 2
 
 State = tuple[Guard, dict[str, Value]]
 

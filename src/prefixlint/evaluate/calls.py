@@ -7,7 +7,6 @@ from dataclasses import replace
 from msgspec.structs import replace as changed
 
 from prefixlint.evaluate import (
-    branches,
     classes,
     expressions,
     libraries,
@@ -25,6 +24,7 @@ from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import (
     ABSENT,
     ALWAYS,
+    FALLS,
     NONE,
     Call,
     Class,
@@ -112,7 +112,7 @@ def as_dict(run: Run, arguments: Call) -> Map:
 def _acts_at_once(run: Run, callee: Value, arguments: Call) -> bool:
     if type(callee) is Native:
         owner = callee.data[0] if callee.kind == "method" and callee.data else None
-        if callee.kind == "super" or (isinstance(owner, Seq | Map) and callee.data[1] == "append"):
+        if callee.at_once or (isinstance(owner, Seq | Map) and callee.data[1] == "append"):
             return True
         if not isinstance(owner, Seq | Map):
             return False
@@ -227,7 +227,7 @@ def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:
     if frame.sink is not None:
         return frame.sink
     returns = [(guard - entry, value) for kind, guard, value in frame.exits if kind == "return"]
-    if outcome == branches.FALLS:
+    if outcome == FALLS:
         returns.append((ALWAYS, NONE))
     if not returns:
         return run.unknown(arguments.site, f"`{scope.name}` does not return")

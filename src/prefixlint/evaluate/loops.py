@@ -11,10 +11,10 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from prefixlint.evaluate import branches, chain, expressions, limits, logic, sequences, statements, targets
-from prefixlint.evaluate.branches import FALLS, State
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import (
     ALWAYS,
+    FALLS,
     Const,
     Item,
     Loop,
@@ -111,14 +111,14 @@ def _one_pass(run: Run, enter: Callable[[], object], body: list[Node]) -> int:
     return _rejoin(run, entry, _take(run, "continue", first_exit), outcome, first_exit)
 
 
-def _take(run: Run, kind: str, first: int) -> list[State]:
+def _take(run: Run, kind: str, first: int) -> list[branches.State]:
     exits = run.frame.exits
     taken = [(guard, variables) for what, guard, variables in exits[first:] if what == kind]
     exits[first:] = [entry for entry in exits[first:] if entry[0] != kind]
     return taken
 
 
-def _rejoin(run: Run, entry: Guard, jumps: list[State], outcome: int, first_exit: int) -> int:
+def _rejoin(run: Run, entry: Guard, jumps: list[branches.State], outcome: int, first_exit: int) -> int:
     """Bring the paths that jumped together with the one that ran to the end."""
     if not jumps:
         return outcome

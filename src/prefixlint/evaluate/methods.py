@@ -118,12 +118,12 @@ def _replace(run: Run, owner: Value, arguments: Call) -> Value:
     return run.derived(site, owner, new, type="str") if opaque and not met else result
 
 
-def join(run: Run, separator: Value, source: Value, site: Site) -> Value:
+def join(run: Run, separator: Value, source: Value, site: Site, located: bool = True) -> Value:
     items, origins = sequences.items_of(run, source, site)
     parts: list[str | Piece] = []
     between: tuple[str | Piece, ...] = ()
     for item in items:
-        own = (*between, text.piece(item.value, site))
+        own = (*between, text.piece(item.value, site if located else None))
         if item.guard and not between:
             own += text.parts_of(separator)
         if item.guard:

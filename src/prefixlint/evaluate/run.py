@@ -19,6 +19,7 @@ from prefixlint.evaluate.values import (
     Loop,
     Map,
     Mutable,
+    Native,
     Obj,
     Origin,
     Seq,
@@ -65,6 +66,7 @@ class ModuleState:
 class Run:
     def __init__(self, project: Project, sources: dict[str, SourceRow]) -> None:
         self.project, self.sources = project, sources
+        self.source_names = {name.rpartition(".")[2] for name in sources}
         self.context = Context()
         self.frame: Frame
         self.steps = 0
@@ -179,6 +181,10 @@ class Run:
                     self.steps += 1
                     if not self.exhausted:
                         self.attach(effect, option, path)
+        elif type(target) is Native:
+            for held in target.data if type(target.data) is tuple else (target.data,):
+                if isinstance(held, Seq | Map):
+                    held.pending.append((effect, path))
         elif isinstance(target, Mutable) and not (type(target) is Obj and path == ("*",)):
             target.pending.append((effect, path))
             if type(target) is Lazy and target.owner is not None:

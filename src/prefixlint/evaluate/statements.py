@@ -24,10 +24,12 @@ from prefixlint.evaluate import (
     targets,
     text,
 )
-from prefixlint.evaluate.branches import FALLS, LEAVES, RAISES
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import (
+    FALLS,
+    LEAVES,
     NONE,
+    RAISES,
     Call,
     Const,
     Func,

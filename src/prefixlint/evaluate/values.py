@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from msgspec import Struct
 
@@ -17,6 +17,11 @@ ALWAYS: Guard = frozenset()
 # When something happens, as a path of counters. A call that is evaluated late keeps its place.
 Time = tuple[int, ...]
 IMPORT_TIME, SETUP_TIME, REQUEST_TIME = 0, 1, 2
+
+# How a block ends.
+FALLS: Final = 0
+LEAVES: Final = 1  # by `return`, `break` or `continue`
+RAISES: Final = 2
 
 
 class Site(NamedTuple):
@@ -258,6 +263,7 @@ class Native(Value):
     data: Any = None
     call: Callable[[Call], Value] | None = None
     member: Callable[[str, Site], Value | None] | None = None
+    at_once: bool = False  # a call to it needs the running frame, so it is never deferred
 
 
 @dataclass(slots=True, eq=False)

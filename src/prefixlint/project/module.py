@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -102,6 +103,13 @@ class Scope:
         heads += [ir.base(callee) for callee in calls if callee[4] in MUTATORS]
         own = self.local_names.union(parameter[0] for parameter in self.node[4])
         return sorted({head[3] for head in heads if head[0] == ir.NAME} - own)
+
+    @property
+    def qualified_name(self) -> str:
+        """Ends with the name by which the scope is imported, whatever the source root."""
+        if self.parent:
+            return f"{self.parent.qualified_name}.{self.name}"
+        return os.path.splitext(self.module.path)[0].replace(os.sep, ".").removesuffix(".__init__")
 
     @cached_property
     def decorator_names(self) -> list[str]:
