@@ -8,6 +8,7 @@ from msgspec import structs
 
 from prefixlint.cli.project import ProjectOptions, config_options, load_settings_here
 from prefixlint.cli.tabular import echo_json, echo_lines, format_option, platform_option
+from prefixlint.money.amounts import dollars
 from prefixlint.prompt.models import Model
 from prefixlint.report.table import table
 
@@ -39,12 +40,12 @@ def _text(rows: list[Model]) -> Iterator[str]:
     def refer(texts: list[str]) -> str:
         return " ".join(f"[{references.setdefault(t, len(references) + 1)}]" for t in texts if t)
 
-    header = ["Model", "Minimum", "$/MTok", "Read", "Write", "Date", "Sources and notes"]
+    header = ["Model", "Minimum", "Per MTok", "Read", "Write", "Date", "Sources and notes"]
     cells = [
         [
             model.id,
             f"{model.minimum:,}{' ' if model.confirmed else '?'}",
-            "?" if model.price is None else f"{model.price:.2f}",
+            "?" if model.price is None else dollars(model.price),
             "?" if model.read is None else f"{model.read:g}x",
             ", ".join(f"{ttl} {rate:g}x" for ttl, rate in model.writes.items()) or "-",
             str(model.date or "-"),
@@ -63,5 +64,5 @@ def _notes(model: Model) -> Iterator[str]:
     for platform, minimum in model.minimums.items():
         yield f"The minimum is {minimum:,} on {platform}."
     if long := model.long_price:
-        yield f"The price is {long.price:.2f} for a request above {long.above:,} tokens."
+        yield f"The price is {dollars(long.price)} for a request above {long.above:,} tokens."
     yield model.note

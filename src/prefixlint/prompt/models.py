@@ -56,6 +56,7 @@ class Model(Struct, frozen=True, rename="kebab"):
     regime: Regime
     minimum: int  # on `platform`
     platform: str | None = None
+    like: str | None = None  # the vendor's id, where `id` is a project's own name for the model
     minimums: dict[str, int] = {}  # on the platforms that differ from the vendor's own
     confirmed: bool = True
     tokenizer: Tokenizer = "other"
@@ -143,6 +144,8 @@ class ModelTable(Struct, frozen=True):
             fields["minimums"] = {}
         fields |= {"aliases": replaced.aliases if replaced else (), "platform": None, "note": ""}
         fields |= msgspec.to_builtins(row)
+        if parent and parent.id.lower() != row.id.lower():
+            fields["like"] = parent.like or parent.id
         if isinstance(overhead := fields.get("tool-overhead"), int):
             fields["tool-overhead"] = {"low": 0, "high": overhead}
         if missing := [key for key in ("provider", "regime", "minimum") if key not in fields]:

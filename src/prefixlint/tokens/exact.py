@@ -3,14 +3,15 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any
 
-import click
 import msgspec
 from msgspec import Meta, Struct
 
 from prefixlint.errors import UserError
+from prefixlint.project.atomic import replace_file
 from prefixlint.project.text import Unreadable, read_source
 
 _VERSION = 1
@@ -37,13 +38,14 @@ def without_markers(body: Mapping[str, Any]) -> dict[str, Any]:
     def blocks(content: Any) -> Any:
         if isinstance(content, str):
             return [{"type": "text", "text": content}]
-        return [{k: v for k, v in block.items() if k != "cache_control"} for block in content]
+        cached = (block for block in content if not block.get("defer_loading"))
+        return [{k: v for k, v in block.items() if k != "cache_control"} for block in cached]
 
     counted = {key: blocks(body[key]) for key in ("tools", "system") if body.get(key)}
-    if messages := body.get("messages"):
-        counted["messages"] = [
-            {"role": message["role"], "content": blocks(message["content"])} for message in messages
-        ]
+    # As the API does, join the turns that one role takes in a row.
+    for role, turns in groupby(body.get("messages", ()), key=lambda message: message["role"]):
+        content = [block for turn in turns for block in blocks(turn["content"])]
+        counted.setdefault("messages", []).append({"role": role, "content": content})
     return counted
 
 
@@ -78,5 +80,4 @@ def write_counts(path: Path, counts: ExactCounts) -> None:
         "\n    " + json.dumps({"model": model, "hash": digest, "tokens": tokens})
         for (model, digest), tokens in sorted(counts.items())
     )
-    with click.open_file(path, "wb", atomic=True) as file:
-        file.write(f'{{\n  "version": {_VERSION},\n  "counts": [{rows}\n  ]\n}}\n'.encode())
+    replace_file(path, f'{{\n  "version": {_VERSION},\n  "counts": [{rows}\n  ]\n}}\n'.encode())
