@@ -1,3 +1,4 @@
+import gc
 import json
 import tracemalloc
 
@@ -187,13 +188,14 @@ def test_a_log_with_nothing_usable_is_an_error(project, saved, message):
 
 
 def test_memory_does_not_grow_with_the_log():
-    def peak(lines):
+    def held(lines):
         log = UsageLog(ModelTable.load(), None, ["id"])
         tracemalloc.start()
         log.read("log", (jsonl(claude(1, 1, id=n)) if n % 5 else f"bad {n}" for n in range(lines)))
-        _, most = tracemalloc.get_traced_memory()
+        gc.collect()
+        size, _ = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         assert log.models["claude-sonnet-4-6"].calls == lines * 4 // 5
-        return most
+        return size
 
-    assert peak(6_000) < peak(2_000) * 1.2
+    assert held(5_000) < held(2_000) * 1.1
