@@ -218,6 +218,8 @@ def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:
     run.frame = frame
     try:
         _bind(run, function, arguments)
+        if link and link.scope is scope:
+            link.arguments = dict(frame.locals)
         frame.me = frame.locals.get(scope.node[4][0][0]) if function.owner and scope.node[4] else None
         if scope.node[8] & ir.GENERATOR:
             frame.sink = run.seq(arguments.site, kind="generator")

@@ -92,7 +92,9 @@ def start(run: Run, link: Link) -> None:
             with run.within(Frame(scope.module, scope.module.top, {}, link=link)):
                 wanted = leads_on(run, [statement])
             if wanted:
-                names.run_statement(run, state, position, link)
+                once = run.context.lifetime if run.sends else Lifetime.PROCESS
+                with run.within(lifetime=once):
+                    names.run_statement(run, state, position, link)
         return
     function = callers.function_of(run, scope)
     if function is None:
@@ -133,7 +135,9 @@ def _enter(run: Run, function: Func, arguments: Call, link: Link) -> Value:
 
 
 def _lifetime_inside(run: Run, function: Func) -> Lifetime:
-    return run.context.lifetime if function.scope.name == "__init__" else Lifetime.REQUEST
+    """A function on the way to a call runs for each request. One that only builds may not."""
+    builds = function.scope.name == "__init__" or not run.sends
+    return run.context.lifetime if builds else Lifetime.REQUEST
 
 
 def enter_lambda(run: Run, function: Func) -> None:

@@ -13,6 +13,7 @@ ITEMS = 600
 TEXT_CHARACTERS = 2_000_000
 TEXT_PARTS = 2_000
 READ_PARTS = 40_000  # values visited while reading one request
+ANCESTORS = 400  # values searched for what an unknown was computed from
 
 # For the search around one starting point.
 CALLER_DEPTH = 6

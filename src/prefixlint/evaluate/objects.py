@@ -10,6 +10,7 @@ from prefixlint.evaluate.values import (
     ABSENT,
     ALWAYS,
     NONE,
+    REQUEST_TIME,
     Call,
     Class,
     Const,
@@ -221,7 +222,7 @@ def inherited(run: Run, instance: Obj, name: str, site: Site) -> Value:
     if name not in instance.memo:
         owner = instance.stands_for or run.derived(site, name=instance.cls.scope.name)
         unknown = run.unknown(site, f"`{name}` is not set where the analysis can see it", owner)
-        unknown.owner, unknown.name, unknown.kept = owner, f"{owner.name}.{name}", instance.kept
+        unknown.owner, unknown.name, unknown.kept = owner, f"{owner.name}.{name}", owner.kept or instance.born.time[0] != REQUEST_TIME and not instance.stands_for
         instance.memo[name] = unknown
     return instance.memo[name]
 

@@ -42,6 +42,7 @@ _ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+_EMPTINESS = {("==", 0): False, ("<", 1): False, ("!=", 0): True, (">", 0): True, (">=", 1): True}
 _NUMBER = (int, float)
 _DATE_LENGTH = len("2000-01-01")
 
@@ -230,6 +231,10 @@ def _contains(run: Run, needle: Value, container: Value, site: Site) -> logic.Ve
 
 
 def _compare(run: Run, symbol: str, left: Value, right: Value, site: Site) -> logic.Verdict:
+    measured = left.members.get(sequences.LENGTH_OF) if type(left) is Unknown else None
+    if measured and (symbol, constant(right, int)) in _EMPTINESS:
+        filled = logic.truth(run, measured, site, now=True)
+        return filled if _EMPTINESS[symbol, constant(right, int)] else logic.negate(filled)
     if symbol in ("==", "is", "!=", "is not"):
         verdict = equals(run, left, right, site)
     elif symbol in ("in", "not in"):

@@ -69,6 +69,7 @@ class Run:
         self.source_names = {name.rpartition(".")[2] for name in sources}
         self.context = Context()
         self.frame: Frame
+        self.sends = True  # the starting point sends a request, and does not merely build one
         self.steps = 0
         self.spent_on = {"effects": 0, "conditions": 0}
         self.limits: dict[str, None] = {}

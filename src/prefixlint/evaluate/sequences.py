@@ -32,6 +32,7 @@ from prefixlint.findings import RepairKind
 from prefixlint.prompt.request import CauseKind, Guard, Lifetime
 
 VIEW = "%view"  # in `Unknown.members`: how to make its items, should it turn out to be a list
+LENGTH_OF = "%length of"
 _REPEATING = ("many", "earlier")
 
 
@@ -138,7 +139,10 @@ def _union(run: Run, first: Guard, second: Guard) -> Guard:
 
 def _items(run: Run, value: Value, site: Site) -> tuple[list[Item], tuple[Origin, ...]]:
     if type(value) is Unknown:
-        value = as_seq(run, value)
+        given, value = value, as_seq(run, value)
+        if -run.literals.get(given, 0) in run.context.guard and type(value) is Seq:
+            run.touch(value)  # it was found empty, so it holds only what was added since
+            return [i for i in value.items if getattr(i.value, "owner", None) is not given], ()
     if type(value) is Seq:
         run.touch(value)
         return list(value.items), _order_of(run, value, site)

@@ -143,7 +143,7 @@ def _assigned_by(run: Run, instance: Obj, writer: Func, name: str, site: Site) -
 def field(run: Run, instance: Obj, name: str, owner: Unknown, default: Value) -> Unknown:
     """A declared field that the constructor may or may not have been given."""
     value = Unknown(owner.site, owner.born, f"the field `{name}`", (owner,), pure=True, owner=owner)
-    value.name, value.kept = f"{owner.name}.{name}", instance.kept and owner.parameter is None
+    value.name, value.kept = f"{owner.name}.{name}", owner.kept
     known = run.force(default)
     if type(known) is not Const or known.value not in (None, ..., ""):
         value.default = None if isinstance(known, Seq | Map) else known

@@ -201,6 +201,7 @@ class Link:
     visit: Callable[[Node], Value] | None = None  # evaluates the starting point
     probe: list[Call] | None = None  # collects the calls to this function, in place of running it
     entered: int = 0
+    arguments: dict[str, Value] = field(default_factory=dict)  # as it was last called
 
 
 @dataclass(slots=True, eq=False)

@@ -1,1 +1,1 @@
-"""One adapter per SDK or framework: a call and its values in, a request out."""
+"""One adapter for each SDK or framework: a call and its values in, a draft request out."""

@@ -27,7 +27,6 @@ from prefixlint.evaluate.values import (
 )
 
 _PREFIX = "builtins."
-_LENGTH_OF = "%length of"
 _TYPE_NAMES = {"Mapping": "dict", "Dict": "dict", "List": "list", "Sequence": "list", "MutableMapping": "dict"}
 
 
@@ -107,7 +106,7 @@ def _range(run: Run, call: Call) -> Value:
         known = range(*numbers)
         if not known[limits.UNROLLED :]:
             return run.seq(site, map(Const, known))
-    measured = bounds[0].members.get(_LENGTH_OF) if len(bounds) == 1 and type(bounds[0]) is Unknown else None
+    measured = bounds[0].members.get(sequences.LENGTH_OF) if len(bounds) == 1 and type(bounds[0]) is Unknown else None
     if measured:
         items, _ = sequences.items_of(run, measured, site)
         return Seq(site, run.context, [Item(_position(run, site, item), item.guard) for item in items])
@@ -127,7 +126,7 @@ def _len(run: Run, call: Call) -> Value:
             if not growing and not any(item.guard for item in value.items):
                 return Const(len(value.items))
         length = run.derived(call.site, value, carries=False, type="int", name="len()")
-        length.members[_LENGTH_OF] = value
+        length.members[sequences.LENGTH_OF] = value
         return length
 
     return logic.each(run, call.args[0], measure) if call.args else NONE
@@ -172,6 +171,8 @@ def _next(run: Run, call: Call) -> Value:
 def _str(run: Run, call: Call) -> Value:
     def show(value: Value) -> Value:
         value = objects.as_text(run, value, call.site)
+        if type(value) is Unknown and value.volatile:
+            return run.derived(call.site, value, volatile=True, type="str")
         return value if text.is_text(value) else text.build(run, call.site, [text.piece(value, None)])
 
     return logic.each(run, call.args[0], show) if call.args else EMPTY

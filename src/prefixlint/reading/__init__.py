@@ -1,0 +1,1 @@
+"""Turn the values that reach a call into a `Request`."""

@@ -1,0 +1,161 @@
+"""Put a request together from an adapter's draft."""
+
+from __future__ import annotations
+
+from msgspec.structs import replace
+
+from prefixlint.evaluate import logic, sequences, text
+from prefixlint.evaluate.run import Run
+from prefixlint.evaluate.values import Const, Link, Seq, Site, Unknown, Value
+from prefixlint.findings import Step
+from prefixlint.prompt.request import Block, Cause, CauseKind, Guard, Lifetime, Marker, Part, Request, Sending, Setting
+from prefixlint.reading import markers, request_data
+from prefixlint.reading.causes import Causes
+from prefixlint.reading.dependence import Carried, ancestry
+from prefixlint.reading.draft import Draft
+from prefixlint.reading.layout import Layout, Slot
+from prefixlint.reading.parts import PartReader
+
+
+def assemble(run: Run, draft: Draft, link: Link | None, calls_ahead: int) -> tuple[Request, Causes]:
+    causes = Causes(run, draft.loop)
+    layout = _lay_out(causes, draft)
+    slots = layout.slots
+    top = markers.described(causes, *draft.top_marker, placed_by="top-level") if draft.top_marker else []
+    top += _place(causes, draft, slots)
+    request_data.collect(causes, slots)
+    reach = len(slots) if top else max((n + 1 for n, slot in enumerate(slots) if slot.markers), default=0)
+    holes: list[tuple[Unknown, Guard]] = []
+    blocks = [_block(causes, slot, holes, position < reach) for position, slot in enumerate(slots)]
+    tools = [slot for slot in slots if slot.section == "tools" and not slot.deferred]
+    if tools and not draft.partial and (chosen := request_data.selectors(causes, link, tools, holes)):
+        blocks[0] = replace(blocks[0], parts=(Part("", Lifetime.REQUEST, causes=tuple(chosen)), *blocks[0].parts))
+    if draft.continues:
+        rest = Part(None, Lifetime.UNKNOWN, reason="the conversation")
+        blocks.append(Block("messages", (rest,), type="unknown", optional=True, repeated=True, stored=True))
+    rewrites = (causes.of_origin(Carried(o, o.guard if o.kind is CauseKind.WINDOW else frozenset()), causes.base, ()) for o in dict.fromkeys(layout.rewrites))
+    calls = [Step(site.span, "it is passed on through this call") for site in run.context.calls]
+    request = Request(
+        draft.site.span,
+        draft.sdk,
+        draft.dialect,
+        tuple(blocks),
+        calls=tuple(calls),
+        partial=draft.partial,
+        platform=draft.platform,
+        settings={name: _setting(causes, name, *given) for name, given in draft.settings.items()},
+        markers=tuple(top),
+        history=tuple(cause for cause in rewrites if cause),
+        sending=_sending(causes, calls_ahead),
+        open=draft.open,
+        translates=draft.translates,
+        drops_surplus=draft.drops_surplus,
+        limits=tuple(run.limits),
+    )
+    return request, causes
+
+
+def _lay_out(causes: Causes, draft: Draft) -> Layout:
+    layout = Layout(causes)
+    for value, site in draft.tools:
+        layout.tools(value, site)
+    for value, site in draft.system:
+        layout.system(value, site)
+    for value, site in draft.dynamic_system:
+        layout.system(value, site, dynamic=True)
+    for value, site in draft.messages:
+        layout.messages(value, site)
+    return layout
+
+
+def _place(causes: Causes, draft: Draft, slots: list[Slot]) -> list[Marker]:
+    """Put in the SDK's own markers. Those for the end of the request are returned."""
+    last = []
+    for placed in draft.placed:
+        conditional = placed.marker.conditional or causes.is_conditional(placed.guard)
+        marker = replace(placed.marker, guard=causes.closed(placed.guard), conditional=conditional)
+        section = placed.where.removeprefix("static ")
+        chosen = [s for s in slots if section in (s.section, s.role) and not (s.dynamic and section != placed.where)]
+        if placed.where == "last":
+            last.append(marker)
+        elif chosen and not chosen[-1].markers:
+            chosen[-1].markers.append(marker)
+    return last
+
+
+def _block(causes: Causes, slot: Slot, holes: list[tuple[Unknown, Guard]], marked: bool) -> Block:
+    run = causes.run
+    own = slot.guard - causes.base
+    repeating = sequences.repeats(run, own)
+    earlier = any(run.condition_of(literal).kind == "earlier" for literal in repeating)
+    known = set(causes.parameters)
+    with run.within(guard=slot.guard):
+        reader = PartReader(causes, slot.site)
+        reader.origins(slot.origins)
+        if slot.section != "messages":
+            reader.note(causes.deciders(own - repeating))
+        if slot.type in ("text", "marker") or type(slot.value) is Unknown:
+            reader.read(slot.value)
+        else:
+            reader.json(slot.value)
+    holes += reader.holes if slot.section == "tools" else []
+    if slot.section == "messages" and slot.type != "unknown" and not marked:
+        causes.parameters = known
+    return Block(
+        slot.section,
+        reader.finished(),
+        slot.role,
+        slot.type,
+        tuple(slot.markers),
+        causes.closed(own),
+        optional=bool(own),
+        repeated=bool(repeating),
+        message=slot.message,
+        earlier=earlier,
+        stored=slot.stored or earlier,
+        deferred=slot.deferred,
+        span=slot.site.span,
+    )
+
+
+def _setting(causes: Causes, name: str, value: Value, site: Site) -> Setting:
+    run = causes.run
+    reader = PartReader(causes, site)
+    reader.json(value)
+    found: list[Cause] = [cause for part in reader.parts for cause in part.causes]
+    if name == "prompt_cache_key" and (growing := _growing_history(run, value)):
+        step = Step(growing.site.span, "this history grows with every turn")
+        found.insert(0, Cause(CauseKind.GROWTH, "the growing history", Lifetime.REQUEST, step.span, site.span, (step,)))
+    cases = [option for _, option in logic.options(run, value)]
+    values = [string for _, string in text.strings(run, value)]
+    if not values and all(part.text is not None and not part.optional for part in reader.parts):
+        values = ["".join(part.text or "" for part in reader.parts)]
+    assumed = next((case.reason for case in cases if type(case) is Unknown and case.default), "")
+    given = [case for case in cases if type(case) is not Const or case.value not in (None, ...)]
+    complete = len(values) >= len(given) > 0
+    return Setting(site.span, tuple(dict.fromkeys(values)), complete, tuple(found), assumed)
+
+
+def _growing_history(run: Run, value: Value) -> Seq | None:
+    for unknown in ancestry(run, run.force(value)):
+        for dep in map(run.force, unknown.deps if unknown.pure and unknown.owner is None or unknown.name.endswith("()") else ()):
+            whole = dep.shape if type(dep) is Unknown else dep
+            sliced = sequences.VIEW in unknown.members
+            if type(whole) is Seq and not sliced and any(item.stored for item in whole.items):
+                return whole
+    return None
+
+
+def _sending(causes: Causes, calls_ahead: int) -> Sending:
+    run = causes.run
+    loops = [loop for loop in run.context.loops if loop.sends]
+    if not loops:
+        return Sending()
+    loop = loops[-1]
+    fan_out = loop.concurrent if not calls_ahead and len(loops) == 1 else None
+    return Sending(
+        loop.site.span,
+        fan_out.span if fan_out else None,
+        loop.schedule.span if loop.schedule else None,
+        loop.period if not calls_ahead else None,
+    )

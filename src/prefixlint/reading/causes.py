@@ -1,0 +1,175 @@
+"""Build the causes of a request: why a part varies, and the path from there."""
+
+from __future__ import annotations
+
+from prefixlint.evaluate import logic
+from prefixlint.evaluate.run import Run
+from prefixlint.evaluate.values import REQUEST_TIME, Lazy, Loop, Origin, Piece, Site, Unknown, Value
+from prefixlint.findings import Repair, Span, Step
+from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime
+from prefixlint.reading.dependence import Analysis, Carried, Hop, ancestry, tests
+
+_MOST_STEPS = 8
+_BIRTHS = {
+    CauseKind.CLOCK: "{what} is read here",
+    CauseKind.RANDOM: "{what} is made here",
+    CauseKind.JSON: "keys are written in the order in which they were added",
+    CauseKind.ORDER: "{what} is not fixed",
+    CauseKind.WINDOW: "the oldest messages are dropped here",
+    CauseKind.EDIT: "an earlier message is changed here",
+}
+
+
+class Causes:
+    """The facts about one request that decide what counts as varying."""
+
+    def __init__(self, run: Run, loop: Loop | None) -> None:
+        self.run, self.analysis = run, Analysis(run)
+        self.base = run.context.guard
+        lasting = [other for other in run.context.loops if other.sends or other.outlives]
+        self.loop = loop or next(reversed(lasting), None)
+        self.data: set[Value] = set(self.loop.data if self.loop else ())
+        self.parameters: set[tuple[object, str]] = set()  # that the prefix depends on
+
+    def closed(self, guard: Guard) -> Guard:
+        """A guard with all that follows from it, so that a clash shows as `n` against `-n`."""
+        run = self.run
+        own = (logic.reduce(run, guard, self.base) or frozenset()) if guard else guard
+        found = set(own).union(*(logic.expand(run, literal) for literal in own))
+        for literal in list(found):
+            if literal > 0 and (equality := logic.equality_of(run, literal)):
+                found.update(-rival for rival in run.memo["rivals", id(equality[0])] if rival != literal)
+        for number, condition in enumerate(run.conditions if found else (), 1):
+            if condition.kind == "all" and condition.literals <= found:
+                found.add(number)
+        return frozenset(found)
+
+    def is_conditional(self, guard: Guard) -> bool:
+        """Whether a guard holds an option of unknown value. A check of type or presence is none."""
+        own = logic.reduce(self.run, guard, self.base) or frozenset()
+        values = (self.run.condition_of(number).value for number in tests(self.run, own))
+        return any(getattr(value, "type", "") != "shape" and type(value).__name__ != "Text" for value in values)
+
+    def is_born_in_request(self, value: Unknown) -> bool:
+        if value.kept or value.born.time[0] != REQUEST_TIME and value.born.lifetime is not Lifetime.REQUEST:
+            return False
+        return self.loop is None or self.loop in value.born.loops
+
+    def lifetime_of(self, carried: Carried) -> Lifetime:
+        origin = carried.origin
+        if carried.daily and origin.kind is CauseKind.CLOCK:
+            return Lifetime.DAY
+        once = self.loop and not any(loop.site == self.loop.site for loop in origin.born.loops)
+        return Lifetime.CONVERSATION if origin.lifetime is Lifetime.REQUEST and once else origin.lifetime
+
+    def of_origin(self, carried: Carried, guard: Guard, outer: tuple[Hop, ...]) -> Cause | None:
+        """`outer` holds the hops between the block and the value that carries the origin."""
+        origin, guard = carried.origin, guard | carried.guard
+        if logic.reduce(self.run, guard, self.base) is None:
+            return None
+        hops = (*carried.hops, *outer)
+        own = origin.consumed if origin.kind is CauseKind.ORDER and not origin.weak else None
+        if origin.kind not in (CauseKind.CLOCK, CauseKind.RANDOM):
+            own = own or origin.site
+        place = own or _place(hops) or origin.site
+        steps = [Step(origin.site.span, _BIRTHS[origin.kind].format(what=origin.what))]
+        if origin.consumed and origin.consumed != origin.site:
+            steps.append(Step(origin.consumed.span, "its items are taken in that order here"))
+        return Cause(
+            origin.kind,
+            origin.what,
+            self.lifetime_of(carried),
+            origin.site.span,
+            place.span,
+            _steps(steps, hops),
+            self.closed(guard),
+            conditional=self.is_conditional(guard),
+            weak=origin.weak,
+            same_scope=_together(origin, place),
+            repair=_repair(origin),
+            entry=_entry(hops),
+        )
+
+    def data_behind(self, value: Value) -> Unknown | None:
+        """The request data that a value was computed from."""
+        for unknown in ancestry(self.run, value):
+            if unknown.parameter:
+                self.parameters.add(unknown.parameter)
+            if unknown in self.data:
+                return unknown
+        return None
+
+    def of_data(self, data: Unknown, guard: Guard, hops: tuple[Hop, ...], place: Site, kind: CauseKind = CauseKind.DATA, decides: bool = False) -> Cause:
+        name = f"`{data.name}`" if data.name and data.call is None and data.name[0] != "." else f"`{data.site.text}`"
+        verb = "is a parameter of the sending function" if kind is CauseKind.SELECTOR else "differs from one request to the next"
+        steps = [Step(data.site.span, f"{name} {verb}")]
+        if decides:
+            steps.append(Step(place.span, "it decides this branch"))
+        place = place if decides else _place(hops) or place
+        return Cause(
+            kind,
+            name,
+            Lifetime.REQUEST,
+            data.site.span,
+            place.span,
+            _steps(steps, hops),
+            self.closed(guard),
+            conditional=not decides and self.is_conditional(guard),
+            decides=decides,
+            entry=_entry(hops),
+        )
+
+    def deciders(self, guard: Guard, hops: tuple[Hop, ...] = ()) -> list[Cause]:
+        """A cause for each test of request data that decides whether something is sent."""
+        found = []
+        for number in tests(self.run, guard):
+            condition = self.run.condition_of(number)
+            value = condition.value
+            if value is None or getattr(value, "type", "") == "shape" or _is_presence(value):
+                continue
+            if data := self.data_behind(value):
+                found.append(self.of_data(data, frozenset(), hops, condition.site, decides=True))
+        return found
+
+
+def _is_presence(value: Value) -> bool:
+    """A test of whether something was given at all, which most requests answer alike."""
+    if type(value) is not Unknown:
+        return True
+    if value.test:
+        return getattr(value.test[2], "value", 0) is None
+    return value.parameter is not None or (value.pure and value.carries)
+
+
+def _place(hops: tuple[Hop, ...]) -> Site | None:
+    pieces = [hop for hop in hops if isinstance(hop, Piece) and hop.site]
+    return next((hop.site for hop in pieces if hop.prose), pieces[-1].site if pieces else None)
+
+
+def _entry(hops: tuple[Hop, ...]) -> Span | None:
+    outermost = next((hop.site for hop in reversed(hops) if isinstance(hop, Piece) and hop.site), None)
+    return outermost.span if outermost else None
+
+
+def _steps(steps: list[Step], hops: tuple[Hop, ...]) -> tuple[Step, ...]:
+    for hop in hops:
+        if hop.site is None:
+            continue
+        span = hop.site.span
+        if not any(step.span.path == span.path and step.span.row == span.row for step in steps):
+            steps.append(Step(span, "it comes out of this call" if type(hop) is Lazy else "it joins the text here"))
+    return tuple(steps if len(steps) <= _MOST_STEPS else [*steps[: _MOST_STEPS - 2], *steps[-2:]])
+
+
+def _together(origin: Origin, place: Site) -> bool:
+    module = origin.site.module
+    if origin.born.lifetime is Lifetime.PROCESS and not origin.born.functions:
+        return True
+    return place.module is module and module.scope_at(place.start) is module.scope_at(origin.site.start)
+
+
+def _repair(origin: Origin) -> Repair | None:
+    if origin.repair is None:
+        return None
+    kind, safe, argument = origin.repair
+    return Repair(kind, (origin.consumed or origin.site).span, safe, argument)

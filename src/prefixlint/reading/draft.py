@@ -1,0 +1,36 @@
+"""What an adapter finds in a call: the parts of a request, still as values."""
+
+from dataclasses import dataclass, field
+
+from prefixlint.evaluate.values import Loop, Site, Value
+from prefixlint.prompt.request import Dialect, Guard, Marker
+
+
+@dataclass
+class Placed:
+    """A marker that the SDK puts in for the user."""
+
+    marker: Marker
+    where: str  # "tools", "system", "static system", "last", or a role
+    guard: Guard = frozenset()
+
+
+@dataclass
+class Draft:
+    sdk: str
+    dialect: Dialect
+    site: Site
+    tools: list[tuple[Value, Site]] = field(default_factory=list)
+    system: list[tuple[Value, Site]] = field(default_factory=list)
+    dynamic_system: list[tuple[Value, Site]] = field(default_factory=list)  # behind `system`
+    messages: list[tuple[Value, Site]] = field(default_factory=list)
+    settings: dict[str, tuple[Value, Site]] = field(default_factory=dict)
+    top_marker: tuple[Value, Site] | None = None
+    placed: list[Placed] = field(default_factory=list)
+    platform: str | None = None
+    partial: bool = False
+    open: bool = False
+    translates: bool = False
+    drops_surplus: bool = False
+    continues: bool = False  # the framework or the server adds a conversation behind it
+    loop: Loop | None = None  # makes one such request for each pass, as in a batch

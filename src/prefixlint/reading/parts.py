@@ -1,0 +1,190 @@
+"""Read a value as the text that a provider would get: known stretches and holes."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+
+from prefixlint.evaluate import limits, logic, mappings, objects, sequences, text
+from prefixlint.evaluate.libraries.data import EXACT_TEXT
+from prefixlint.evaluate.values import ABSENT, Choice, Const, Func, Lazy, Map, Native, Obj, Origin, Piece, Seq, Site, Text, Unknown, Value
+from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, Part
+from prefixlint.reading.causes import Causes
+from prefixlint.reading.dependence import Carried, Hop
+from prefixlint.reading.markers import marker_form
+
+_REREADS = 3  # a text met this often in one block is no longer spelled out
+_DEEPEST = 16
+
+
+class PartReader:
+    """Reads the text of one block."""
+
+    def __init__(self, causes: Causes, site: Site) -> None:
+        self.causes, self.run, self.site = causes, causes.run, site
+        self.start = self.run.context.guard
+        self.parts: list[Part] = []
+        self.holes: list[tuple[Unknown, Guard]] = []
+        self._visits: Counter[Value] = Counter()
+        self._escape = False
+
+    def finished(self) -> tuple[Part, ...]:
+        merged: list[Part] = []
+        for part in self.parts:
+            last = merged[-1] if merged else None
+            if last and last.text is not None and part.text is not None and not (last.causes or part.causes) and last.guard == part.guard:
+                merged[-1] = Part(last.text + part.text, last.lifetime, last.guard, last.optional)
+            else:
+                merged.append(part)
+        return tuple(merged)
+
+    def _add(self, string: str | None, lifetime: Lifetime = Lifetime.FIXED, causes: list[Cause] | None = None, reason: str = "") -> None:
+        own = self.run.context.guard - self.start
+        if string is not None and sequences.repeats(self.run, own):
+            self.parts.append(Part(string, lifetime, own, True))
+            string, lifetime, reason = None, Lifetime.UNKNOWN, "text that repeats"
+        self.parts.append(Part(string, lifetime, own, bool(own), tuple(causes or ()), reason))
+
+    def literal(self, string: str) -> None:
+        self.run.memo["characters"] = self.run.memo.get("characters", 0) + len(string)
+        if self.run.memo["characters"] > 4 * limits.TEXT_CHARACTERS:
+            self.run.limits["the size of a request"] = None
+            self._add(None, Lifetime.UNKNOWN, reason="the limit on the size of a request was reached")
+        elif string:
+            self._add(json.dumps(string, ensure_ascii=False)[1:-1] if self._escape else string)
+
+    def note(self, causes: list[Cause]) -> None:
+        """Causes that take no room, such as the order of what follows."""
+        if causes:
+            self._add("", max((c.lifetime for c in causes), key=lambda t: t.rank), causes)
+
+    def origins(self, origins: tuple[Origin, ...], hops: tuple[Hop, ...] = ()) -> None:
+        self.note(self._from([Carried(o, o.guard) for o in origins if o.kind not in (CauseKind.WINDOW, CauseKind.EDIT)], hops))
+
+    def _from(self, carried: list[Carried], hops: tuple[Hop, ...]) -> list[Cause]:
+        found = (self.causes.of_origin(c, self.run.context.guard, hops) for c in carried)
+        return [cause for cause in found if cause]
+
+    def _spent(self, value: Value) -> bool:
+        run = self.run
+        run.memo["visits"] = run.memo.get("visits", 0) + 1
+        self._visits[value] += 1
+        if run.memo["visits"] > limits.READ_PARTS:
+            run.limits["the size of a request"] = None
+        elif self._visits[value] <= _REREADS or (not run.context.guard - self.start and type(value) is not Choice):
+            return False
+        self._add(None, Lifetime.UNKNOWN, reason="text with too many alternatives")
+        return True
+
+    def read(self, value: Value, hops: tuple[Hop, ...] = ()) -> None:
+        run = self.run
+        if type(value) is Lazy:
+            hops = (value, *hops) if value.is_call else hops
+            value = run.force(value)
+        if type(value) is Const:
+            self.literal("" if value is ABSENT else str(value.value))
+        elif self._spent(value):
+            return
+        elif type(value) is Text:
+            for part in value.parts:
+                if isinstance(part, Piece):
+                    self.read(part.value, (part, *hops))
+                else:
+                    self.literal(part)
+        elif type(value) is Choice:
+            self._alternatives(value, hops)
+        elif type(value) is Unknown:
+            self._unknown(value, hops)
+        elif type(value) is Obj:
+            self.read(objects.as_text(run, value, self.site), hops)
+        elif type(value) is Native and value.kind == "path":
+            self._hole(run.derived(self.site, value.data, lifetime=Lifetime.DEPLOY), hops)
+        else:
+            at = next((hop.site for hop in hops if hop.site), self.site)
+            self._hole(run.derived(at, value), hops)
+
+    def _alternatives(self, value: Choice, hops: tuple[Hop, ...]) -> None:
+        run = self.run
+        live = [(logic.reduce(run, guard, run.context.guard), option) for guard, option in value.options]
+        cases = [(guard, option) for guard, option in live if guard is not None]
+        cases = [(frozenset[int](), option) for guard, option in cases if not guard or len(cases) == 1 and not sequences.repeats(run, guard)][:1] or cases
+        for position, (guard, option) in enumerate(cases):
+            if not position:
+                self.note(self.causes.deciders(guard, hops))
+            with run.within(guard=run.context.guard | guard):
+                self.read(option, hops)
+
+    def _unknown(self, value: Unknown, hops: tuple[Hop, ...]) -> None:
+        if value.type == "order":
+            self.origins(value.origins, hops)
+        elif EXACT_TEXT in value.members:
+            self.origins(value.origins, hops)
+            self.read(value.members[EXACT_TEXT], hops)
+        elif value not in self.causes.data and (source := logic.traced(self.run, value)) is not value:
+            self.holes.append((value, self.run.context.guard))
+            self.read(source, hops)
+        else:
+            self._hole(value, hops)
+
+    def _hole(self, value: Unknown, hops: tuple[Hop, ...]) -> None:
+        causes, guard = self.causes, self.run.context.guard
+        self.holes.append((value, guard))
+        found = self._from(causes.analysis.carried(value, value.site), hops)
+        if data := causes.data_behind(value):
+            found.append(causes.of_data(data, guard, hops, value.site))
+        varying = [cause.lifetime for cause in found if cause.kind is not CauseKind.JSON]
+        lifetime = max([causes.analysis.lifetime(value), *varying], key=lambda t: t.rank)
+        reason = found[0].what if varying else value.reason or f"the value of `{value.site.text}`"
+        if value.default is not None and text.is_text(logic.single(self.run, value.default) or ABSENT):
+            reason += ", which has a default"
+        self._add(None, lifetime, found, reason)
+
+    def json(self, value: Value, depth: int = 0) -> None:
+        """A value as compact JSON, without its markers."""
+        run = self.run
+        cases = logic.options(run, value)
+        for position, (guard, option) in enumerate(cases):
+            if not position and len(cases) > 1:
+                self.note(self.causes.deciders(guard))
+            with run.within(guard=run.context.guard | guard):
+                self._json(objects.plain(run, option), depth)
+
+    def _json(self, value: Value, depth: int) -> None:
+        run = self.run
+        if type(value) is Unknown and value.shape is not None:
+            value = value.shape
+        if type(value) is Const and type(value.value) is not str:
+            self.literal("null" if value is ABSENT else json.dumps(value.value))
+        elif text.is_text(value):
+            self.literal('"')
+            self._escape = True
+            self.read(value)
+            self._escape = False
+            self.literal('"')
+        elif isinstance(value, Func | Obj) or depth > _DEEPEST or type(value).__name__ == "Class":
+            self._add(None, Lifetime.FIXED if type(value) is not Obj else Lifetime.UNKNOWN, reason="a definition that the SDK turns into a schema")
+        elif not isinstance(value, Seq | Map):
+            self.read(value)
+        elif not self._spent(value):
+            if type(value) is Seq:
+                items, origins = sequences.items_of(run, value, value.site)
+                entries = [(None, item) for item in items]
+            else:
+                assert type(value) is Map
+                pairs = mappings.pairs(run, value)
+                entries = [(k, item) for k, item in pairs if depth or not marker_form(getattr(k, "value", ""))]  # type: ignore[misc]
+                origins = value.origins
+            self.origins(origins)
+            self.literal("[" if type(value) is Seq else "{")
+            for position, (key, item) in enumerate(entries):
+                guard = logic.reduce(run, item.guard, run.context.guard)
+                if guard is None:
+                    continue
+                self.note(self.causes.deciders(guard))
+                with run.within(guard=run.context.guard | guard):
+                    self.literal("," if position else "")
+                    if key:
+                        self.json(key, depth + 1)
+                        self.literal(":")
+                    self.json(item.value, depth + 1)
+            self.literal("]" if type(value) is Seq else "}")

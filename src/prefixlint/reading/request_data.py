@@ -1,0 +1,91 @@
+"""Find the values that are shown to differ per request, and the parameters that choose tools."""
+
+from __future__ import annotations
+
+import re
+
+from prefixlint.evaluate import logic, sequences
+from prefixlint.evaluate.values import Choice, Lazy, Link, Obj, Piece, Text, Unknown, Value
+from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime
+from prefixlint.reading.causes import Causes
+from prefixlint.reading.dependence import ancestry, tests
+from prefixlint.reading.layout import Slot
+
+# A parameter of such a name is the tools themselves, or describes the deployment or the call.
+_NOT_A_SELECTOR = re.compile(
+    r"tool|func|schema|spec|defs?$|definitions|model|conf|setting|option|opts|param|kwarg|args|"
+    r"client|provider|format|output|response|stream|mcp|server|agent|registry|llm|^(self|cls)$|"
+    r"^(request|req|body|payload|data|ctx|context|messages|cfg)$"
+)
+_MOST = 200
+
+
+def final_turn(causes: Causes, slots: list[Slot]) -> list[Slot]:
+    """The last block of the final user turn, in each of its alternatives."""
+    run, found = causes.run, list[Slot]()
+    for slot in reversed(slots):
+        guard = slot.guard - causes.base
+        if slot.section != "messages" or (found and any(not f.guard - causes.base for f in found)):
+            break
+        if slot.type == "marker" or slot.role == "system" or (slot.role == "assistant" and not found and not slot.stored):
+            continue
+        if slot.role not in ("user", None) or sequences.repeats(run, guard - _within_block(causes, slot, slots)):
+            break
+        found.append(slot)
+    return found
+
+
+def _within_block(causes: Causes, slot: Slot, slots: list[Slot]) -> Guard:
+    """The part of a block's guard that its message does not share."""
+    siblings = [other.guard for other in slots if other.message == slot.message]
+    return slot.guard - frozenset.intersection(*siblings)
+
+
+def collect(causes: Causes, slots: list[Slot]) -> None:
+    run = causes.run
+    stack: list[Value] = [slot.value for slot in final_turn(causes, slots)]
+    seen: set[Value] = set()
+    while stack and len(seen) < _MOST:
+        value = run.force(stack.pop())
+        if value in seen:
+            continue
+        seen.add(value)
+        if type(value) is Text:
+            stack += [part.value for part in value.parts if type(part) is Piece]
+        elif type(value) is Choice:
+            stack += [option for _, option in logic.options(run, value, trace=False)]
+        elif type(value) is Unknown:
+            # Look through what only reshapes a value, but not from a field to its object.
+            is_field = value.owner is not None and not value.name.endswith(("()", "[]"))
+            if value.pure and not is_field and (value.carries or value.name.endswith("[]")):
+                stack += value.deps
+            elif causes.is_born_in_request(value) and causes.analysis.lifetime(value) is Lifetime.UNKNOWN:
+                causes.data.add(value)
+
+
+def selectors(causes: Causes, link: Link | None, tools: list[Slot], holes: list[tuple[Unknown, Guard]]) -> list[Cause]:
+    """The parameters of the sending function that decide which tools are sent."""
+    run = causes.run
+    # Tools that are sent all together or not at all make two prefixes, not one for each user.
+    shared = frozenset.intersection(*(slot.guard for slot in tools))
+    decided = [run.condition_of(n) for slot in tools for n in tests(run, slot.guard - shared)]
+    fetched = [hole.owner for hole, _ in holes if hole.name.endswith("()[]") and hole.owner and hole.owner.call]
+    questions = [(c.value, c.site, True) for c in decided if c.value and getattr(c.value, "type", "") != "shape"]
+    questions += [(value, call.site, False) for call in fetched if call.call for value in call.call.values]
+    if link is None or not questions:
+        return []
+    candidates: dict[Value, str] = {}
+    for name, given in link.arguments.items():
+        value = given.result or given if type(given) is Lazy else given
+        value = value.stands_for or value if type(value := run.force(value)) is Obj else value
+        if type(value) is Unknown and not _NOT_A_SELECTOR.search(name.lower()) and not value.kept:
+            if causes.analysis.lifetime(value) is Lifetime.UNKNOWN and not value.type.startswith("list"):
+                candidates[value] = name
+    found = []
+    for value, site, decides in questions:
+        behind = list(ancestry(run, value))
+        selector = next((unknown for unknown in behind if unknown in candidates), None)
+        if selector and not any("tool" in unknown.name.lower() and unknown.parameter for unknown in behind):
+            causes.parameters.update([selector.parameter] if selector.parameter else ())
+            found.append(causes.of_data(selector, frozenset(), (), site, CauseKind.SELECTOR, decides))
+    return found

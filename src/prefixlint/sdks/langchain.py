@@ -1,0 +1,184 @@
+"""LangChain and LangGraph: chat models, prompt templates, chains, agents and their middleware."""
+
+from __future__ import annotations
+
+from prefixlint.evaluate import calls, formatting, logic, sequences, text
+from prefixlint.evaluate.run import Run
+from prefixlint.evaluate.values import Call, Const, Func, Item, Map, Seq, Site, Unknown, Value
+from prefixlint.prompt.request import Dialect
+from prefixlint.reading.draft import Draft
+from prefixlint.sdks.common import Adapter, argument, as_turns, each_turn, makers, place, spread, take_settings
+
+_RUNS = ("invoke", "ainvoke", "stream", "astream")
+_AGENTS = ("create_agent", "create_react_agent", "create_deep_agent")
+_MODELS: dict[str, tuple[Dialect, str | None]] = {
+    "ChatAnthropic": ("anthropic", None),
+    "ChatAnthropicVertex": ("anthropic", "vertex"),
+    "ChatOpenAI": ("openai", None),
+    "AzureChatOpenAI": ("openai", "azure"),
+    "ChatBedrock": ("any", "bedrock"),
+    "ChatBedrockConverse": ("any", "bedrock"),
+    "ChatGoogleGenerativeAI": ("gemini", None),
+    "init_chat_model": ("any", None),
+}
+_TEMPLATE_ROLES = {"SystemMessagePromptTemplate": "system", "HumanMessagePromptTemplate": "user", "AIMessagePromptTemplate": "assistant"}
+
+
+def _last(maker: Unknown) -> str:
+    return maker.name.removesuffix("()").rpartition(".")[2]
+
+
+def _stages(run: Run, value: Value | None, depth: int = 0) -> list[Unknown]:
+    """The runnables of a chain, in order."""
+    known = next((o for _, o in logic.options(run, value) if type(o) is Unknown), None) if value else None
+    if known is None or depth > 8:
+        return []
+    if known.name.startswith("|") and known.owner:
+        return _stages(run, known.owner, depth + 1)
+    return [s for part in known.deps for s in _stages(run, part, depth + 1)] if known.name == "|" else [known]
+
+
+def _take_model(run: Run, draft: Draft, model: Unknown) -> bool:
+    found = False
+    for maker in makers(model):
+        assert maker.call
+        if _last(maker) == "bind_tools":
+            draft.tools = draft.tools or argument(maker.call, 0, "tools")
+        elif _last(maker) == "with_structured_output":
+            draft.tools = [(run.seq(site, [value]), site) for value, site in argument(maker.call, 0, "schema")]
+        elif _last(maker) in _MODELS:
+            draft.dialect, draft.platform = _MODELS[_last(maker)]
+            draft.settings |= {"model": m for m in argument(maker.call, 0, "model", "model_name", "model_id")}
+        elif _last(maker) != "bind":
+            continue
+        take_settings(run, draft, spread(run, maker.call.get(None, "model_kwargs"), maker.site) if _last(maker) != "bind" else maker.call)
+        found = True
+    return found
+
+
+def _is_template(value: Unknown) -> bool:
+    return value.external and "PromptTemplate" in value.name
+
+
+def rendered(run: Run, template: Unknown, given: Call, site: Site) -> Value:
+    """The messages of a prompt template, with its variables filled in."""
+    variables = given.shifted(len(given.args))
+    source: Value = run.seq(site)
+    for maker in makers(template):
+        assert maker.call
+        bound = maker.call if _last(maker) == "partial" else spread(run, maker.call.get(None, "partial_variables"), site)
+        for name, value in bound.keywords.items():
+            if name not in variables.keywords:
+                variables.keywords[name], variables.sites[name] = _called(run, value, site), bound.site_of(name)
+        if _last(maker) == "from_template" or _last(maker) == "PromptTemplate":
+            role = next((r for name, r in _TEMPLATE_ROLES.items() if name in maker.name), "user")
+            source = run.seq(site, [run.seq(site, [Const(role), maker.call.get(0, "template") or source], "tuple")])
+        elif _last(maker) in ("from_messages", "ChatPromptTemplate"):
+            source = maker.call.get(0, "messages") or source
+    result = run.seq(site)
+    for item in sequences.items_of(run, source, site)[0]:
+        filled = _filled(run, logic.single(run, item.value) or item.value, variables, site)
+        result.items += [Item(i.value, i.guard | item.guard, i.stored) for i in sequences.items_of(run, filled, site)[0]]
+    return result
+
+
+def _called(run: Run, value: Value, site: Site) -> Value:
+    known = run.force(value)
+    if type(known) is Unknown and known.name in run.sources:
+        return calls.call(run, known, Call(known.site))
+    return each_turn(run, value, site)
+
+
+def _filled(run: Run, message: Value, variables: Call, site: Site) -> Value:
+    lookup = formatting.lookup_in(run, variables)
+    slot = None
+    if type(message) is Unknown and message.call and _last(message) == "MessagesPlaceholder":
+        slot = text.string(run, message.call.get(0, "variable_name")) or "messages"
+    elif type(message) is Unknown and _is_template(message):
+        return rendered(run, message, variables, site)
+    elif type(message) is Map and {"role", "content"} <= message.entries.keys():
+        message = run.seq(message.site, [message.entries["role"], message.entries["content"]], "tuple")
+    if type(message) is Seq and len(message.items) == 2:
+        role, content = (item.value for item in message.items)
+        if text.string(run, role) == "placeholder":
+            slot = (text.string(run, content) or "messages").strip("{}")
+        else:
+            message = run.seq(message.site, [role, _formatted(run, content, lookup, site)], "tuple")
+    if slot:
+        return (lookup(slot) or (run.unknown(site, f"the messages for `{slot}`"), site))[0]
+    return run.seq(site, [formatting.format_fields(run, message, lookup, site)])
+
+
+def _formatted(run: Run, content: Value, lookup: formatting.Lookup, site: Site) -> Value:
+    blocks = logic.single(run, content)
+    if type(blocks) is not Seq:
+        return formatting.format_fields(run, content, lookup, site)
+    copy = sequences.clone(run, blocks)
+    for item in sequences.items_of(run, copy, site)[0]:
+        if type(block := run.force(item.value)) is Map and "text" in block.entries:
+            block.entries["text"] = formatting.format_fields(run, block.entries["text"], lookup, site)
+    return copy
+
+
+def _read_run(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
+    site, given = call.site, call.get(0, "input")
+    draft = Draft("langchain", "any", site, translates=True)
+    if _last(callee) in ("partial", "format_messages", "format_prompt"):
+        if callee.owner is None or not _is_template(callee.owner):
+            return None
+        call.open = call.open or run.unknown(site, "a variable of the template")
+        draft.messages, draft.partial = [(rendered(run, callee.owner, call, site), site)], True
+        return [draft]
+    stages = _stages(run, callee.owner)
+    if given is None or not stages:
+        return None
+    has_model = any([_take_model(run, draft, stage) for stage in stages])
+    template = next((stage for stage in stages if _is_template(stage)), None)
+    known = logic.single(run, given)
+    if template:
+        variables = spread(run, given, call.site_of(0))
+        variables.open = variables.open or run.unknown(site, "a variable of the template")
+        draft.messages = [(rendered(run, template, variables, site), call.site_of(0))]
+    elif type(known) is Seq or (has_model and type(known) is not Map):
+        draft.messages = [(as_turns(run, given, call.site_of(0)), call.site_of(0))]
+    else:
+        return None
+    take_settings(run, draft, call)
+    draft.open = draft.open or not has_model
+    return [draft]
+
+
+def _read_agent(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
+    if not callee.name.startswith(("langchain", "langgraph", "deepagents")):
+        return None
+    draft = Draft("langchain", "any", call.site, translates=True, continues=True, open=True)
+    draft.tools = argument(call, 1, "tools")
+    for value, site in argument(call, None, "system_prompt", "prompt", "state_modifier", "instructions"):
+        known = logic.single(run, each_turn(run, value, site)) or value
+        if type(known) is Unknown and _is_template(known):
+            draft.messages = [(rendered(run, known, Call(site, open=run.unknown(site, "the agent's state")), site), site)]
+        elif type(known) is Seq:
+            draft.messages = [(known, site)]
+        else:
+            draft.system = [(each_turn(run, value, site), site)]
+    for value, site in argument(call, 0, "model"):
+        if not any([_take_model(run, draft, stage) for stage in _stages(run, value)]):
+            draft.settings["model"] = value, site
+    for value, site in argument(call, None, "middleware"):
+        for item in sequences.items_of(run, value, site)[0]:
+            _take_middleware(run, draft, logic.single(run, item.value), item, site)
+    return [draft]
+
+
+def _take_middleware(run: Run, draft: Draft, middleware: Value | None, item: Item, site: Site) -> None:
+    if type(middleware) is Func and "dynamic_prompt" in middleware.scope.decorator_names:
+        draft.system = [(each_turn(run, middleware, site), site)]
+    elif type(middleware) is Unknown and middleware.call and draft.dialect not in ("openai", "gemini"):
+        if _last(middleware) in ("AnthropicPromptCachingMiddleware", "BedrockPromptCachingMiddleware"):
+            ttl = middleware.call.get(1, "ttl")
+            for where in ("tools", "system", "last"):
+                place(draft, where, middleware.site, item.guard, text.string(run, ttl) if ttl else "")
+
+
+ADAPTER = Adapter((*_RUNS, "partial", "format_messages", "format_prompt"), _read_run, words=("langchain", "langgraph"))
+AGENT_ADAPTER = Adapter(_AGENTS, _read_agent, sends=False)

@@ -1,0 +1,28 @@
+"""The adapters, in the order in which they are asked."""
+
+import msgspec
+
+from prefixlint.facts import load_table
+from prefixlint.hints import Hints, WrapperRow
+from prefixlint.sdks import agents, anthropic, bedrock, genai, http, instructor, langchain, litellm, openai, pydantic_ai, wrappers
+from prefixlint.sdks.common import Adapter
+
+
+def adapters(hints: Hints) -> list[Adapter]:
+    rows = msgspec.convert(load_table("wrappers")["wrappers"], list[WrapperRow])
+    return [
+        *map(wrappers.adapter_for, hints.wrappers),
+        instructor.ADAPTER,
+        anthropic.ADAPTER,
+        openai.ADAPTER,
+        litellm.ADAPTER,
+        bedrock.ADAPTER,
+        genai.ADAPTER,
+        langchain.ADAPTER,
+        langchain.AGENT_ADAPTER,
+        pydantic_ai.ADAPTER,
+        agents.OPENAI_ADAPTER,
+        agents.CLAUDE_ADAPTER,
+        http.ADAPTER,
+        *map(wrappers.adapter_for, rows),
+    ]

@@ -1,0 +1,35 @@
+"""Functions described by a row of `rules/wrappers.toml` or of a project's configuration."""
+
+from __future__ import annotations
+
+from prefixlint.evaluate.run import Run
+from prefixlint.evaluate.values import Call, Site, Unknown, Value
+from prefixlint.hints import WrapperRow
+from prefixlint.prompt.request import Dialect
+from prefixlint.reading.draft import Draft
+from prefixlint.sdks.common import Adapter, argument, as_turns, place
+
+_DIALECTS: dict[str, Dialect] = {"anthropic": "anthropic", "openai": "openai", "bedrock": "converse", "gemini": "gemini"}
+
+
+def _argument(call: Call, keys: str | int | tuple[str | int, ...]) -> list[tuple[Value, Site]]:
+    given = keys if isinstance(keys, tuple) else (keys,)
+    position = next((key for key in given if isinstance(key, int) and key >= 0), None)
+    return argument(call, position, *(key for key in given if isinstance(key, str)))
+
+
+def adapter_for(row: WrapperRow) -> Adapter:
+    def read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
+        path = "." + callee.name.replace("()", "")
+        if not any(path.endswith("." + name.removeprefix("*.")) for name in row.names):
+            return None
+        draft = Draft(row.names[0], _DIALECTS.get(row.provider, "any"), call.site, translates=True)
+        draft.tools, draft.system = _argument(call, row.tools), _argument(call, row.system)
+        draft.messages = [(as_turns(run, value, site), site) for value, site in _argument(call, row.messages)]
+        draft.settings = {"model": found for found in _argument(call, row.model)}
+        draft.open, draft.continues = True, not draft.messages
+        if row.marks_system:
+            place(draft, "system", call.site, frozenset())
+        return [draft] if draft.tools or draft.system or draft.messages else None
+
+    return Adapter(tuple(name.rpartition(".")[2] for name in row.names), read, own_functions=True)
