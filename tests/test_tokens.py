@@ -173,3 +173,9 @@ def test_bad_input(project, name, content, message):
     result = project.write({name: content}).run("tokens", name.replace("other", "a"))
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_a_broken_body_on_standard_input_is_not_taken_for_a_prompt(project):
+    result = project.run("tokens", "-", "--model=gpt-5", input='{"system": "Hi",}')
+    assert result.exit_code == 2
+    assert "not valid JSON" in result.stderr

@@ -198,4 +198,5 @@ def test_memory_does_not_grow_with_the_log():
         assert log.models["claude-sonnet-4-6"].calls == lines * 4 // 5
         return size
 
-    assert held(5_000) < held(2_000) * 1.1
+    # Python's own caches take a while to fill. Any object kept for each line is larger than this.
+    assert (held(12_000) - held(2_000)) / 10_000 < 20

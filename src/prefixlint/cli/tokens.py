@@ -1,6 +1,7 @@
 """`prefixlint tokens`."""
 
 import json
+import re
 import sys
 from collections.abc import Iterator
 
@@ -107,7 +108,7 @@ def _read(name: str) -> Prefix:
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
-        if name.lower().endswith(".json"):
+        if name.lower().endswith(".json") or (name == "-" and re.match(r'\s*{\s*"', text)):
             raise UserError(f"{name} is not valid JSON: {error}") from error
         document = None
     try:
