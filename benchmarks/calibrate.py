@@ -27,7 +27,7 @@ from prefixlint.tokens.shapes import shape_of
 from prefixlint.tokens.vocabulary import encode, encoding
 
 CTOK_VERSIONS = {"claude-3": "3.0", "claude-4.7": "4.7"}
-MISSES_PER_SIDE = 0.0005  # of the fitted samples: far under 1%, to leave room for new text
+MISSES_PER_SIDE = 0.001  # of the fitted samples: far under 1%, to leave room for new text
 PULL_TO_PLAIN_SUM = 30  # keeps the weights of a rare shape near its measured cost
 LEAST_SPREAD = 0.007  # so that no script passes for exact
 # Set by hand: the texts have too few long runs, such as `aaaaaaaa`, to show how far they stray.

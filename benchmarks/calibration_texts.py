@@ -81,7 +81,7 @@ def _is_held_out(name: str) -> bool:
 
 
 def _paragraphs(page: str) -> list[str]:
-    found = re.findall(r'<(?:p|div class="para")[ >](.*?)</(?:p|div)>', page, re.DOTALL)
+    found = re.findall(r'<(?:p|p [^>]*|div class="para")>(.*?)</(?:p|div)>', page, re.DOTALL)
     return [" ".join(html.unescape(re.sub("<[^>]*>", "", text)).split()) for text in found]
 
 
