@@ -90,3 +90,26 @@ def test_bad_usage(project, arguments, message):
     result = project.run(*PREFIX, *arguments)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_a_finding_gives_the_cost_of_its_tokens(project):
+    source = """
+        import uuid
+        from pathlib import Path
+
+        import anthropic
+
+        def ask(question):
+            text = f"Call {uuid.uuid4()}. " + (Path(__file__).parent / "rules.md").read_text()
+            system = [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
+            anthropic.Anthropic().messages.create(
+                model="claude-sonnet-4-6", max_tokens=9, system=system,
+                messages=[{"role": "user", "content": question}],
+            )
+    """
+    project.write({"app.py": source, "rules.md": "Answer politely and cite the policy. " * 400})
+    (finding,) = project.findings()
+    for end in ("low", "high"):
+        expected = finding["tokens_at_stake"][end] * (1.25 - 0.1) * 3 / 1000
+        assert finding["extra_cost"][end] == pytest.approx(expected)
+    assert "more per 1,000 calls, if each pays a 1.25x write" in project.run("check").stdout

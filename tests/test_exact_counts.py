@@ -148,3 +148,49 @@ def test_bad_input_stops_before_anything_is_sent(prompts, api, files, arguments,
     result = prompts.write(files).run(*EXACT, *arguments)
     assert (result.exit_code, api.received) == (2, [])
     assert message in result.stderr
+
+
+APPLICATION = """
+    import anthropic
+
+    def ask(question):
+        client = anthropic.Anthropic()
+        system = [{"type": "text", "text": "RULES", "cache_control": {"type": "ephemeral"}}]
+        turn = {"role": "user", "content": question}
+        client.messages.create(model="claude-opus-5", max_tokens=9, system=system, messages=[turn])
+""".replace("RULES", "Answer politely and cite the policy. " * 39)
+
+
+@pytest.mark.parametrize(("count", "severities"), [(511, ["warning"]), (512, [])])
+def test_the_projects_own_prefixes_make_the_minimum_check_exact(project, api, count, severities):
+    def found():
+        return [finding["severity"] for finding in project.findings("--select=PFX401")]
+
+    project.write({"app.py": APPLICATION})
+    assert found() == ["note"]
+    api.answers = [(200, {"input_tokens": count})]
+    assert "app.py:7 (claude-opus-5): 1 system block" in project.run("tokens", "--exact").stderr
+    assert found() == severities
+    assert len(api.received) == 1
+
+
+def test_tools_and_turns_of_a_project_keep_their_count(project, api):
+    source = """
+        import anthropic
+
+        TOOL = {"name": "find", "description": "Find a part.", "input_schema": {"type": "object"}}
+        MANUAL = {"type": "text", "text": "A manual.", "cache_control": {"type": "ephemeral"}}
+
+        def ask(question):
+            parts = [{"type": "text", "text": "Read:"}, MANUAL, {"type": "text", "text": question}]
+            anthropic.Anthropic().messages.create(
+                model="claude-sonnet-5", max_tokens=9, tools=[TOOL], system="Be brief.",
+                messages=[{"role": "user", "content": parts}],
+            )
+    """
+    project.write({"app.py": source}).run("tokens", "--exact")
+    ((_, body),) = api.received
+    assert body["tools"][0]["name"] == "find"
+    assert [block["text"] for block in body["messages"][0]["content"]] == ["Read:", "A manual."]
+    (finding,) = project.findings("--select=PFX401")
+    assert finding["tokens_at_stake"] == {"low": 515, "high": 515}
