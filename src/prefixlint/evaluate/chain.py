@@ -49,7 +49,7 @@ _MAPS = frozenset({"map", "imap", "imap_unordered", "starmap", "thread_map"})
 
 
 def _refers(link: Link, node: Node) -> bool:
-    if link.spot == (node[1], node[2]) and node[0] in (ir.CALL, ir.DICT, ir.ITEMS):
+    if link.spot == (node[1], node[2]) and node[0] in (ir.CALL, ir.DICT, ir.ITEMS, ir.BINARY):
         return True
     if node[0] == ir.FUNCTION and node[3] == "<lambda>":
         return any(_refers(link, inner) for inner in ir.walk(ir.unpack(node[6])))
@@ -64,7 +64,7 @@ def leads_on(run: Run, body: list[Node]) -> bool:
     if link is None or not body:
         return False
     key = (link, body[0][0], body[0][1], body[-1][2])
-    if key not in run.memo or link.spot is None and link.visit:
+    if key not in run.memo:
         run.memo[key] = any(_refers(link, node) for node in ir.walk(body))
     return bool(run.memo[key])
 

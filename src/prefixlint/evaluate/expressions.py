@@ -270,12 +270,12 @@ def _call(run: Run, node: Node) -> Value:
 def _visited(plain: Callable[[Run, Node], Value]) -> Callable[[Run, Node], Value]:
     def handler(run: Run, node: Node) -> Value:
         link = run.frame.link
-        if link and link.visit and link.spot == (node[1], node[2]):
-            spot, link.spot = link.spot, None
+        if link and link.visit and link.spot == (node[1], node[2]) and not link.visiting:
+            link.visiting = True
             try:
                 return link.visit(node)
             finally:
-                link.spot = spot
+                link.visiting = False
         return plain(run, node)
 
     return handler
@@ -289,7 +289,7 @@ _EXPRESSIONS: dict[int, Callable[[Run, Node], Value]] = {
     ir.SLICE: lambda run, node: Native("slice", [evaluate(run, n) if n else NONE for n in node[3:]]),
     ir.CALL: _visited(_call),
     ir.TEXT: _text,
-    ir.BINARY: _binary,
+    ir.BINARY: _visited(_binary),
     ir.BOOLEAN: _boolean,
     ir.UNARY: _unary,
     ir.COMPARE: _compare,

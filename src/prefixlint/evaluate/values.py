@@ -200,6 +200,7 @@ class Link:
     spot: tuple[int, int] | None = None  # in the last function: the starting point
     visit: Callable[[Node], Value] | None = None  # evaluates the starting point
     probe: list[Call] | None = None  # collects the calls to this function, in place of running it
+    visiting: bool = False
     entered: int = 0
     arguments: dict[str, Value] = field(default_factory=dict)  # as it was last called
 

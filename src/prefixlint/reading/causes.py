@@ -116,6 +116,7 @@ class Causes:
             self.closed(guard),
             conditional=not decides and self.is_conditional(guard),
             decides=decides,
+            weak=decides and data.type == "int",
             entry=_entry(hops),
         )
 

@@ -21,8 +21,8 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
         draft = openai.from_responses(run, call, "litellm")
     else:
         draft = openai.from_chat(run, call, "litellm", positional=True)
-    # A global switch can add markers, so their absence here proves nothing.
-    draft.translates = draft.open = True
+
+    draft.translates = True
     if "Router" in callee.name or not is_litellm:
         draft.settings.pop("model", None)  # the name of a group of deployments
     site = call.site_of(_POINTS)

@@ -1,0 +1,60 @@
+"""PFX301: more markers than the provider takes."""
+
+from collections.abc import Iterator
+
+from prefixlint.checks.report import Report
+from prefixlint.checks.view import Mark, View
+from prefixlint.findings import Finding, Severity, Step
+from prefixlint.prompt.request import Guard, compatible
+
+_MOST_COMPARED = 16
+_GROWING = {
+    "unbounded": "a marker is added for each item of a list whose length has no bound",
+    "piles up": "each turn's marker stays in the stored history, so they pile up",
+}
+
+
+def check(view: View) -> Iterator[Report]:
+    limit = view.rules.max_markers
+    rejected = view.rules.surplus_markers_rejected and not view.request.drops_surplus
+    outcome = "the API rejects the request" if rejected else "the surplus is dropped"
+    for mark in view.marks:
+        if growth := _GROWING.get(mark.marker.count):
+            advice = "mark only the last item" if mark.marker.count == "unbounded" else "mark a deep copy of the history, or remove the old markers first"
+            severity = Severity.WARNING if rejected else Severity.NOTE
+            message = f"{growth}; past {limit}, {outcome}"
+            yield Report(Finding("PFX301", severity, message, advice, mark.marker.span, view.trace(mark=mark)), view)
+            return
+    together = _most_together(_distinct(view.marks)[:_MOST_COMPARED], frozenset())
+    if len(together) <= limit:
+        return
+    options = {mark.marker.guard for mark in together if mark.marker.conditional}
+    severity = Severity.NOTE if not rejected or len(options) > 1 else Severity.WARNING if options else Severity.ERROR
+    steps = [Step(mark.marker.span, f"marker {number}") for number, mark in enumerate(together, 1)]
+    message = f"{len(together)} cache markers in one request, where the limit is {limit}: {outcome}"
+    advice = "a marker covers all that comes before it, so keep one at the end of each stable stretch"
+    finding = Finding("PFX301", severity, message, advice, together[limit].marker.span, view.trace(*steps))
+    yield Report(finding, view, rejected=severity is Severity.ERROR)
+
+
+def _distinct(marks: list[Mark]) -> list[Mark]:
+    """One line that marks whichever item passes some test is taken to mark one."""
+    found: list[Mark] = []
+    for mark in marks:
+        twins = [other for other in found if other.marker.span == mark.marker.span]
+        choosy = mark.marker.conditional or mark.marker.count == "some"
+        if not any(choosy and twin.marker.guard != mark.marker.guard or twin.position == mark.position for twin in twins):
+            found.append(mark)
+    return found
+
+
+def _most_together(marks: list[Mark], guard: Guard) -> list[Mark]:
+    if not marks:
+        return []
+    first, rest = marks[0], marks[1:]
+    if not compatible(first.marker.guard, guard):
+        return _most_together(rest, guard)
+    taken = [first, *_most_together(rest, guard | first.marker.guard)]
+    if all(compatible(first.marker.guard, other.marker.guard) for other in rest):
+        return taken
+    return max(taken, _most_together(rest, guard), key=len)

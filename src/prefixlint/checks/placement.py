@@ -1,0 +1,69 @@
+"""What stands around a varying value, which decides what it costs."""
+
+from dataclasses import dataclass
+
+from prefixlint.checks.report import Report
+from prefixlint.checks.view import Mark, Spot, View
+from prefixlint.findings import Finding, Repair, Severity
+
+_PLACES = {"tools": "the tools", "system": "the system prompt", "messages": "an early message"}
+
+
+@dataclass(frozen=True)
+class Placement:
+    view: View
+    spot: Spot
+    earlier: Mark | None  # the last marker ahead of it
+    covering: Mark | None  # the first marker on or behind it
+
+    @property
+    def where(self) -> str:
+        return _PLACES[self.spot.block.section]
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether the value and its marker are sent together, whatever the options."""
+        marker = self.covering.marker if self.covering else None
+        return not self.spot.cause.conditional and not (marker and marker.conditional)
+
+    def ahead(self) -> list[tuple[str, bool]]:
+        position, offset, block, _, _ = self.spot
+        own = [(p.text, not p.optional) for p in block.parts[:offset] if p.text]
+        return self.view.parts(self.view.blocks[:position]) + own
+
+    def behind(self) -> list[tuple[str, bool]]:
+        """The known text between the value and the end of the reusable part."""
+        position, offset, block, _, _ = self.spot
+        end = self.covering.position + 1 if self.covering else max(self.view.first_message, position + 1)
+        own = [(p.text, not p.optional) for p in block.parts[offset + 1 :] if p.text]
+        return own + self.view.parts(self.view.blocks[position + 1 : end])
+
+    def at_stake(self) -> list[tuple[str, bool]]:
+        view = self.view
+        if view.regime == "longest-match" or (view.regime is None and not self.covering):
+            return self.behind()
+        kept = view.parts(view.blocks[: self.earlier.position + 1]) if self.earlier else []
+        return self.ahead()[len(kept) :] + self.behind()
+
+    def report(self, code: str, severity: Severity, message: str, advice: str, repair: Repair | None = None) -> Report:
+        cause = self.spot.cause
+        trace = self.view.trace(*cause.steps, mark=self.covering)
+        ttl = (self.covering.marker.ttl or self.view.rules.default_ttl) if self.covering else None
+        finding = Finding(code, severity, message, advice, cause.place, trace, write_ttl=ttl, repair=repair or cause.repair)
+        return Report(finding, self.view, cause, self.at_stake())
+
+
+def placement(view: View, spot: Spot) -> Placement | None:
+    """None where a change costs nothing: behind the last marker, or in a turn of its own."""
+    position, _, block, _, cause = spot
+    marks = view.marks_with(cause.guard | block.guard)
+    earlier = next((mark for mark in reversed(marks) if mark.position < position), None)
+    covering = next((mark for mark in marks if mark.position >= position), None)
+    if covering is None and earlier is not None:
+        return None
+    if block.section == "messages":
+        if covering is None or block.stored or block.role in ("system", None):
+            return None
+        if view.in_final_turn(position) and view.ends_request(covering.position - (view.blocks[covering.position].type == "marker")):
+            return None
+    return Placement(view, spot, earlier, covering)

@@ -1,0 +1,27 @@
+"""PFX106: a history whose beginning changes from turn to turn."""
+
+from collections.abc import Iterator
+
+from prefixlint.checks.report import Report
+from prefixlint.checks.view import View
+from prefixlint.findings import Finding, Severity
+from prefixlint.prompt.request import CauseKind
+
+
+def check(view: View) -> Iterator[Report]:
+    request = view.request
+    if request.partial or not any(block.repeated for block in view.blocks[view.first_message :]):
+        return
+    mark = next((mark for mark in view.marks if mark.position >= view.first_message), None)
+    if mark is None and (view.marks or view.provider == "anthropic"):
+        return
+    for cause in request.history:
+        if cause.kind is CauseKind.WINDOW:
+            message = f"{cause.what} drops the oldest turns on every call, so the history is never read from the cache"
+            advice = "let the history grow, and cut it by ten or more turns at once"
+        else:
+            message = "earlier messages are edited as the conversation goes on, which loses the cache from there"
+            advice = "only append to the history, or edit many turns at once and rarely"
+        sure = mark is not None and cause.kind is CauseKind.WINDOW or (mark is not None and not cause.conditional)
+        severity = Severity.WARNING if sure else Severity.NOTE
+        yield Report(Finding("PFX106", severity, message, advice, cause.place, view.trace(*cause.steps, mark=mark)), view, cause)

@@ -1,0 +1,99 @@
+"""Run every rule on every request, and keep one finding for each cause."""
+
+from msgspec.structs import replace
+
+from prefixlint.checks import (
+    below_minimum,
+    invalid_marker,
+    lookback,
+    marker_count,
+    missing_marker,
+    request_data,
+    rewritten_history,
+    timing,
+    ttl_order,
+    unordered,
+    unsorted_json,
+    varying_setting,
+    varying_tail,
+    varying_tools,
+    volatile_value,
+    warm_up,
+)
+from prefixlint.checks.report import ProjectRule, Report, Rule
+from prefixlint.checks.view import Facts, View
+from prefixlint.findings import Finding
+from prefixlint.prompt.request import Request
+
+RULES: list[Rule] = [
+    volatile_value.check,
+    unsorted_json.check,
+    unordered.check,
+    request_data.check,
+    rewritten_history.check,
+    varying_tools.check,
+    varying_setting.check_settings,
+    varying_setting.check_key,
+    marker_count.check,
+    ttl_order.check,
+    invalid_marker.check,
+    lookback.check,
+    below_minimum.check,
+    missing_marker.check,
+]
+# These compare a request with the project's others.
+PROJECT_RULES: list[ProjectRule] = [
+    varying_tail.check,
+    timing.check_fan_out,
+    timing.check_schedule,
+    warm_up.check,
+]
+
+
+def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
+    views = [View(request, facts) for request in requests]
+    # A whole request shows what a value really costs, so its verdict overrides a partial one's.
+    judged = {
+        (spot.cause.birth, spot.cause.place)
+        for view in views
+        if not view.request.partial
+        for spot in view.spots()
+        if spot.block.section != "messages"
+    }
+    reports = []
+    for view in views:
+        own = [report for rule in RULES for report in rule(view)]
+        own += [report for rule in PROJECT_RULES for report in rule(view, views)]
+        if any(report.rejected for report in own):
+            own = [report for report in own if not report.finding.code.startswith("PFX4")]
+        elif any(report.finding.code == "PFX401" and report.finding.severity.rank for report in own):
+            own = [report for report in own if report.finding.code not in ("PFX403", "PFX404")]
+        if view.request.partial:
+            own = [r for r in own if not r.cause or (r.cause.birth, r.cause.place) not in judged]
+        reports += own
+    return [_finished(report) for report in _distinct(reports)]
+
+
+def _distinct(reports: list[Report]) -> list[Report]:
+    def priority(report: Report) -> tuple[object, ...]:
+        finding = report.finding
+        return -finding.severity.rank, report.view.request.partial, finding.span, len(finding.trace)
+
+    kept, seen = [], set[object]()
+    for report in sorted(reports, key=priority):
+        code, cause = report.finding.code, report.cause
+        keys: set[object] = {(code, report.finding.span)}
+        if cause and (cause.same_scope and code in ("PFX101", "PFX102") or code in ("PFX105", "PFX201")):
+            keys.add((code, "born at", cause.birth))
+        if cause and code == "PFX101":
+            keys.add((code, "printed by", cause.entry, cause.place.path, cause.place.row))
+        if not keys & seen:
+            kept.append(report)
+        seen |= keys
+    return kept
+
+
+def _finished(report: Report) -> Finding:
+    view, finding = report.view, report.finding
+    tokens = view.tokens(report.at_stake) if report.at_stake else finding.tokens_at_stake
+    return replace(finding, tokens_at_stake=tokens, model=view.model.id if view.model else None)

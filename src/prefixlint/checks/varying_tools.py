@@ -1,0 +1,31 @@
+"""PFX201: tools that differ from one request to the next."""
+
+from collections.abc import Iterator
+
+from prefixlint.checks.placement import placement
+from prefixlint.checks.report import Report
+from prefixlint.checks.view import View
+from prefixlint.findings import Severity
+from prefixlint.prompt.request import CauseKind
+
+_ADVICE = "send the same tools every time, and limit them with `tool_choice` or where they are run"
+
+
+def check(view: View) -> Iterator[Report]:
+    spots = [spot for spot in view.spots() if spot.block.section == "tools"]
+    data = [spot for spot in spots if spot.cause.kind is CauseKind.DATA]
+    tools = [block for block in view.blocks if block.section == "tools"]
+    for spot in data or [spot for spot in spots if spot.cause.kind is CauseKind.SELECTOR]:
+        cause, place = spot.cause, placement(view, spot)
+        if place is None:
+            continue
+        if cause.kind is CauseKind.SELECTOR:
+            severity = Severity.WARNING
+            message = f"the tools depend on the parameter {cause.what}, and each set of tools has a cache of its own"
+        elif cause.weak and len({other.position for other in data}) == len(tools):
+            severity = Severity.NOTE
+            message = "the tools are dropped for one step, which then reads nothing from the cache"
+        else:
+            severity = Severity.ERROR if place.covering and place.is_sure else Severity.WARNING
+            message = f"the tools depend on {cause.what}, which differs from one request to the next"
+        yield place.report("PFX201", severity, message, _ADVICE)

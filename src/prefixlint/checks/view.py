@@ -1,0 +1,165 @@
+"""A request, with what the tables say about its provider and model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from prefixlint.findings import Step, TokenRange
+from prefixlint.prompt.models import Model, ModelTable
+from prefixlint.prompt.providers import ProviderFacts, provider_facts
+from prefixlint.prompt.request import Block, Cause, Guard, Lifetime, Marker, Part, Request, compatible
+from prefixlint.tokens.counter import TokenCounter
+
+MARKER_KEYS = ("cache_control", "cachePoint", "prompt_cache_breakpoint")
+_PROVIDERS = {"anthropic": "anthropic", "converse": "bedrock", "gemini": "gemini"}
+
+
+@dataclass(frozen=True)
+class Facts:
+    models: ModelTable
+    default_model: str | None
+    counter: TokenCounter
+
+
+class Mark(NamedTuple):
+    position: int  # of the block
+    marker: Marker
+
+
+class Spot(NamedTuple):
+    """Where in a request a cause lands."""
+
+    position: int
+    offset: int  # of the part within the block
+    block: Block
+    part: Part
+    cause: Cause
+
+
+class View:
+    def __init__(self, request: Request, facts: Facts) -> None:
+        self.request, self.facts, self.blocks = request, facts, request.blocks
+        setting = request.settings.get("model")
+        known = request.models if setting and setting.complete else ()
+        self.model_ids = known or ((facts.default_model,) if facts.default_model else ())
+
+    @cached_property
+    def models(self) -> list[Model]:
+        """The rows of the request's models. Empty unless the table has them all."""
+        rows = [self.facts.models.resolve(name, self.request.platform) for name in self.model_ids]
+        return [row for row in rows if row] if all(rows) else []
+
+    @property
+    def model(self) -> Model | None:
+        return self.models[0] if len(self.models) == 1 else None
+
+    @cached_property
+    def provider(self) -> str | None:
+        named = {self.facts.models.provider_of(name) for name in self.model_ids}
+        if self.request.dialect == "converse" or len(named) != 1 or None in named:
+            return _PROVIDERS.get(self.request.dialect)
+        return named.pop()
+
+    @cached_property
+    def regime(self) -> str | None:
+        named = {self.facts.models.regime_of(name) for name in self.model_ids}
+        if self.request.dialect in ("anthropic", "converse"):
+            return "markers"
+        return "longest-match" if self.provider == "gemini" else named.pop() if len(named) == 1 else None
+
+    @cached_property
+    def rules(self) -> ProviderFacts:
+        """How markers behave here. Without a provider, the form of the markers tells."""
+        keys = {marker.key for _, marker in self.written}
+        guessed = "openai" if MARKER_KEYS[2] in keys else "bedrock" if MARKER_KEYS[1] in keys else "anthropic"
+        return provider_facts(self.provider if self.provider in ("anthropic", "bedrock", "openai") else guessed)
+
+    @cached_property
+    def written(self) -> list[Mark]:
+        found = [Mark(n, marker) for n, block in enumerate(self.blocks) for marker in block.markers]
+        return found + [Mark(len(self.blocks) - 1, marker) for marker in self.request.markers if self.blocks]
+
+    @cached_property
+    def marks(self) -> list[Mark]:
+        """The markers that take effect."""
+        live = self.regime != "longest-match"
+        return [mark for mark in self.written if live and mark.marker.key in MARKER_KEYS]
+
+    def marks_with(self, guard: Guard) -> list[Mark]:
+        return [mark for mark in self.marks if compatible(mark.marker.guard, guard)]
+
+    def spots(self) -> Iterator[Spot]:
+        for position, block in enumerate(self.blocks):
+            for offset, part in enumerate(() if block.deferred else block.parts):
+                yield from (Spot(position, offset, block, part, cause) for cause in part.causes)
+
+    @cached_property
+    def first_message(self) -> int:
+        return next((n for n, b in enumerate(self.blocks) if b.section == "messages"), len(self.blocks))
+
+    @cached_property
+    def has_history(self) -> bool:
+        """Whether the messages are, or may be, a conversation that grows."""
+        turns = [block for block in self.blocks if block.section == "messages"]
+        return any(block.stored or (block.repeated and block.role is None) or block.type == "unknown" for block in turns)
+
+    def in_final_turn(self, position: int) -> bool:
+        block = self.blocks[position]
+        later = (b for b in self.blocks[position + 1 :] if compatible(b.guard, block.guard))
+        return block.section == "messages" and all(b.message == block.message or b.role in ("system", "assistant") or b.span is None for b in later)
+
+    def ends_request(self, position: int) -> bool:
+        block = self.blocks[position]
+        later = (b for b in self.blocks[position + 1 :] if b.type != "marker" and b.message == block.message)
+        return self.in_final_turn(position) and not any(compatible(b.guard, block.guard) for b in later)
+
+    @cached_property
+    def minimum(self) -> TokenRange:
+        """The lowest and the highest minimum that may apply."""
+        if not self.models:
+            return self.facts.models.minimum_span(self.provider or ("anthropic" if self.marks else "openai"))
+        return TokenRange(min(m.minimum for m in self.models), max(m.minimum for m in self.models))
+
+    @cached_property
+    def tokenizer(self) -> str | None:
+        names = {model.tokenizer for model in self.models}
+        if len(names) == 1:
+            return names.pop()
+        return "claude" if self.provider in ("anthropic", "bedrock") else None
+
+    def parts(self, blocks: Iterable[Block]) -> list[tuple[str, bool]]:
+        """The known stretches of these blocks, each with whether it is sure to be sent."""
+        return [(p.text, not (p.optional or b.optional)) for b in blocks if not b.deferred for p in b.parts if p.text]
+
+    def tokens(self, stretches: list[tuple[str, bool]], rough: bool = False) -> TokenRange:
+        count = self.facts.counter.bounds if rough else self.facts.counter.count
+        sure, every = "".join(t for t, certain in stretches if certain), "".join(t for t, _ in stretches)
+        return TokenRange(count(sure, self.tokenizer).low, count(every, self.tokenizer).high)
+
+    def is_cacheable(self, stretches: list[tuple[str, bool]]) -> bool:
+        """Whether the text that is sure to be sent reaches the minimum."""
+        sure = [stretch for stretch in stretches if stretch[1]]
+        needed = self.minimum.high if self.models else max(self.minimum.low, 1024)
+        rough = self.tokens(sure, rough=True)
+        return rough.high >= needed and (rough.low >= needed or self.tokens(sure).low >= needed)
+
+    def varies_per_request(self, blocks: Iterable[Block]) -> bool:
+        return any(part.lifetime is Lifetime.REQUEST for block in blocks for part in block.parts)
+
+    def trace(self, *steps: Step, mark: Mark | None = None) -> tuple[Step, ...]:
+        """The given steps, then the marker, the calls and the request."""
+        request = self.request
+        marked = [Step(mark.marker.span, "the cache marker")] if mark else []
+        end = "the system prompt is set here" if request.partial else "the request is sent here"
+        found: list[Step] = list(steps)
+        for step in (*(() if request.partial else request.calls[-3:]), *marked, Step(request.span, end)):
+            if not any(step.span == other.span for other in found):
+                found.append(step)
+        return tuple(found)
+
+    def signature(self, end: int) -> tuple[str | None, ...]:
+        """What stands ahead of a position, for comparing requests."""
+        return tuple(part.text for block in self.blocks[: end + 1] for part in block.parts if part.text != "")

@@ -1,0 +1,66 @@
+"""PFX101 and PFX102: a clock or a random value in the prefix, graded by lifetime and place."""
+
+from collections.abc import Iterator
+
+from prefixlint.checks.placement import Placement, placement
+from prefixlint.checks.report import Report
+from prefixlint.checks.view import View
+from prefixlint.findings import Repair, RepairKind, Severity
+from prefixlint.prompt.request import CauseKind, Lifetime
+
+_CODES = {CauseKind.CLOCK: "PFX101", CauseKind.RANDOM: "PFX102"}
+_CHANGES = {
+    Lifetime.REQUEST: "changes it on every request",
+    Lifetime.CONVERSATION: "makes it differ for each conversation or object",
+    Lifetime.PROCESS: "makes it differ for each process",
+    Lifetime.DAY: "changes it every day",
+}
+
+
+def check(view: View) -> Iterator[Report]:
+    for spot in view.spots():
+        cause = spot.cause
+        place = placement(view, spot) if cause.kind in _CODES and cause.lifetime in _CHANGES else None
+        if place and (severity := _grade(place)):
+            message = f"{cause.what} in {place.where} {_CHANGES[cause.lifetime]}"
+            if place.covering and cause.lifetime is Lifetime.REQUEST:
+                message += ", so the cache is written and never read"
+            if not place.is_sure:
+                message += " (where an option turns that on)"
+            yield place.report(_CODES[cause.kind], severity, message, _advice(place), _split(place))
+
+
+def _grade(place: Placement) -> Severity | None:
+    view, lifetime = place.view, place.spot.cause.lifetime
+    if place.covering:
+        if lifetime is Lifetime.REQUEST:
+            return Severity.ERROR if place.is_sure else Severity.WARNING
+        is_turn = place.spot.block.section == "messages" and not place.spot.block.markers
+        if place.earlier or is_turn:
+            return None
+    elif view.regime == "longest-match" and not view.has_history and view.is_cacheable(place.ahead()) and not view.is_cacheable(place.behind()):
+        return None if lifetime is Lifetime.DAY else Severity.NOTE
+    return Severity.NOTE if lifetime is Lifetime.DAY else Severity.WARNING
+
+
+def _advice(place: Placement) -> str:
+    cause = place.spot.cause
+    unmarked = place.covering and place.covering.position < place.view.first_message and not place.view.request.markers
+    move = "move it to the final user turn" + (", or to an unmarked block behind the last marker" if unmarked else "")
+    if cause.what in ("a random sample", "a random order"):
+        return f"draw with a fixed seed, as in `random.Random(0)`, or {move}"
+    if cause.kind is CauseKind.CLOCK and cause.lifetime is not Lifetime.DAY:
+        return f"{move}; if the date is enough, print only that"
+    return move
+
+
+def _split(place: Placement) -> Repair | None:
+    """Splitting helps only where this block holds the request's last marker."""
+    block, cause = place.spot.block, place.spot.cause
+    last = place.view.marks[-1] if place.view.marks else None
+    if last is None or last.position != place.spot.position or block.section != "system":
+        return None
+    if last.marker.placed_by != "block" or not block.span or not cause.entry:
+        return None
+    inside = cause.place.path == block.span.path
+    return Repair(RepairKind.SPLIT_BLOCK, block.span, False, volatile=cause.place if inside else cause.entry)

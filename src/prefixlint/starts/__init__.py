@@ -1,0 +1,1 @@
+"""Where evaluation starts, and the search through callers from there."""

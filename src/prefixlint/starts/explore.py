@@ -1,0 +1,131 @@
+"""Evaluate a starting point on its own, and then from its callers for as long as that tells more."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from prefixlint.evaluate import callers, chain, limits
+from prefixlint.evaluate.run import Run
+from prefixlint.evaluate.values import Context, Frame, Link, Loop, Site
+from prefixlint.hints import SourceRow
+from prefixlint.project.module import Scope
+from prefixlint.project.project import Project
+from prefixlint.prompt.request import CauseKind, Lifetime, Request
+from prefixlint.sdks.common import Adapter
+from prefixlint.starts.capture import Capture, lifetime_at
+from prefixlint.starts.find import Start
+
+_CONTEXT_DEPTH = 2  # callers that are searched merely to see how a marked request is sent
+Path = list[tuple[Scope, frozenset[str]]]  # the callers, nearest first, and their names for the next
+
+
+@dataclass
+class _View:
+    """The starting point, as seen from one chain of callers."""
+
+    path: Path
+    requests: list[Request]
+    wants_callers: bool
+    children: list[_View] = field(default_factory=list)
+
+    def leaves(self) -> list[Request]:
+        return [request for child in self.children for request in child.leaves()] or self.requests
+
+
+class Explorer:
+    def __init__(self, project: Project, sources: dict[str, SourceRow], adapters: list[Adapter]) -> None:
+        self.project, self.sources, self.adapters = project, sources, adapters
+        self.steps = 0
+
+    def requests_at(self, start: Start) -> list[Request]:
+        self.steps = 0
+        root = self._view(start, [])
+        queue, runs = [root] if root else [], 1
+        for view in queue:
+            head = view.path[-1][0] if view.path else _runnable(start.scope)
+            if not view.wants_callers or len(view.path) >= limits.CALLER_DEPTH:
+                continue
+            for caller in callers.find(self.project, head)[: limits.CALLERS + 2]:
+                if runs >= limits.RUNS or self.steps > limits.STEPS_PER_START:
+                    break
+                if caller[0] is start.scope or any(caller[0] is scope for scope, _ in view.path):
+                    continue
+                runs += 1
+                if len(view.children) < limits.CALLERS and (child := self._view(start, [*view.path, caller])):
+                    view.children.append(child)
+                    queue.append(child)
+        return _distinct(root.leaves()) if root else []
+
+    def _view(self, start: Start, path: Path) -> _View | None:
+        capture = self._run(start, path)
+        requests = capture.requests
+        if not requests:
+            return None
+        if any(_keeps_history(request) for request in requests):
+            # What a method does to its history after the call shows in the call that follows.
+            rewrites = tuple(c for r in self._run(start, path, twice=True).requests for c in r.history)
+            requests = [replace(request, history=request.history or rewrites) for request in requests]
+        head = path[-1][0] if path else start.scope
+        open_parameters = {name for scope, name in capture.parameters if scope is head}
+        varies = any(_lasting_cause(request) for request in requests)
+        marked = any(r.markers or any(b.markers for b in r.blocks) for r in requests)
+        unsent = not requests[0].sending.loop and len(path) < _CONTEXT_DEPTH
+        wants = bool(open_parameters - {"self"}) or head.name == "__init__" and varies
+        wants = wants or (unsent and (marked or varies or bool(open_parameters)) and start.sends)
+        return _View(path, requests, wants or head.parent is not None and head.parent.is_function)
+
+    def _run(self, start: Start, path: Path, twice: bool = False) -> Capture:
+        run = Run(self.project, self.sources)
+        scope = _runnable(start.scope)
+        link = Link(scope, spot=(start.node[1], start.node[2]))
+        capture = Capture(run, start, self.adapters, link)
+        link.visit, run.sends = capture.visit, start.sends
+        for caller, names in path:
+            link = Link(caller, link, names)
+        run.context = Context(lifetime=lifetime_at(start))
+        run.frame = Frame(scope.module, scope.module.top, {})
+        if start.sends and not scope.is_function:
+            run.memo["script"] = scope.module
+        try:
+            if twice:
+                site = Site(scope.module, start.node[1], start.node[2])
+                with run.within(loops=(Loop(site, run.frame, rehearsal=True),)):
+                    chain.start(run, link)
+            chain.start(run, link)
+        except RecursionError:
+            capture.requests = [replace(r, limits=(*r.limits, "nesting")) for r in capture.requests]
+        self.steps += run.steps
+        return capture
+
+
+def _runnable(scope: Scope) -> Scope:
+    while scope.is_class and scope.parent:
+        scope = scope.parent
+    return scope
+
+
+def _keeps_history(request: Request) -> bool:
+    cached = request.markers or request.dialect != "anthropic" or any(b.markers for b in request.blocks)
+    unseen = not request.partial and not request.history and not request.sending.loop
+    return bool(cached) and unseen and any(block.earlier for block in request.blocks)
+
+
+def _lasting_cause(request: Request) -> bool:
+    """Whether a caller could show that something made in `__init__` is made for each call."""
+    return any(
+        cause.kind in (CauseKind.CLOCK, CauseKind.RANDOM) and cause.lifetime is Lifetime.CONVERSATION
+        for block in request.blocks
+        if block.section != "messages"
+        for part in block.parts
+        for cause in part.causes
+    )
+
+
+def _distinct(requests: list[Request]) -> list[Request]:
+    found: list[Request] = []
+    for request in requests:
+        if not any(replace(other, calls=request.calls) == request for other in found):
+            found.append(request)
+    return found
