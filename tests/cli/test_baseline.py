@@ -70,7 +70,9 @@ def test_an_identical_finding_elsewhere_is_new(
     project: Project, files: dict[str, str], new: str
 ) -> None:
     accept(project.write({"app.py": CLOCK}))
-    assert project.write(files).verdicts() == [f"PFX101 error {new}"]
+    [found] = project.write(files).findings()
+    cause = found["trace"][0]
+    assert f"{cause['filename']}:{cause['location']['row']}" == new
 
 
 def test_a_finding_that_grows_worse_is_new(project: Project) -> None:

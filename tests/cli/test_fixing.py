@@ -14,7 +14,7 @@ def test_fix_mends_and_reports_what_is_left(project: Project) -> None:
     project.write({"a.py": UNORDERED, "b.py": CLOCK})
     assert [f["fix"]["applicability"] for f in project.findings()] == ["safe", "unsafe"]
     assert (
-        "1 fixable with `--fix`.\n1 fixable with `--fix --unsafe-fixes`."
+        "1 may be fixable with `--fix`.\n1 may be fixable with `--fix --unsafe-fixes`."
         in project.run("check").stdout
     )
     result = project.run("check", "--fix")
@@ -24,12 +24,15 @@ def test_fix_mends_and_reports_what_is_left(project: Project) -> None:
 
 
 def test_unsafe_fixes_need_both_flags_and_happen_once(project: Project) -> None:
-    project.write({"app.py": CLOCK}).run("check", "--unsafe-fixes")
-    assert project.read("app.py") == CLOCK
+    inline = (
+        CLOCK.replace("block = {", "system = [{").replace("}}", "}}]").replace("[block]", "system")
+    )
+    project.write({"app.py": inline}).run("check", "--unsafe-fixes")
+    assert project.read("app.py") == inline
     assert project.run("check", "--fix", "--unsafe-fixes").exit_code == 0
     fixed = project.read("app.py")
     assert "Fixed" not in project.run("check", "--fix", "--unsafe-fixes").stdout
-    assert project.read("app.py") == fixed != CLOCK
+    assert project.read("app.py") == fixed != inline
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])

@@ -51,7 +51,7 @@ def _remarks(item: Item) -> Iterator[tuple[str, str]]:
         yield "cost", str(item.cost)
     yield "help", item.finding.help
     if item.fix:
-        yield "fix", f"{item.fix['message']} (`prefixlint check {item.fix_flags}`)"
+        yield "fix", f"try `{item.fix_flags}`. {item.fix['message']}"
 
 
 def _tokens(tokens: TokenRange) -> str:
