@@ -15,7 +15,7 @@ _UNKNOWN_OVERHEAD = 900  # above every published hidden tool prompt
 
 
 def check(view: View) -> Iterator[Report]:
-    if view.request.partial or view.request.open:
+    if view.request.partial or view.request.open or view.request.limits:
         return
     reports = []
     for mark in view.marks[:16]:

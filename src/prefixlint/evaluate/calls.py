@@ -192,8 +192,11 @@ def invoke(run: Run, function: Func, arguments: Call, link: Link | None = None) 
     if link is None:
         if classes.is_stub(scope):
             return run.unknown(site, f"`{scope.name}` has no body here", *arguments.values)
-        if len(context.functions) >= limits.CALL_DEPTH or run.exhausted:
+        if len(context.functions) >= limits.CALL_DEPTH:
             return run.spent("the depth of calls", site, *arguments.values)
+        late = run.steps > run.deadline + limits.STEPS_PER_CALL[1]
+        if late or run.exhausted or run.steps_in[scope] > limits.STEPS_PER_FUNCTION:
+            return run.spent("evaluation steps", site, *arguments.values)
         if context.functions.count(scope) >= limits.RECURSION:
             return run.unknown(site, f"`{scope.name}` calls itself", *arguments.values, carries=True)
     if link is None and _CACHES.intersection(scope.decorator_names):
@@ -216,6 +219,10 @@ def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:
     entry = run.context.guard
     run.context = changed(run.context, functions=(*run.context.functions, scope))
     run.frame = frame
+    steps, deadline = run.steps, run.deadline
+    if link is None:
+        least, most = limits.STEPS_PER_CALL
+        run.deadline = steps + max(least, min(most, (deadline - steps) // 2))
     try:
         _bind(run, function, arguments)
         if link and link.scope is scope:
@@ -226,6 +233,8 @@ def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:
         outcome = statements.execute(run, scope.body)
     finally:
         run.context, run.frame = saved
+        run.deadline = deadline
+        run.steps_in[scope] += run.steps - steps
     if frame.sink is not None:
         return frame.sink
     returns = [(guard - entry, value) for kind, guard, value in frame.exits if kind == "return"]

@@ -69,6 +69,17 @@ def leads_on(run: Run, body: list[Node]) -> bool:
     return bool(run.memo[key])
 
 
+def is_past(run: Run, node: Node) -> bool:
+    """Whether nothing from this statement on can lead to the starting point again."""
+    link = run.frame.link
+    if link is None or not run.captured or any(loop.rehearsal for loop in run.context.loops):
+        return False
+    if (link, "end") not in run.memo:
+        ends = (other[2] for other in link.scope.nodes if _refers(link, other))
+        run.memo[link, "end"] = max(ends, default=len(link.scope.module.source))
+    return bool(node[1] > run.memo[link, "end"])
+
+
 def towards_start(run: Run, node: Node, position: int, verdict: bool) -> logic.Verdict:
     """At the head of the chain, a branch that leads on is taken even if it looks dead."""
     if len(run.context.calls) > 0 or run.frame.link is None or run.frame.link.entered > 1:
@@ -251,7 +262,8 @@ def starts_all_at_once(run: Run, body: list[Node]) -> Site | None:
         return None
     if ir.last_name(steps[0][3]) in _HANDS_OVER:
         return run.site(steps[0])
-    if link.next and ir.last_name(steps[0][3]) in link.names and not link.next.scope.node[8] & ir.ASYNC:
+    inner = link.next.scope if link.next and ir.last_name(steps[0][3]) in link.names else None
+    if inner and not (inner.is_function and inner.node[8] & ir.ASYNC):
         return None
     launches = (n for n in run.frame.scope.nodes if n[0] == ir.CALL and ir.last_name(n[3]) in _GATHERS)
     return next((run.site(n) for n in launches if n[2] >= steps[0][2]), None)

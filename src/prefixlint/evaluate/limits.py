@@ -1,11 +1,17 @@
 """Every budget of the evaluator. A spent budget gives an unknown value, and shows in `explain`."""
 
 # For one run, which evaluates one starting point from one caller.
-STEPS = 120_000
-STEPS_FOR_EFFECTS = 40_000  # of those, on calls that may change a list or dict
-STEPS_FOR_CONDITIONS = 15_000  # and on telling which way a branch goes
-CHARACTERS_PER_STEP = 60  # a module is charged by its size when the run first needs it
-CALL_DEPTH = 24
+STEPS = 60_000
+STEPS_FOR_EFFECTS = 15_000  # of those, on calls that may change a list or dict
+STEPS_FOR_CONDITIONS = 4_000  # and on telling which way a branch goes
+# A call gets half of what its caller has left, within these bounds. Past that its loops stop, so
+# that no single helper can starve the rest of the prompt.
+STEPS_PER_CALL = (200, 3_000)
+STEPS_PER_FUNCTION = 8_000  # over all the calls to it
+SOURCE_CHARACTERS = 3_000_000  # of the modules that are loaded
+CHARACTERS_PER_STEP = 200  # what parsing a template or a data file is charged
+CALL_DEPTH = 20
+REPEATED_ITEMS = 4  # stretches of unknown length that a loop tells apart
 RECURSION = 2
 ALTERNATIVES = 12
 UNROLLED = 64
@@ -19,6 +25,6 @@ ANCESTORS = 400  # values searched for what an unknown was computed from
 CALLER_DEPTH = 6
 CALLER_FILES = 8
 CALLERS = 5
-RUNS = 14
-STEPS_PER_START = 400_000
+RUNS = 12
+STEPS_PER_START = 60_000
 VARIANTS = 4  # subclasses, constructor calls or assigning methods considered for one value

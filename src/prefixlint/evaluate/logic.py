@@ -3,7 +3,7 @@
 A verdict is `True`, `False`, or a literal: the signed id of a condition that is not known.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from prefixlint.evaluate import limits
 from prefixlint.evaluate.run import Run
@@ -25,6 +25,7 @@ from prefixlint.evaluate.values import (
 )
 from prefixlint.prompt.request import Guard
 
+_FEW = 3
 Verdict = bool | int
 Options = list[tuple[Guard, Value]]
 
@@ -36,11 +37,11 @@ def negate(verdict: Verdict) -> Verdict:
 def all_of(run: Run, literals: Guard) -> Verdict:
     if len(literals) <= 1:
         return next(iter(literals), True)
-    if any(-literal in literals for literal in literals):
-        return False
     if literals not in run.literals:
+        if any(-literal in literals for literal in literals):
+            return False
         site = run.condition_of(max(literals, key=abs)).site
-        run.literals[literals] = run.condition("all", site, literals=literals)
+        run.literals[literals] = run.condition("all", site, literals=literals, excluded_by={-n for n in literals})
     return run.literals[literals]
 
 
@@ -75,21 +76,24 @@ def equality_of(run: Run, literal: int) -> tuple[Value, object] | None:
     return None
 
 
-def given(run: Run, literal: int, guard: Guard, depth: int = 2) -> Verdict:
+def given(run: Run, literal: int, guard: Guard, nested: bool = False) -> Verdict:
     """What a guard says about a literal."""
-    if literal in guard or -literal in guard:
-        return literal in guard
-    condition = run.condition_of(literal)
-    if condition.kind == "all" and depth:
-        parts = [given(run, part, guard, depth - 1) for part in condition.literals]
-        if any(part is False for part in parts):
-            return literal < 0
-        if all(part is True for part in parts):
+    if literal in guard:
+        return True
+    if -literal in guard:
+        return False
+    condition = run.conditions[abs(literal) - 1]
+    if condition.excluded_by and not guard.isdisjoint(condition.excluded_by):
+        return literal < 0
+    if condition.literals and guard:
+        if condition.literals <= guard:
             return literal > 0
-    elif guard and (equality := equality_of(run, literal)):
-        rivals = run.memo.get(("rivals", id(equality[0])), ())
-        if any(rival in guard and rival != abs(literal) for rival in rivals):
-            return literal < 0
+        if not nested and len(condition.literals) <= _FEW:
+            parts = [given(run, part, guard, True) for part in condition.literals]
+            if all(part is True for part in parts):
+                return literal > 0
+            if any(part is False for part in parts):
+                return literal < 0
     return literal
 
 
@@ -112,6 +116,8 @@ def decide(run: Run, literal: int) -> Verdict:
 def reduce(run: Run, guard: Guard, known: Guard, deciding: bool = True) -> Guard | None:
     """What is left of a guard where `known` holds. None if it cannot hold there."""
     left: set[int] = set()
+    guard -= known
+    run.steps += len(guard) >> 2
     for literal in sorted(guard):
         verdict = given(run, literal, known)
         if deciding and type(verdict) is not bool:
@@ -123,6 +129,24 @@ def reduce(run: Run, guard: Guard, known: Guard, deciding: bool = True) -> Guard
         if verdict is not True:
             left.add(verdict)
     return frozenset(left)
+
+
+def tests(run: Run, guard: Guard) -> Iterator[int]:
+    """The plain tests that a guard is built from."""
+    stack, seen = sorted(map(abs, guard)), set()
+    while stack:
+        number = stack.pop()
+        condition = run.condition_of(number)
+        outcome = condition.outcome
+        if number in seen or type(outcome) is bool:
+            continue
+        seen.add(number)
+        if outcome is not None and abs(outcome) != number:
+            stack.append(abs(outcome))
+        elif condition.kind == "all":
+            stack += sorted(map(abs, condition.literals))
+        elif condition.kind == "test":
+            yield number
 
 
 def truth(run: Run, value: Value, site: Site, now: bool = False) -> Verdict:
@@ -157,7 +181,11 @@ def _literal_for(run: Run, value: Value, site: Site) -> int:
     if value not in run.literals:
         literal = run.literals[value] = run.condition("test", site, value=value)
         if equality := equality_of(run, literal):
-            run.memo.setdefault(("rivals", id(equality[0])), []).append(literal)
+            rivals = run.memo.setdefault(("rivals", id(equality[0])), [])
+            for rival in rivals:
+                run.condition_of(rival).excluded_by.add(literal)
+            run.condition_of(literal).excluded_by.update(rivals)
+            rivals.append(literal)
     return run.literals[value]
 
 

@@ -46,6 +46,9 @@ def run_for(run: Run, node: Node) -> int:
     if chain.leads_on(run, body):
         return _sending(run, node, loop, lambda: targets.bind(run, target, _element(run, source, site), site))
     items, loop.origins = sequences.items_of(run, source, site)
+    repeated = [item for item in items if sequences.repeats(run, item.guard)]
+    if surplus := repeated[limits.REPEATED_ITEMS // 2 : -limits.REPEATED_ITEMS // 2]:
+        items = [item for item in items if item not in surplus]
     if len(items) > limits.UNROLLED:
         run.limits["the length of a loop"] = None
         rest = run.unknown(site, "items past the limit on the length of a loop")
@@ -87,8 +90,11 @@ def _iterate(
     first_exit, stored = len(frame.exits), run.stored
     run.context = replace(run.context, loops=(*outer, loop))
     outcome = FALLS
-    for guard, enter in passes:
-        if run.exhausted:
+    deadline = run.deadline
+    run.deadline = min(deadline, run.steps + limits.STEPS_PER_CALL[1])
+    for position, (guard, enter) in enumerate(passes):
+        if run.exhausted or (run.steps > run.deadline and (position > 1 or len(outer) > 1)):
+            run.limits["the length of a loop"] = None
             break
         if sequences.repeats(run, guard):
             loop.repeating = True
@@ -97,7 +103,7 @@ def _iterate(
         outcome = branches.fork(run, verdict, lambda e=enter: _one_pass(run, e, body), lambda: FALLS)  # type: ignore[misc]
         if outcome != FALLS:
             break
-    run.context, run.stored = replace(run.context, loops=outer), stored
+    run.context, run.stored, run.deadline = replace(run.context, loops=outer), stored, deadline
     breaks = _take(run, "break", first_exit)
     if outcome == FALLS:
         outcome = statements.execute(run, otherwise)

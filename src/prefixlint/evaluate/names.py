@@ -31,12 +31,15 @@ _END = 1 << 30
 def state_of(run: Run, module: Module) -> ModuleState:
     if module.path not in run.modules:
         run.modules[module.path] = ModuleState(module, len(run.modules))
-        run.steps += len(module.source) // limits.CHARACTERS_PER_STEP
+        run.loaded += len(module.source)
     return run.modules[module.path]
 
 
 def load(run: Run, path: str) -> Module | None:
     if run.exhausted or not path.endswith((".py", ".ipynb")):
+        return None
+    if run.loaded > limits.SOURCE_CHARACTERS and path not in run.modules:
+        run.limits["loaded modules"] = None
         return None
     return run.project.module(path)
 

@@ -56,7 +56,7 @@ def is_unsettled(value: Value) -> bool:
 
 def is_open(value: Value) -> bool:
     """Whether looking at the value could mean more work, which is then put off."""
-    return is_unsettled(value) or bool(getattr(value, "pending", None))
+    return is_unsettled(value) or any(effect.thunk for effect, _ in getattr(value, "pending", ()))
 
 
 def _is_textual(value: Value) -> bool:

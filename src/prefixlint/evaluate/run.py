@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,7 +17,6 @@ from prefixlint.evaluate.values import (
     Frame,
     Item,
     Lazy,
-    Loop,
     Map,
     Mutable,
     Native,
@@ -30,7 +30,7 @@ from prefixlint.evaluate.values import (
     settled,
 )
 from prefixlint.hints import SourceRow
-from prefixlint.project.module import Module
+from prefixlint.project.module import Module, Scope
 from prefixlint.project.project import Project
 from prefixlint.prompt.request import CauseKind, Guard
 from prefixlint.syntax.ir import Node
@@ -49,7 +49,7 @@ class Condition:
     site: Site
     value: Value | None = None
     literals: Guard = frozenset()
-    loop: Loop | None = None
+    excluded_by: set[int] = field(default_factory=set)  # literals that make it false
     outcome: bool | int | None = None  # once worked out: known, or the same as another literal
 
 
@@ -70,7 +70,11 @@ class Run:
         self.context = Context()
         self.frame: Frame
         self.sends = True  # the starting point sends a request, and does not merely build one
+        self.captured = False  # the request has been read, at least once
         self.steps = 0
+        self.deadline = limits.STEPS  # for the running call
+        self.steps_in: Counter[Scope] = Counter()
+        self.loaded = 0
         self.spent_on = {"effects": 0, "conditions": 0}
         self.limits: dict[str, None] = {}
         self.conditions: list[Condition] = []
@@ -190,6 +194,10 @@ class Run:
             target.pending.append((effect, path))
             if type(target) is Lazy and target.owner is not None:
                 self.attach(effect, target.owner, (target.key, *path))
+            elif type(target) is Lazy and "[]" in path and "~" not in path:
+                # A shallow copy shares its items with what it was made from.
+                for source in target.inputs:
+                    self.attach(effect, source, ("~", *path))
             elif type(target) is Unknown and target.shape is not None:
                 target.shape.pending.append((effect, path))
 

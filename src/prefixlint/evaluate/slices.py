@@ -2,7 +2,7 @@
 
 from prefixlint.evaluate import logic, sequences
 from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import NONE, Const, Item, Seq, Site, Unknown, Value, constant
+from prefixlint.evaluate.values import NONE, Const, Item, Origin, Seq, Site, Unknown, Value, constant
 from prefixlint.prompt.request import CauseKind
 
 _FEW = 4  # a slice this short is told apart item by item
@@ -66,10 +66,10 @@ def _without(run: Run, items: list[Item], count: int) -> list[Item]:
     return items
 
 
-def window(run: Run, site: Site, size: int | Value | None) -> tuple[sequences.Origin, ...]:
+def window(run: Run, site: Site, size: int | Value | None) -> tuple[Origin, ...]:
     """The origin for dropping the oldest items, unless that happens only now and then."""
-    for literal in run.context.guard:
-        tested = run.condition_of(literal).value
+    for number in logic.tests(run, logic.reduce(run, run.context.guard, frozenset()) or frozenset()):
+        tested = run.condition_of(number).value
         if type(tested) is not Unknown or not tested.test or tested.test[0] not in "<=>=":
             continue
         _, left, right = tested.test

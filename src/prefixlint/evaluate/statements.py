@@ -59,8 +59,8 @@ _ACCESSORS = frozenset({"setter", "deleter", "overload"})
 def execute(run: Run, body: list[Node]) -> int:
     for node in body:
         run.steps += 1
-        if run.exhausted and run.frame.link is None:
-            unknown = run.spent("evaluation steps", run.site(node))
+        if chain.is_past(run, node) if run.frame.link else run.exhausted:
+            unknown = run.unknown(run.site(node), "the limit on evaluation steps was reached")
             run.frame.exits.append(("return", run.context.guard, unknown))
             return LEAVES
         if outcome := _STATEMENTS[node[0]](run, node):

@@ -54,7 +54,7 @@ class Origin(Struct, frozen=True, eq=False):
     guard: Guard = ALWAYS
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Loop:
     site: Site
     frame: Frame
@@ -87,7 +87,7 @@ class Value:
     __slots__ = ()
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Const(Value):
     value: Any
 
@@ -104,17 +104,17 @@ class Piece(NamedTuple):
     prose: bool = False  # the text around it has words of its own
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Text(Value):
     parts: tuple[str | Piece, ...]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Choice(Value):
     options: list[tuple[Guard, Value]]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Mutable(Value):
     site: Site
     born: Context
@@ -123,7 +123,7 @@ class Mutable(Value):
     kept: bool = field(default=False, kw_only=True)  # it outlives the request
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Lazy(Mutable):
     """Work that is put off until its result, or its effect, is needed."""
 
@@ -135,14 +135,14 @@ class Lazy(Mutable):
     is_call: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Item:
     value: Value
     guard: Guard = ALWAYS
     stored: bool = False  # it was added to a history
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Seq(Mutable):
     items: list[Item]
     kind: str = "list"
@@ -156,7 +156,7 @@ class Write(NamedTuple):
     loops: tuple[Loop, ...]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Map(Mutable):
     entries: dict[Any, Value] = field(default_factory=dict)
     writes: dict[Any, list[Write]] = field(default_factory=dict)
@@ -165,7 +165,7 @@ class Map(Mutable):
     origins: tuple[Origin, ...] = ()  # of its order
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Unknown(Mutable):
     reason: str
     deps: tuple[Value, ...] = ()
@@ -190,7 +190,7 @@ class Unknown(Mutable):
     shape: Seq | Map | None = None  # once it is used as a list or dict
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Link:
     """One function in the chain of callers that leads to a starting point."""
 
@@ -205,7 +205,7 @@ class Link:
     arguments: dict[str, Value] = field(default_factory=dict)  # as it was last called
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Frame:
     module: Module
     scope: Scope
@@ -221,7 +221,7 @@ class Frame:
     template: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Func(Value):
     scope: Scope
     frame: Frame  # where it was defined
@@ -231,7 +231,7 @@ class Func(Value):
     memo: dict[Any, Value] = field(default_factory=dict)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Class(Value):
     scope: Scope
     bases: list[Value]
@@ -243,7 +243,7 @@ class Class(Value):
     specimen: Obj | None = None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Obj(Mutable):
     cls: Class
     fields: dict[str, list[tuple[Time, Guard, Value]]] = field(default_factory=dict)
@@ -252,12 +252,12 @@ class Obj(Mutable):
     memo: dict[str, Value] = field(default_factory=dict)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class ModuleRef(Value):
     path: str
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Native(Value):
     """An object of a library that is modelled by hand."""
 
@@ -268,7 +268,7 @@ class Native(Value):
     at_once: bool = False  # a call to it needs the running frame, so it is never deferred
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Call:
     site: Site
     args: list[Value] = field(default_factory=list)

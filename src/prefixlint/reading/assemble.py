@@ -26,7 +26,7 @@ def assemble(run: Run, draft: Draft, link: Link | None, calls_ahead: int) -> tup
     request_data.collect(causes, slots)
     reach = len(slots) if top else max((n + 1 for n, slot in enumerate(slots) if slot.markers), default=0)
     holes: list[tuple[Unknown, Guard]] = []
-    blocks = [_block(causes, slot, holes, position < reach) for position, slot in enumerate(slots)]
+    blocks = [_block(causes, slot, holes, position < reach, draft.partial) for position, slot in enumerate(slots)]
     tools = [slot for slot in slots if slot.section == "tools" and not slot.deferred]
     if tools and not draft.partial and (chosen := request_data.selectors(causes, link, tools, holes)):
         blocks[0] = replace(blocks[0], parts=(Part("", Lifetime.REQUEST, causes=tuple(chosen)), *blocks[0].parts))
@@ -56,7 +56,7 @@ def assemble(run: Run, draft: Draft, link: Link | None, calls_ahead: int) -> tup
 
 
 def _lay_out(causes: Causes, draft: Draft) -> Layout:
-    layout = Layout(causes)
+    layout = Layout(causes, draft.partial)
     for value, site in draft.tools:
         layout.tools(value, site)
     for value, site in draft.system:
@@ -83,7 +83,7 @@ def _place(causes: Causes, draft: Draft, slots: list[Slot]) -> list[Marker]:
     return last
 
 
-def _block(causes: Causes, slot: Slot, holes: list[tuple[Unknown, Guard]], marked: bool) -> Block:
+def _block(causes: Causes, slot: Slot, holes: list[tuple[Unknown, Guard]], marked: bool, partial: bool) -> Block:
     run = causes.run
     own = slot.guard - causes.base
     repeating = sequences.repeats(run, own)
@@ -94,12 +94,14 @@ def _block(causes: Causes, slot: Slot, holes: list[tuple[Unknown, Guard]], marke
         reader.origins(slot.origins)
         if slot.section != "messages":
             reader.note(causes.deciders(own - repeating))
-        if slot.type in ("text", "marker") or type(slot.value) is Unknown:
+        if slot.stored and repeating and not slot.markers and slot.type != "unknown":
+            reader.skip("an earlier turn")
+        elif slot.type in ("text", "marker") or type(slot.value) is Unknown:
             reader.read(slot.value)
         else:
             reader.json(slot.value)
     holes += reader.holes if slot.section == "tools" else []
-    if slot.section == "messages" and slot.type != "unknown" and not marked:
+    if slot.section == "messages" and not marked and (partial or slot.type != "unknown"):
         causes.parameters = known
     return Block(
         slot.section,

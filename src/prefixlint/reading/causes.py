@@ -7,7 +7,7 @@ from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import REQUEST_TIME, Lazy, Loop, Origin, Piece, Site, Unknown, Value
 from prefixlint.findings import Repair, Span, Step
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime
-from prefixlint.reading.dependence import Analysis, Carried, Hop, ancestry, tests
+from prefixlint.reading.dependence import Analysis, Carried, Hop, ancestry
 
 _MOST_STEPS = 8
 _BIRTHS = {
@@ -47,7 +47,7 @@ class Causes:
     def is_conditional(self, guard: Guard) -> bool:
         """Whether a guard holds an option of unknown value. A check of type or presence is none."""
         own = logic.reduce(self.run, guard, self.base) or frozenset()
-        values = (self.run.condition_of(number).value for number in tests(self.run, own))
+        values = (self.run.condition_of(number).value for number in logic.tests(self.run, own))
         return any(getattr(value, "type", "") != "shape" and type(value).__name__ != "Text" for value in values)
 
     def is_born_in_request(self, value: Unknown) -> bool:
@@ -123,7 +123,7 @@ class Causes:
     def deciders(self, guard: Guard, hops: tuple[Hop, ...] = ()) -> list[Cause]:
         """A cause for each test of request data that decides whether something is sent."""
         found = []
-        for number in tests(self.run, guard):
+        for number in logic.tests(self.run, guard):
             condition = self.run.condition_of(number)
             value = condition.value
             if value is None or getattr(value, "type", "") == "shape" or _is_presence(value):

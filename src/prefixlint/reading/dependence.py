@@ -45,26 +45,8 @@ def inputs(run: Run, value: Value) -> Iterator[Value]:
         yield value.data
 
 
-def tests(run: Run, guard: Guard) -> Iterator[int]:
-    """The plain tests that a guard is built from."""
-    stack, seen = sorted(map(abs, guard)), set()
-    while stack:
-        number = stack.pop()
-        condition = run.condition_of(number)
-        outcome = condition.outcome
-        if number in seen or type(outcome) is bool:
-            continue
-        seen.add(number)
-        if outcome is not None and abs(outcome) != number:
-            stack.append(abs(outcome))
-        elif condition.kind == "all":
-            stack += sorted(map(abs, condition.literals))
-        elif condition.kind == "test":
-            yield number
-
-
 def tested(run: Run, guard: Guard) -> Iterator[Value]:
-    return (value for number in tests(run, guard) if (value := run.condition_of(number).value))
+    return (value for number in logic.tests(run, guard) if (value := run.condition_of(number).value))
 
 
 def ancestry(run: Run, value: Value) -> Iterator[Unknown]:

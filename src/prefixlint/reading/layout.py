@@ -38,7 +38,8 @@ class Slot:
 
 
 class Layout:
-    def __init__(self, causes: Causes) -> None:
+    def __init__(self, causes: Causes, only_if_led: bool) -> None:
+        self.only_if_led = only_if_led  # without a leading system message, nothing matters
         self.causes, self.run = causes, causes.run
         self.slots: list[Slot] = []
         self.rewrites: list[Origin] = []
@@ -179,6 +180,13 @@ class Layout:
             return
         for option, item in self._each(value, site, is_history=True):
             self._message(option, site, item.stored)
+            first = self.slots[:1] if self.only_if_led else []
+            if first and first[0].section == "messages" and not self._may_be_empty(first[0]):
+                return
+
+    def _may_be_empty(self, slot: Slot) -> bool:
+        own = slot.guard - self.causes.base
+        return bool(own - sequences.repeats(self.run, own))
 
     def _message(self, value: Value, site: Site, stored: bool) -> None:
         like = Slot("messages", value, site, frozenset(), message=next(self._numbers), stored=stored)

@@ -14,7 +14,7 @@ from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import ABSENT, Const, Map, Obj, Site, Unknown, Value, Write
 from prefixlint.prompt.request import Guard, Marker
 from prefixlint.reading.causes import Causes
-from prefixlint.reading.dependence import ancestry, tests
+from prefixlint.reading.dependence import ancestry
 
 _FORMS = {"cachecontrol": "cache_control", "cachepoint": "cachePoint", "promptcachebreakpoint": "prompt_cache_breakpoint"}
 _REMOVAL = re.compile(r"""(?:pop\(\s*|del [^\n]*\[|!=\s*|not in [({[])["']cache(?:_control|Point)["']|["']cachePoint["'] not in""")
@@ -111,7 +111,7 @@ def _is_bounded(run: Run, guard: Guard, write: Write) -> bool:
         return True
     if any(literal > 0 and run.condition_of(literal).kind == "some" for literal in guard):
         return True
-    return any(_selects(run, number) for number in tests(run, logic.reduce(run, guard, frozenset()) or guard))
+    return any(_selects(run, number) for number in logic.tests(run, logic.reduce(run, guard, frozenset()) or guard))
 
 
 def _selects(run: Run, number: int) -> bool:

@@ -53,6 +53,9 @@ class PartReader:
         elif string:
             self._add(json.dumps(string, ensure_ascii=False)[1:-1] if self._escape else string)
 
+    def skip(self, reason: str) -> None:
+        self._add(None, Lifetime.UNKNOWN, reason=reason)
+
     def note(self, causes: list[Cause]) -> None:
         """Causes that take no room, such as the order of what follows."""
         if causes:

@@ -8,7 +8,7 @@ from prefixlint.evaluate import logic, sequences
 from prefixlint.evaluate.values import Choice, Lazy, Link, Obj, Piece, Text, Unknown, Value
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime
 from prefixlint.reading.causes import Causes
-from prefixlint.reading.dependence import ancestry, tests
+from prefixlint.reading.dependence import ancestry
 from prefixlint.reading.layout import Slot
 
 # A parameter of such a name is the tools themselves, or describes the deployment or the call.
@@ -68,7 +68,7 @@ def selectors(causes: Causes, link: Link | None, tools: list[Slot], holes: list[
     run = causes.run
     # Tools that are sent all together or not at all make two prefixes, not one for each user.
     shared = frozenset.intersection(*(slot.guard for slot in tools))
-    decided = [run.condition_of(n) for slot in tools for n in tests(run, slot.guard - shared)]
+    decided = [run.condition_of(n) for slot in tools for n in logic.tests(run, slot.guard - shared)]
     fetched = [hole.owner for hole, _ in holes if hole.name.endswith("()[]") and hole.owner and hole.owner.call]
     questions = [(c.value, c.site, True) for c in decided if c.value and getattr(c.value, "type", "") != "shape"]
     questions += [(value, call.site, False) for call in fetched if call.call for value in call.call.values]

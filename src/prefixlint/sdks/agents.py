@@ -14,7 +14,9 @@ def _read_openai(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
         return None
     draft = Draft("openai-agents", "openai", call.site, translates=True, continues=True, open=True)
     draft.tools = argument(call, None, "tools")
-    draft.system = [(each_turn(run, value, site), site) for value, site in argument(call, None, "instructions")]
+    draft.system = [
+        (each_turn(run, value, site), site) for value, site in argument(call, None, "instructions")
+    ]
     draft.settings = {"model": found for found in argument(call, None, "model")}
     settings = spread(run, call.get(None, "model_settings"), call.site)
     extra = spread(run, settings.get(None, "extra_args"), call.site)
@@ -26,10 +28,16 @@ def _read_claude(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     draft = Draft("claude-agent-sdk", "anthropic", call.site, continues=True, open=True)
     for value, site in argument(call, None, "system_prompt", "append_system_prompt"):
         is_table = any(type(option) is Map for _, option in logic.options(run, value))
-        draft.system = argument(spread(run, value, site), None, "append", "prompt") if is_table else [(value, site)]
+        draft.system = (
+            argument(spread(run, value, site), None, "append", "prompt")
+            if is_table
+            else [(value, site)]
+        )
     draft.settings = {"model": found for found in argument(call, None, "model")}
     return [draft]
 
 
-OPENAI_ADAPTER = Adapter(("Agent",), _read_openai, words=("from agents", "import agents"), sends=False)
+OPENAI_ADAPTER = Adapter(
+    ("Agent",), _read_openai, words=("from agents", "import agents"), sends=False
+)
 CLAUDE_ADAPTER = Adapter(("ClaudeAgentOptions", "ClaudeCodeOptions"), _read_claude, sends=False)

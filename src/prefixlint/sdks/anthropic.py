@@ -6,9 +6,19 @@ from prefixlint.evaluate import logic, operators, sequences
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import Call, Const, Unknown
 from prefixlint.reading.draft import Draft
-from prefixlint.sdks.common import Adapter, argument, path_of, platform_of, required, spread, take_settings
+from prefixlint.sdks.common import (
+    Adapter,
+    argument,
+    path_of,
+    platform_of,
+    required,
+    spread,
+    take_settings,
+)
 
-_MESSAGES = tuple(f"messages.{name}" for name in ("create", "stream", "parse", "tool_runner", "thread", "acreate"))
+_MESSAGES = tuple(
+    f"messages.{name}" for name in ("create", "stream", "parse", "tool_runner", "thread", "acreate")
+)
 
 
 def from_body(run: Run, call: Call, sdk: str = "anthropic", platform: str | None = None) -> Draft:
@@ -25,8 +35,12 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
         return _batch(run, callee, call) if "requests" in call.keywords else None
     # Twilio, Webex and the Assistants API have a `messages.create` too, with other keywords.
     known = callee.external and callee.name.startswith(("anthropic.", "litellm.", "instructor."))
-    foreign = "threads.messages" in path or {"to", "body", "role", "src", "roomId"} & call.keywords.keys()
-    if foreign or not ("messages" in call.keywords or (call.open and (known or not callee.external))):
+    foreign = (
+        "threads.messages" in path or {"to", "body", "role", "src", "roomId"} & call.keywords.keys()
+    )
+    if foreign or not (
+        "messages" in call.keywords or (call.open and (known or not callee.external))
+    ):
         return None
     draft = from_body(run, call, platform=platform_of(callee))
     draft.continues = path.endswith(("tool_runner", "thread"))
@@ -38,7 +52,11 @@ def _batch(run: Run, callee: Unknown, call: Call) -> list[Draft]:
     drafts = []
     for item in sequences.items_of(run, call.keywords["requests"], call.site)[0][:4]:
         entry = logic.single(run, item.value)
-        params = spread(run, entry, call.site).get(None, "params") if type(entry) is Unknown and entry.call else None
+        params = (
+            spread(run, entry, call.site).get(None, "params")
+            if type(entry) is Unknown and entry.call
+            else None
+        )
         params = params or operators.index_now(run, item.value, Const("params"), call.site)
         draft = from_body(run, spread(run, params, call.site), platform=platform_of(callee))
         born = getattr(entry, "born", run.context)

@@ -12,10 +12,15 @@ from prefixlint.sdks.common import Adapter, argument, required, spread
 def from_converse(run: Run, call: Call, sdk: str = "bedrock") -> Draft:
     draft = Draft(sdk, "converse", call.site, platform="bedrock", open=call.open is not None)
     configuration = spread(run, call.get(None, "toolConfig"), call.site)
-    draft.tools, draft.system = argument(configuration, None, "tools"), argument(call, None, "system")
+    draft.tools, draft.system = (
+        argument(configuration, None, "tools"),
+        argument(call, None, "system"),
+    )
     draft.messages = required(run, call, None, "messages")
     draft.settings = {"model": found for found in argument(call, None, "modelId")}
-    draft.settings |= {"tool_choice": found for found in argument(configuration, None, "toolChoice")}
+    draft.settings |= {
+        "tool_choice": found for found in argument(configuration, None, "toolChoice")
+    }
     return draft
 
 
@@ -37,4 +42,6 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     return [draft]
 
 
-ADAPTER = Adapter(("converse", "converse_stream", "invoke_model", "invoke_model_with_response_stream"), _read)
+ADAPTER = Adapter(
+    ("converse", "converse_stream", "invoke_model", "invoke_model_with_response_stream"), _read
+)

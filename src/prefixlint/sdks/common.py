@@ -14,9 +14,21 @@ from prefixlint.reading.draft import Draft, Placed
 SETTINGS = """tool_choice thinking output_config output_format speed max_tokens prompt_cache_key
     prompt_cache_options response_format reasoning reasoning_effort verbosity text text_format
     service_tier parallel_tool_calls""".split()
-_PLATFORMS = {"Bedrock": "bedrock", "Vertex": "vertex", "GoogleCloud": "vertex", "Azure": "azure", "Foundry": "azure"}
+_PLATFORMS = {
+    "Bedrock": "bedrock",
+    "Vertex": "vertex",
+    "GoogleCloud": "vertex",
+    "Azure": "azure",
+    "Foundry": "azure",
+}
 _LIST_WORDS = ("messages", "msgs", "input", "history", "items", "conversation", "contents", "turns")
-_PASS_THROUGH = (".with_raw_response", ".with_streaming_response", ".with_options()", ".beta", ".aio")
+_PASS_THROUGH = (
+    ".with_raw_response",
+    ".with_streaming_response",
+    ".with_options()",
+    ".beta",
+    ".aio",
+)
 
 
 @dataclass(frozen=True)
@@ -77,7 +89,13 @@ def spread(run: Run, value: Value | None, site: Site) -> Call:
     known = logic.single(run, value)
     if type(known) is Unknown and known.call is not None and known.external:
         given = known.call.shifted(0)
-        given.keywords.update({k: v for k, v in known.members.items() if type(k) is str and k[0] != "%" and not getattr(v, "owner", None)})
+        given.keywords.update(
+            {
+                k: v
+                for k, v in known.members.items()
+                if type(k) is str and k[0] != "%" and not getattr(v, "owner", None)
+            }
+        )
         return given
     return calls.unpacked(run, Call(site, spread=[value] if value else []))
 
@@ -85,7 +103,9 @@ def spread(run: Run, value: Value | None, site: Site) -> Call:
 def take_settings(run: Run, draft: Draft, call: Call, *model: tuple[Value, Site]) -> None:
     extra = spread(run, call.get(None, "extra_body"), call.site)
     for source in (call, extra):
-        draft.settings |= {name: found[0] for name in SETTINGS if (found := argument(source, None, name))}
+        draft.settings |= {
+            name: found[0] for name in SETTINGS if (found := argument(source, None, name))
+        }
         draft.top_marker = next(iter(argument(source, None, "cache_control")), draft.top_marker)
     draft.settings |= {"model": found for found in model[:1]}
     draft.open = draft.open or call.open is not None or extra.open is not None
@@ -98,7 +118,9 @@ def switched_on(run: Run, value: Value | None, site: Site) -> list[tuple[Guard, 
         verdict = logic.truth(run, option, site, now=True)
         if verdict is not False:
             ttl = text.string(run, option) or ("" if type(option) is Const else None)
-            found.append((run.context.guard | guard | (frozenset() if verdict is True else {verdict}), ttl))
+            found.append(
+                (run.context.guard | guard | (frozenset() if verdict is True else {verdict}), ttl)
+            )
     return found
 
 

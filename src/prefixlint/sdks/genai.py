@@ -28,11 +28,19 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     draft = from_config(run, call, older or config)
     if older:
         draft.settings = {"model": found for found in argument(older, 0, "model_name")}
-    draft.continues = callee.name.endswith("chats.create") or "previous_interaction_id" in call.keywords
+    draft.continues = (
+        callee.name.endswith("chats.create") or "previous_interaction_id" in call.keywords
+    )
     return [draft]
 
 
 ADAPTER = Adapter(
-    ("generate_content", "generate_content_stream", "generate_content_async", "chats.create", "interactions.create"),
+    (
+        "generate_content",
+        "generate_content_stream",
+        "generate_content_async",
+        "chats.create",
+        "interactions.create",
+    ),
     _read,
 )

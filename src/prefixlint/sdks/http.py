@@ -11,7 +11,9 @@ from prefixlint.reading.draft import Draft
 from prefixlint.sdks import anthropic, bedrock, bodies, genai, openai
 from prefixlint.sdks.common import Adapter
 
-_MODEL_IN_URL = re.compile(r"/models?/([\w.:@-]+?)(?::\w+Content|:\w*[rR]awPredict|/converse|/invoke)")
+_MODEL_IN_URL = re.compile(
+    r"/models?/([\w.:@-]+?)(?::\w+Content|:\w*[rR]awPredict|/converse|/invoke)"
+)
 
 
 def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
@@ -27,7 +29,12 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
         draft = genai.from_config(run, body, body, "http")
     elif "/converse" in url:
         draft = bedrock.from_converse(run, body, "http")
-    elif "messages" in keys and ("v1/messages" in url or "awPredict" in url or "anthropic_version" in keys or ("system" in keys and "completions" not in url)):
+    elif "messages" in keys and (
+        "v1/messages" in url
+        or "awPredict" in url
+        or "anthropic_version" in keys
+        or ("system" in keys and "completions" not in url)
+    ):
         draft = anthropic.from_body(run, body, "http")
         draft.translates = "anthropic.com" not in url
     elif "/responses" in url and "input" in keys:
@@ -45,5 +52,14 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
 ADAPTER = Adapter(
     ("post", "stream", "request", "Request"),
     _read,
-    words=("/messages", "completions", "/responses", "enerateContent", "/converse", "awPredict", "/api/chat", '"max_tokens"'),
+    words=(
+        "/messages",
+        "completions",
+        "/responses",
+        "enerateContent",
+        "/converse",
+        "awPredict",
+        "/api/chat",
+        '"max_tokens"',
+    ),
 )

@@ -19,10 +19,14 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     draft.tools = [(run.seq(site, [schema]), site), *draft.tools]
     for maker in makers(callee):
         if maker.name.endswith("from_provider()") and maker.call:
-            draft.settings = {"model": found for found in argument(maker.call, 0, "model")} | draft.settings
+            draft.settings = {
+                "model": found for found in argument(maker.call, 0, "model")
+            } | draft.settings
     return [draft]
 
 
 ADAPTER = Adapter(
-    ("create", "create_with_completion", "create_partial", "create_iterable"), _read, words=("response_model",)
+    ("create", "create_with_completion", "create_partial", "create_iterable"),
+    _read,
+    words=("response_model",),
 )

@@ -7,7 +7,16 @@ from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import Call, Const, Func, Item, Map, Seq, Site, Unknown, Value
 from prefixlint.prompt.request import Dialect
 from prefixlint.reading.draft import Draft
-from prefixlint.sdks.common import Adapter, argument, as_turns, each_turn, makers, place, spread, take_settings
+from prefixlint.sdks.common import (
+    Adapter,
+    argument,
+    as_turns,
+    each_turn,
+    makers,
+    place,
+    spread,
+    take_settings,
+)
 
 _RUNS = ("invoke", "ainvoke", "stream", "astream")
 _AGENTS = ("create_agent", "create_react_agent", "create_deep_agent")
@@ -21,7 +30,11 @@ _MODELS: dict[str, tuple[Dialect, str | None]] = {
     "ChatGoogleGenerativeAI": ("gemini", None),
     "init_chat_model": ("any", None),
 }
-_TEMPLATE_ROLES = {"SystemMessagePromptTemplate": "system", "HumanMessagePromptTemplate": "user", "AIMessagePromptTemplate": "assistant"}
+_TEMPLATE_ROLES = {
+    "SystemMessagePromptTemplate": "system",
+    "HumanMessagePromptTemplate": "user",
+    "AIMessagePromptTemplate": "assistant",
+}
 
 
 def _last(maker: Unknown) -> str:
@@ -30,12 +43,20 @@ def _last(maker: Unknown) -> str:
 
 def _stages(run: Run, value: Value | None, depth: int = 0) -> list[Unknown]:
     """The runnables of a chain, in order."""
-    known = next((o for _, o in logic.options(run, value) if type(o) is Unknown), None) if value else None
+    known = (
+        next((o for _, o in logic.options(run, value) if type(o) is Unknown), None)
+        if value
+        else None
+    )
     if known is None or depth > 8:
         return []
     if known.name.startswith("|") and known.owner:
         return _stages(run, known.owner, depth + 1)
-    return [s for part in known.deps for s in _stages(run, part, depth + 1)] if known.name == "|" else [known]
+    return (
+        [s for part in known.deps for s in _stages(run, part, depth + 1)]
+        if known.name == "|"
+        else [known]
+    )
 
 
 def _take_model(run: Run, draft: Draft, model: Unknown) -> bool:
@@ -45,13 +66,23 @@ def _take_model(run: Run, draft: Draft, model: Unknown) -> bool:
         if _last(maker) == "bind_tools":
             draft.tools = draft.tools or argument(maker.call, 0, "tools")
         elif _last(maker) == "with_structured_output":
-            draft.tools = [(run.seq(site, [value]), site) for value, site in argument(maker.call, 0, "schema")]
+            draft.tools = [
+                (run.seq(site, [value]), site) for value, site in argument(maker.call, 0, "schema")
+            ]
         elif _last(maker) in _MODELS:
             draft.dialect, draft.platform = _MODELS[_last(maker)]
-            draft.settings |= {"model": m for m in argument(maker.call, 0, "model", "model_name", "model_id")}
+            draft.settings |= {
+                "model": m for m in argument(maker.call, 0, "model", "model_name", "model_id")
+            }
         elif _last(maker) != "bind":
             continue
-        take_settings(run, draft, spread(run, maker.call.get(None, "model_kwargs"), maker.site) if _last(maker) != "bind" else maker.call)
+        take_settings(
+            run,
+            draft,
+            spread(run, maker.call.get(None, "model_kwargs"), maker.site)
+            if _last(maker) != "bind"
+            else maker.call,
+        )
         found = True
     return found
 
@@ -66,19 +97,32 @@ def rendered(run: Run, template: Unknown, given: Call, site: Site) -> Value:
     source: Value = run.seq(site)
     for maker in makers(template):
         assert maker.call
-        bound = maker.call if _last(maker) == "partial" else spread(run, maker.call.get(None, "partial_variables"), site)
+        bound = (
+            maker.call
+            if _last(maker) == "partial"
+            else spread(run, maker.call.get(None, "partial_variables"), site)
+        )
         for name, value in bound.keywords.items():
             if name not in variables.keywords:
-                variables.keywords[name], variables.sites[name] = _called(run, value, site), bound.site_of(name)
+                variables.keywords[name], variables.sites[name] = (
+                    _called(run, value, site),
+                    bound.site_of(name),
+                )
         if _last(maker) == "from_template" or _last(maker) == "PromptTemplate":
             role = next((r for name, r in _TEMPLATE_ROLES.items() if name in maker.name), "user")
-            source = run.seq(site, [run.seq(site, [Const(role), maker.call.get(0, "template") or source], "tuple")])
+            source = run.seq(
+                site,
+                [run.seq(site, [Const(role), maker.call.get(0, "template") or source], "tuple")],
+            )
         elif _last(maker) in ("from_messages", "ChatPromptTemplate"):
             source = maker.call.get(0, "messages") or source
     result = run.seq(site)
     for item in sequences.items_of(run, source, site)[0]:
         filled = _filled(run, logic.single(run, item.value) or item.value, variables, site)
-        result.items += [Item(i.value, i.guard | item.guard, i.stored) for i in sequences.items_of(run, filled, site)[0]]
+        result.items += [
+            Item(i.value, i.guard | item.guard, i.stored)
+            for i in sequences.items_of(run, filled, site)[0]
+        ]
     return result
 
 
@@ -97,7 +141,9 @@ def _filled(run: Run, message: Value, variables: Call, site: Site) -> Value:
     elif type(message) is Unknown and _is_template(message):
         return rendered(run, message, variables, site)
     elif type(message) is Map and {"role", "content"} <= message.entries.keys():
-        message = run.seq(message.site, [message.entries["role"], message.entries["content"]], "tuple")
+        message = run.seq(
+            message.site, [message.entries["role"], message.entries["content"]], "tuple"
+        )
     if type(message) is Seq and len(message.items) == 2:
         role, content = (item.value for item in message.items)
         if text.string(run, role) == "placeholder":
@@ -116,7 +162,9 @@ def _formatted(run: Run, content: Value, lookup: formatting.Lookup, site: Site) 
     copy = sequences.clone(run, blocks)
     for item in sequences.items_of(run, copy, site)[0]:
         if type(block := run.force(item.value)) is Map and "text" in block.entries:
-            block.entries["text"] = formatting.format_fields(run, block.entries["text"], lookup, site)
+            block.entries["text"] = formatting.format_fields(
+                run, block.entries["text"], lookup, site
+            )
     return copy
 
 
@@ -153,10 +201,19 @@ def _read_agent(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
         return None
     draft = Draft("langchain", "any", call.site, translates=True, continues=True, open=True)
     draft.tools = argument(call, 1, "tools")
-    for value, site in argument(call, None, "system_prompt", "prompt", "state_modifier", "instructions"):
+    for value, site in argument(
+        call, None, "system_prompt", "prompt", "state_modifier", "instructions"
+    ):
         known = logic.single(run, each_turn(run, value, site)) or value
         if type(known) is Unknown and _is_template(known):
-            draft.messages = [(rendered(run, known, Call(site, open=run.unknown(site, "the agent's state")), site), site)]
+            draft.messages = [
+                (
+                    rendered(
+                        run, known, Call(site, open=run.unknown(site, "the agent's state")), site
+                    ),
+                    site,
+                )
+            ]
         elif type(known) is Seq:
             draft.messages = [(known, site)]
         else:
@@ -170,15 +227,30 @@ def _read_agent(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     return [draft]
 
 
-def _take_middleware(run: Run, draft: Draft, middleware: Value | None, item: Item, site: Site) -> None:
+def _take_middleware(
+    run: Run, draft: Draft, middleware: Value | None, item: Item, site: Site
+) -> None:
     if type(middleware) is Func and "dynamic_prompt" in middleware.scope.decorator_names:
         draft.system = [(each_turn(run, middleware, site), site)]
-    elif type(middleware) is Unknown and middleware.call and draft.dialect not in ("openai", "gemini"):
-        if _last(middleware) in ("AnthropicPromptCachingMiddleware", "BedrockPromptCachingMiddleware"):
+    elif (
+        type(middleware) is Unknown
+        and middleware.call
+        and draft.dialect not in ("openai", "gemini")
+    ):
+        if _last(middleware) in (
+            "AnthropicPromptCachingMiddleware",
+            "BedrockPromptCachingMiddleware",
+        ):
             ttl = middleware.call.get(1, "ttl")
             for where in ("tools", "system", "last"):
-                place(draft, where, middleware.site, item.guard, text.string(run, ttl) if ttl else "")
+                place(
+                    draft, where, middleware.site, item.guard, text.string(run, ttl) if ttl else ""
+                )
 
 
-ADAPTER = Adapter((*_RUNS, "partial", "format_messages", "format_prompt"), _read_run, words=("langchain", "langgraph"))
+ADAPTER = Adapter(
+    (*_RUNS, "partial", "format_messages", "format_prompt"),
+    _read_run,
+    words=("langchain", "langgraph"),
+)
 AGENT_ADAPTER = Adapter(_AGENTS, _read_agent, sends=False)

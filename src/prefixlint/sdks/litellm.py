@@ -26,9 +26,14 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     if "Router" in callee.name or not is_litellm:
         draft.settings.pop("model", None)  # the name of a group of deployments
     site = call.site_of(_POINTS)
-    for item in sequences.items_of(run, call.keywords[_POINTS], site)[0] if _POINTS in call.keywords else ():
+    for item in (
+        sequences.items_of(run, call.keywords[_POINTS], site)[0] if _POINTS in call.keywords else ()
+    ):
         point = spread(run, item.value, site)
-        role, index = text.string(run, point.get(None, "role")), text.string(run, point.get(None, "index"))
+        role, index = (
+            text.string(run, point.get(None, "role")),
+            text.string(run, point.get(None, "index")),
+        )
         where = "tools" if text.string(run, point.get(None, "location")) == "tool_config" else None
         where = where or {"-1": "last", "0": "system"}.get(index or "") or role
         control = spread(run, point.get(None, "control"), site).get(None, "ttl")

@@ -5,10 +5,23 @@ from __future__ import annotations
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import Call, Unknown
 from prefixlint.reading.draft import Draft
-from prefixlint.sdks.common import Adapter, argument, as_turns, makers, path_of, platform_of, required, take_settings
+from prefixlint.sdks.common import (
+    Adapter,
+    argument,
+    as_turns,
+    makers,
+    path_of,
+    platform_of,
+    required,
+    take_settings,
+)
 
 _VERBS = ("create", "parse", "stream")
-_CHAT = (*(f"completions.{verb}" for verb in _VERBS), "ChatCompletion.create", "ChatCompletion.acreate")
+_CHAT = (
+    *(f"completions.{verb}" for verb in _VERBS),
+    "ChatCompletion.create",
+    "ChatCompletion.acreate",
+)
 _RESPONSES = tuple(f"responses.{verb}" for verb in _VERBS)
 
 

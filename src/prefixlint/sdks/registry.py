@@ -4,7 +4,19 @@ import msgspec
 
 from prefixlint.facts import load_table
 from prefixlint.hints import Hints, WrapperRow
-from prefixlint.sdks import agents, anthropic, bedrock, genai, http, instructor, langchain, litellm, openai, pydantic_ai, wrappers
+from prefixlint.sdks import (
+    agents,
+    anthropic,
+    bedrock,
+    genai,
+    http,
+    instructor,
+    langchain,
+    litellm,
+    openai,
+    pydantic_ai,
+    wrappers,
+)
 from prefixlint.sdks.common import Adapter
 
 

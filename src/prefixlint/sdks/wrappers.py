@@ -9,7 +9,12 @@ from prefixlint.prompt.request import Dialect
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks.common import Adapter, argument, as_turns, place
 
-_DIALECTS: dict[str, Dialect] = {"anthropic": "anthropic", "openai": "openai", "bedrock": "converse", "gemini": "gemini"}
+_DIALECTS: dict[str, Dialect] = {
+    "anthropic": "anthropic",
+    "openai": "openai",
+    "bedrock": "converse",
+    "gemini": "gemini",
+}
 
 
 def _argument(call: Call, keys: str | int | tuple[str | int, ...]) -> list[tuple[Value, Site]]:
@@ -25,7 +30,9 @@ def adapter_for(row: WrapperRow) -> Adapter:
             return None
         draft = Draft(row.names[0], _DIALECTS.get(row.provider, "any"), call.site, translates=True)
         draft.tools, draft.system = _argument(call, row.tools), _argument(call, row.system)
-        draft.messages = [(as_turns(run, value, site), site) for value, site in _argument(call, row.messages)]
+        draft.messages = [
+            (as_turns(run, value, site), site) for value, site in _argument(call, row.messages)
+        ]
         draft.settings = {"model": found for found in _argument(call, row.model)}
         draft.open, draft.continues = True, not draft.messages
         if row.marks_system:

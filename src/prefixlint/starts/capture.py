@@ -106,6 +106,7 @@ class Capture:
                 self.requests.append(request)
                 self.parameters |= causes.parameters
         self.arrivals += 1
+        run.captured = True
 
     def _is_prompt(self, request: Request) -> bool:
         """A system message that stands alone may as well be a notice within a conversation."""

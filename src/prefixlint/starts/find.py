@@ -90,7 +90,9 @@ class _Search:
     def starts(self) -> Iterator[Start]:
         seen = set()
         for node in self.nodes:
-            for start in (self._call(node), self._system(node)):
+            call = self._call(node)
+            is_sdk = call and ir.dotted(node[3]).endswith(("messages.create", "messages.stream"))
+            for start in (call, None if is_sdk else self._system(node)):
                 if start and (key := (start.kind == "call", *start.node[:3])) not in seen:
                     seen.add(key)
                     yield start
