@@ -1,6 +1,9 @@
 """PFX401: a marked prefix that is too short to be cached."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+
+from msgspec import structs
 
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Mark, View
@@ -14,7 +17,7 @@ _TOOL_RENDERING = 1.5  # providers do not say how they print a schema
 _UNKNOWN_OVERHEAD = 900  # above every published hidden tool prompt
 
 
-def check(view: View) -> Iterator[Report]:
+def check(view: View, others: list[View]) -> Iterator[Report]:
     if view.request.partial or view.request.open or view.request.limits:
         return
     reports = []
@@ -30,7 +33,21 @@ def check(view: View) -> Iterator[Report]:
             size = size if exact is None else TokenRange(exact, exact)
             if size.low < view.minimum.high:
                 reports.append(_report(view, mark, size, is_last, one_turn))
-    yield from [r for r in reports if r.finding.severity is Severity.WARNING] or reports[-1:]
+    sure = [report for report in reports if report.finding.severity is Severity.WARNING]
+    for report in sure or reports[-1:]:
+        if sure and _serves_others(report, others):
+            report = replace(report, finding=structs.replace(report.finding, severity=Severity.NOTE))
+        yield report
+
+
+def _serves_others(report: Report, others: list[View]) -> bool:
+    """A marker in a shared helper does no harm to one short prompt, if others may be long."""
+    return any(
+        mark.marker.span == report.finding.span and not _size(other, list(other.blocks[: mark.position + 1]))
+        for other in others
+        if other.request.calls != report.view.request.calls and not other.request.partial
+        for mark in other.marks
+    )
 
 
 def _size(view: View, blocks: list[Block]) -> TokenRange | None:

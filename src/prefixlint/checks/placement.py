@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Mark, Spot, View
 from prefixlint.findings import Finding, Repair, Severity
+from prefixlint.prompt.request import CauseKind
 
+_STAMPS = (CauseKind.CLOCK, CauseKind.RANDOM)
 _PLACES = {"tools": "the tools", "system": "the system prompt", "messages": "an early message"}
 
 
@@ -63,6 +65,9 @@ def placement(view: View, spot: Spot) -> Placement | None:
         return None
     if block.section == "messages":
         if covering is None or block.stored or block.role in ("system", None):
+            return None
+        follows_history = any(b.stored or b.repeated or b.role != "user" for b in view.blocks[view.first_message : position + 1])
+        if follows_history and (block.role != "user" or block.type != "text" or cause.kind not in _STAMPS):
             return None
         if view.in_final_turn(position) and view.ends_request(covering.position - (view.blocks[covering.position].type == "marker")):
             return None

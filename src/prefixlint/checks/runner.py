@@ -23,7 +23,7 @@ from prefixlint.checks import (
 from prefixlint.checks.report import ProjectRule, Report, Rule
 from prefixlint.checks.view import Facts, View
 from prefixlint.findings import Finding
-from prefixlint.prompt.request import Request
+from prefixlint.prompt.request import Lifetime, Request
 
 RULES: list[Rule] = [
     volatile_value.check,
@@ -38,12 +38,12 @@ RULES: list[Rule] = [
     ttl_order.check,
     invalid_marker.check,
     lookback.check,
-    below_minimum.check,
     missing_marker.check,
 ]
 # These compare a request with the project's others.
 PROJECT_RULES: list[ProjectRule] = [
     varying_tail.check,
+    below_minimum.check,
     timing.check_fan_out,
     timing.check_schedule,
     warm_up.check,
@@ -96,4 +96,11 @@ def _distinct(reports: list[Report]) -> list[Report]:
 def _finished(report: Report) -> Finding:
     view, finding = report.view, report.finding
     tokens = view.tokens(report.at_stake) if report.at_stake else finding.tokens_at_stake
-    return replace(finding, tokens_at_stake=tokens, model=view.model.id if view.model else None)
+    prefix = (part for block in view.blocks[: view.first_message] for part in block.parts)
+    # Where little is known beside a hole, the known text says nothing about what is lost.
+    if report.at_stake and tokens and tokens.high < view.minimum.low:
+        tokens = None if any(part.text is None and not part.causes for part in prefix) else tokens
+    # A price assumes that every call misses.
+    every_call = report.cause is None or report.cause.lifetime is Lifetime.REQUEST
+    model = view.model.id if view.model and every_call and finding.code != "PFX401" else None
+    return replace(finding, tokens_at_stake=tokens, model=model)

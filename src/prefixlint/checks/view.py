@@ -44,6 +44,9 @@ class View:
         self.request, self.facts, self.blocks = request, facts, request.blocks
         setting = request.settings.get("model")
         known = request.models if setting and setting.complete else ()
+        if request.dialect == "anthropic" and request.sdk == "anthropic":
+            # Such a caller exists only on paper: something on the way picks the SDK by the model.
+            known = tuple(name for name in known if facts.models.provider_of(name) not in ("openai", "gemini"))
         self.model_ids = known or ((facts.default_model,) if facts.default_model else ())
 
     @cached_property

@@ -25,7 +25,7 @@ def check(view: View) -> Iterator[Report]:
             message = f"{cause.what} in {place.where} {_CHANGES[cause.lifetime]}"
             if place.covering and cause.lifetime is Lifetime.REQUEST:
                 message += ", so the cache is written and never read"
-            if not place.is_sure:
+            if place.covering and not place.is_sure:
                 message += " (where an option turns that on)"
             yield place.report(_CODES[cause.kind], severity, message, _advice(place), _split(place))
 

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-from msgspec.structs import replace as changed
+from msgspec.structs import replace
 
 from prefixlint.evaluate import (
     classes,
@@ -37,6 +35,7 @@ from prefixlint.evaluate.values import (
     Native,
     Obj,
     Seq,
+    Site,
     Unknown,
     Value,
     Write,
@@ -50,7 +49,6 @@ _CACHES = frozenset({"cache", "lru_cache", "alru_cache", "cached", "cache_resour
 
 
 def arguments_of(run: Run, node: Node) -> Call:
-    module = run.frame.module
     result = Call(run.site(node))
     for key, argument, start in node[4]:
         value, site = expressions.evaluate(run, argument), run.site(argument)
@@ -65,7 +63,7 @@ def arguments_of(run: Run, node: Node) -> Call:
             result.args.append(value)
         else:
             result.keywords[key], result.sites[key] = value, site
-            result.key_sites[key] = site._replace(module=module, start=start, end=start + len(key))
+            result.key_sites[key] = site.between(start, start + len(key))
     return result
 
 
@@ -217,7 +215,7 @@ def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:
     frame = Frame(scope.module, scope, {}, outer, link, function.owner, template=outer.template)
     saved = run.context, getattr(run, "frame", frame)
     entry = run.context.guard
-    run.context = changed(run.context, functions=(*run.context.functions, scope))
+    run.context = replace(run.context, functions=(*run.context.functions, scope))
     run.frame = frame
     steps, deadline = run.steps, run.deadline
     if link is None:
@@ -284,7 +282,7 @@ def _bind(run: Run, function: Func, arguments: Call) -> None:
 def stand_in(run: Run, function: Func, name: str, start: int, source: Value | None = None) -> Unknown:
     """A parameter for which no argument was seen."""
     scope = function.scope
-    site = run.site(scope.node)._replace(module=scope.module, start=start, end=start + len(name))
+    site = Site(scope.module, start, start + len(name))
     _, _, default, annotation, _ = next(p for p in scope.node[4] if p[0] == name)
     value = run.unknown(site, f"the parameter `{name}`", name=name, parameter=(scope, name))
     value.source = source

@@ -5,8 +5,6 @@ Calls along the chain are made at once, and all others stay deferred.
 
 from __future__ import annotations
 
-from dataclasses import replace as copy_with
-
 from msgspec.structs import replace
 
 from prefixlint.evaluate import (
@@ -115,7 +113,7 @@ def start(run: Run, link: Link) -> None:
     arguments = callers.stand_ins(run, function, scope if probing else None, None)
     if scope.name == "__init__" and scope.is_method:
         if type(function.me) is Obj:
-            function = copy_with(function, me=Obj(function.me.site, run.context, function.me.cls))
+            function = replace(function, me=Obj(function.me.site, run.context, function.me.cls))
         run.context = replace(run.context, lifetime=Lifetime.CONVERSATION)
     with run.within(loops=() if probing else schedules.around(run, scope)):
         _run_function(run, function, arguments, link)
@@ -196,7 +194,7 @@ def _dispatch(run: Run, callee: Value, arguments: Call, link: Link) -> Value | N
             return _enter(run, callers.on_specimen(run, function), arguments, link)
         elif type(option) is Unknown and not option.external and option.owner is not None:
             if not (receiver and type(settled(receiver)) is Obj) and callers.is_distinctive(run, target, arguments):
-                return _enter(run, callers.on_specimen(run, function), copy_with(arguments, site=site), link)
+                return _enter(run, callers.on_specimen(run, function), replace(arguments, site=site), link)
     return None
 
 

@@ -1,13 +1,13 @@
 """Every budget of the evaluator. A spent budget gives an unknown value, and shows in `explain`."""
 
 # For one run, which evaluates one starting point from one caller.
-STEPS = 60_000
-STEPS_FOR_EFFECTS = 15_000  # of those, on calls that may change a list or dict
-STEPS_FOR_CONDITIONS = 4_000  # and on telling which way a branch goes
+STEPS = 30_000
+STEPS_FOR_EFFECTS = 8_000  # of those, on calls that may change a list or dict
+STEPS_FOR_CONDITIONS = 2_000  # and on telling which way a branch goes
 # A call gets half of what its caller has left, within these bounds. Past that its loops stop, so
 # that no single helper can starve the rest of the prompt.
 STEPS_PER_CALL = (200, 3_000)
-STEPS_PER_FUNCTION = 8_000  # over all the calls to it
+STEPS_PER_FUNCTION = 5_000  # over all the calls to it
 SOURCE_CHARACTERS = 3_000_000  # of the modules that are loaded
 CHARACTERS_PER_STEP = 200  # what parsing a template or a data file is charged
 CALL_DEPTH = 20
@@ -26,5 +26,6 @@ CALLER_DEPTH = 6
 CALLER_FILES = 8
 CALLERS = 5
 RUNS = 12
-STEPS_PER_START = 60_000
+STEPS_FOR_CALLERS = 12_000
+STEPS_FOR_CALLERS_OF_MARKED = 40_000  # more is at stake there
 VARIANTS = 4  # subclasses, constructor calls or assigning methods considered for one value

@@ -64,7 +64,10 @@ def expand(run: Run, literal: int) -> Guard:
     condition = run.condition_of(literal)
     if literal < 0 or condition.kind != "all":
         return frozenset((literal,))
-    return frozenset((literal,)).union(*(expand(run, part) for part in condition.literals))
+    if condition.implied is None:
+        implied = (expand(run, part) for part in condition.literals)
+        condition.implied = frozenset((literal,)).union(*implied)
+    return condition.implied
 
 
 def equality_of(run: Run, literal: int) -> tuple[Value, object] | None:
@@ -117,6 +120,8 @@ def reduce(run: Run, guard: Guard, known: Guard, deciding: bool = True) -> Guard
     """What is left of a guard where `known` holds. None if it cannot hold there."""
     left: set[int] = set()
     guard -= known
+    if not guard:
+        return guard
     run.steps += len(guard) >> 2
     for literal in sorted(guard):
         verdict = given(run, literal, known)

@@ -34,7 +34,7 @@ from prefixlint.syntax.ir import Node
 def _loop(run: Run, node: Node, body: list[Node]) -> Loop:
     inner = list(nested_statements(body))
     header = node[4] if node[0] == ir.FOR else node[3]
-    site = run.site(node)._replace(start=min(node[1], header[1]), end=header[2])
+    site = run.site(node).between(min(node[1], header[1]), header[2])
     assigned = frozenset(ir.dotted(t) for n in inner if n[0] == ir.ASSIGN for t in n[3])
     return Loop(site, run.frame, (), assigned, exits=any(n[0] in (ir.BREAK, ir.RETURN) for n in inner))
 

@@ -111,14 +111,15 @@ def _implicit(run: Run, module: Module, name: str, site: Site) -> Value | None:
         stem = os.path.splitext(os.path.relpath(module.path, run.project.root))[0]
         package = os.path.dirname(stem) if name == "__package__" else stem.removesuffix("/__init__")
         return Const(package.replace(os.sep, "."))
-    if "*" not in module.statements_by_name or run.memo.setdefault((module, "*", name), site) is not site:
+    if "*" not in module.statements_by_name or (module, "*", name) in run.memo:
         return None
+    run.memo[module, "*", name] = True  # star imports may form a cycle
     stars = [n for n in nested_statements(module.body) if n[0] == ir.IMPORT and n[3][0][0] == "*"]
     found = None
     for node in reversed(stars):
         path = run.project.resolve_import(module.path, node[3][0][1], node[4])
         if path and (source := load(run, path)):
-            found = global_value(run, source, name, _END, Site(*site))
+            found = global_value(run, source, name, _END, site)
         elif not path and unknowns.is_modelled(run, f"{node[3][0][1]}.{name}"):
             found = unknowns.external(run, f"{node[3][0][1]}.{name}", site)
         if found:

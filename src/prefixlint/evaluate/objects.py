@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from prefixlint.evaluate import calls, classes, logic, mappings, sequences, specimens, text
 from prefixlint.evaluate.run import Run

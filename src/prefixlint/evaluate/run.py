@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import field
 from msgspec.structs import replace
 
 from prefixlint.evaluate import limits
@@ -25,6 +25,7 @@ from prefixlint.evaluate.values import (
     Seq,
     Site,
     Time,
+    Unique,
     Unknown,
     Value,
     settled,
@@ -36,8 +37,7 @@ from prefixlint.prompt.request import CauseKind, Guard
 from prefixlint.syntax.ir import Node
 
 
-@dataclass(slots=True, eq=False)
-class Condition:
+class Condition(Unique):
     """One branch point.
 
     Kinds: `test` of `value`; `all` of `literals`; `many`, a stretch that repeats; `earlier`, the
@@ -50,11 +50,11 @@ class Condition:
     value: Value | None = None
     literals: Guard = frozenset()
     excluded_by: set[int] = field(default_factory=set)  # literals that make it false
+    implied: Guard | None = None
     outcome: bool | int | None = None  # once worked out: known, or the same as another literal
 
 
-@dataclass(slots=True)
-class ModuleState:
+class ModuleState(Unique):
     """The globals of a module, of which only those that are asked for get evaluated."""
 
     module: Module
@@ -64,15 +64,16 @@ class ModuleState:
 
 
 class Run:
-    def __init__(self, project: Project, sources: dict[str, SourceRow]) -> None:
+    def __init__(self, project: Project, sources: dict[str, SourceRow], allowance: int) -> None:
         self.project, self.sources = project, sources
-        self.source_names = {name.rpartition(".")[2] for name in sources}
+        self.source_names = {n.rpartition(".")[2] for n, row in sources.items() if not row.source}
         self.context = Context()
         self.frame: Frame
         self.sends = True  # the starting point sends a request, and does not merely build one
         self.captured = False  # the request has been read, at least once
         self.steps = 0
-        self.deadline = limits.STEPS  # for the running call
+        self.allowance = allowance
+        self.deadline = allowance  # for the running call
         self.steps_in: Counter[Scope] = Counter()
         self.loaded = 0
         self.spent_on = {"effects": 0, "conditions": 0}
@@ -94,7 +95,7 @@ class Run:
 
     @property
     def exhausted(self) -> bool:
-        if self.steps < limits.STEPS:
+        if self.steps < self.allowance:
             return False
         self.limits["evaluation steps"] = None
         return True

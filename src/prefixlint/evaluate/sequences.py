@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace as copy_with
-
 from msgspec.structs import replace
 
 from prefixlint.evaluate import limits, logic, mappings, objects
@@ -251,7 +249,7 @@ def clone(run: Run, value: Value, deep: bool = True, depth: int = 8) -> Value:
         shape = clone(run, value.shape, deep, depth) if value.shape else None
         assert shape is None or isinstance(shape, Seq | Map)
         members = {k: v for k, v in value.members.items() if not deep or k == VIEW}
-        return copy_with(
+        return replace(
             value,
             deps=(value,),
             carries=True,
@@ -272,7 +270,7 @@ def clone(run: Run, value: Value, deep: bool = True, depth: int = 8) -> Value:
         writes = {key: list(history) for key, history in value.writes.items()}
         rest = value.rest
         if rest and deep:
-            rest = copy_with(rest, members={}, kept=False, deps=(rest,), pure=True)
+            rest = replace(rest, members={}, kept=False, deps=(rest,), pure=True)
         return Map(value.site, run.context, entries, writes, list(value.extra), rest, value.origins)
     return value
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from prefixlint.evaluate import callers, calls, classes, limits, logic, objects, sequences
 from prefixlint.evaluate.run import Run

@@ -137,7 +137,7 @@ def call(run: Run, callee: Unknown, arguments: Call) -> Value:
 
 
 def _shown(run: Run, owner: Unknown, name: str, arguments: Call) -> Value:
-    shown = arguments.values if name in _SHOWS_ARGUMENTS else ()
+    shown = arguments.written if name in _SHOWS_ARGUMENTS else ()
     if name == "replace" and not owner.volatile:
         shown = shown[1:2]
     result = run.derived(arguments.site, owner, *shown, volatile=owner.volatile, owner=owner)

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any, Final, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from prefixlint.findings import RepairKind, Span
 from prefixlint.project.module import Module, Scope
@@ -24,7 +23,14 @@ LEAVES: Final = 1  # by `return`, `break` or `continue`
 RAISES: Final = 2
 
 
-class Site(NamedTuple):
+class Unique(Struct, eq=False):
+    """Compared by identity, as the evaluator's objects are what they stand for."""
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}>"  # the whole graph would take for ever
+
+
+class Site(Struct, frozen=True, gc=False):
     module: Module
     start: int
     end: int
@@ -33,6 +39,9 @@ class Site(NamedTuple):
     def span(self) -> Span:
         return self.module.span(self.start, self.end)
 
+    def between(self, start: int, end: int) -> Site:
+        return Site(self.module, start, end)
+
     @property
     def text(self) -> str:
         """The source, shortened to fit in a message."""
@@ -40,7 +49,7 @@ class Site(NamedTuple):
         return text if len(text) <= 48 else text[:45] + "..."
 
 
-class Origin(Struct, frozen=True, eq=False):
+class Origin(Unique):
     """Where a value that varies is born."""
 
     kind: CauseKind
@@ -54,8 +63,7 @@ class Origin(Struct, frozen=True, eq=False):
     guard: Guard = ALWAYS
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Loop:
+class Loop(Unique):
     site: Site
     frame: Frame
     origins: tuple[Origin, ...] = ()  # of the order in which it meets its items
@@ -83,11 +91,10 @@ class Context(Struct, frozen=True):
     time: Time = (REQUEST_TIME,)
 
 
-class Value:
-    __slots__ = ()
+class Value(Unique):
+    pass
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class Const(Value):
     value: Any
 
@@ -104,26 +111,25 @@ class Piece(NamedTuple):
     prose: bool = False  # the text around it has words of its own
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class Text(Value):
     parts: tuple[str | Piece, ...]
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class Choice(Value):
     options: list[tuple[Guard, Value]]
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Mutable(Value):
+class _Changeable(Value, kw_only=True):
+    # Calls not yet evaluated that may change this value, each with the attribute path it uses.
+    pending: list[tuple[Lazy, tuple[str, ...]]] = field(default_factory=list)
+    kept: bool = False  # it outlives the request
+
+
+class Mutable(_Changeable):
     site: Site
     born: Context
-    # Calls not yet evaluated that may change this value, each with the attribute path it uses.
-    pending: list[tuple[Lazy, tuple[str, ...]]] = field(default_factory=list, kw_only=True)
-    kept: bool = field(default=False, kw_only=True)  # it outlives the request
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class Lazy(Mutable):
     """Work that is put off until its result, or its effect, is needed."""
 
@@ -135,14 +141,12 @@ class Lazy(Mutable):
     is_call: bool = False
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Item:
+class Item(Unique):
     value: Value
     guard: Guard = ALWAYS
     stored: bool = False  # it was added to a history
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class Seq(Mutable):
     items: list[Item]
     kind: str = "list"
@@ -156,7 +160,6 @@ class Write(NamedTuple):
     loops: tuple[Loop, ...]
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class Map(Mutable):
     entries: dict[Any, Value] = field(default_factory=dict)
     writes: dict[Any, list[Write]] = field(default_factory=dict)
@@ -165,7 +168,6 @@ class Map(Mutable):
     origins: tuple[Origin, ...] = ()  # of its order
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class Unknown(Mutable):
     reason: str
     deps: tuple[Value, ...] = ()
@@ -190,8 +192,7 @@ class Unknown(Mutable):
     shape: Seq | Map | None = None  # once it is used as a list or dict
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Link:
+class Link(Unique):
     """One function in the chain of callers that leads to a starting point."""
 
     scope: Scope
@@ -205,8 +206,7 @@ class Link:
     arguments: dict[str, Value] = field(default_factory=dict)  # as it was last called
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Frame:
+class Frame(Unique):
     module: Module
     scope: Scope
     locals: dict[str, Value]
@@ -221,7 +221,6 @@ class Frame:
     template: bool = False
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class Func(Value):
     scope: Scope
     frame: Frame  # where it was defined
@@ -231,7 +230,6 @@ class Func(Value):
     memo: dict[Any, Value] = field(default_factory=dict)
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class Class(Value):
     scope: Scope
     bases: list[Value]
@@ -243,7 +241,6 @@ class Class(Value):
     specimen: Obj | None = None
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class Obj(Mutable):
     cls: Class
     fields: dict[str, list[tuple[Time, Guard, Value]]] = field(default_factory=dict)
@@ -252,12 +249,10 @@ class Obj(Mutable):
     memo: dict[str, Value] = field(default_factory=dict)
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class ModuleRef(Value):
     path: str
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class Native(Value):
     """An object of a library that is modelled by hand."""
 
@@ -268,8 +263,7 @@ class Native(Value):
     at_once: bool = False  # a call to it needs the running frame, so it is never deferred
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Call:
+class Call(Unique):
     site: Site
     args: list[Value] = field(default_factory=list)
     keywords: dict[str, Value] = field(default_factory=dict)
@@ -291,6 +285,13 @@ class Call:
     def values(self) -> tuple[Value, ...]:
         more = [self.more] if self.more else []
         return (*self.args, *self.keywords.values(), *self.spread, *more)
+
+    @property
+    def written(self) -> tuple[Value, ...]:
+        """The arguments that the call itself spells out, as against those of a `**` table."""
+        site = self.site
+        own = (k for k, at in self.key_sites.items() if at.module is site.module and site.start <= at.start < site.end)
+        return (*self.args, *(self.keywords[key] for key in own if key in self.keywords))
 
     def shifted(self, count: int, leading: tuple[Value, ...] = ()) -> Call:
         """The call without its first `count` positional arguments, and with `leading` in front."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from prefixlint.evaluate import logic
 from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import REQUEST_TIME, Lazy, Loop, Origin, Piece, Site, Unknown, Value
+from prefixlint.evaluate.values import REQUEST_TIME, Const, Lazy, Loop, Origin, Piece, Site, Unknown, Value
 from prefixlint.findings import Repair, Span, Step
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime
 from prefixlint.reading.dependence import Analysis, Carried, Hop, ancestry
@@ -29,25 +29,34 @@ class Causes:
         lasting = [other for other in run.context.loops if other.sends or other.outlives]
         self.loop = loop or next(reversed(lasting), None)
         self.data: set[Value] = set(self.loop.data if self.loop else ())
+        self._closed: dict[Guard, Guard] = {}
+        self._deciding: dict[int, Unknown | None] = {}
         self.parameters: set[tuple[object, str]] = set()  # that the prefix depends on
 
     def closed(self, guard: Guard) -> Guard:
         """A guard with all that follows from it, so that a clash shows as `n` against `-n`."""
+        if guard not in self._closed:
+            self._closed[guard] = self._close(guard)
+        return self._closed[guard]
+
+    def _close(self, guard: Guard) -> Guard:
         run = self.run
-        own = (logic.reduce(run, guard, self.base) or frozenset()) if guard else guard
+        own = logic.reduce(run, guard, self.base) or frozenset()
         found = set(own).union(*(logic.expand(run, literal) for literal in own))
         for literal in list(found):
             if literal > 0 and (equality := logic.equality_of(run, literal)):
                 found.update(-rival for rival in run.memo["rivals", id(equality[0])] if rival != literal)
         for number, condition in enumerate(run.conditions if found else (), 1):
-            if condition.kind == "all" and condition.literals <= found:
+            if condition.literals and condition.literals <= found:
                 found.add(number)
         return frozenset(found)
 
     def is_conditional(self, guard: Guard) -> bool:
         """Whether a guard holds an option of unknown value. A check of type or presence is none."""
         own = logic.reduce(self.run, guard, self.base) or frozenset()
-        values = (self.run.condition_of(number).value for number in logic.tests(self.run, own))
+        values = [self.run.condition_of(number).value for number in logic.tests(self.run, own)]
+        for value in values[:8]:
+            self.data_behind(value or Const(None))  # a caller may settle the option
         return any(getattr(value, "type", "") != "shape" and type(value).__name__ != "Text" for value in values)
 
     def is_born_in_request(self, value: Unknown) -> bool:
@@ -90,17 +99,17 @@ class Causes:
             entry=_entry(hops),
         )
 
-    def data_behind(self, value: Value) -> Unknown | None:
+    def data_behind(self, value: Value, noted: bool = True) -> Unknown | None:
         """The request data that a value was computed from."""
         for unknown in ancestry(self.run, value):
-            if unknown.parameter:
+            if unknown.parameter and noted:
                 self.parameters.add(unknown.parameter)
             if unknown in self.data:
                 return unknown
         return None
 
     def of_data(self, data: Unknown, guard: Guard, hops: tuple[Hop, ...], place: Site, kind: CauseKind = CauseKind.DATA, decides: bool = False) -> Cause:
-        name = f"`{data.name}`" if data.name and data.call is None and data.name[0] != "." else f"`{data.site.text}`"
+        name = f"`{data.name}`" if data.name and data.name.isidentifier() else f"`{data.site.text}`"
         verb = "is a parameter of the sending function" if kind is CauseKind.SELECTOR else "differs from one request to the next"
         steps = [Step(data.site.span, f"{name} {verb}")]
         if decides:
@@ -128,7 +137,9 @@ class Causes:
             value = condition.value
             if value is None or getattr(value, "type", "") == "shape" or _is_presence(value):
                 continue
-            if data := self.data_behind(value):
+            if number not in self._deciding:
+                self._deciding[number] = self.data_behind(value, noted=False) if self.data else None
+            if data := self._deciding[number]:
                 found.append(self.of_data(data, frozenset(), hops, condition.site, decides=True))
         return found
 

@@ -68,7 +68,7 @@ def on(causes: Causes, record: Map, stored: bool, **fields: object) -> list[Mark
         if not marker_form(key):
             continue
         write = (record.writes.get(key) or [Write(record.site, record.site, frozenset(), ())])[-1]
-        site = write.key._replace(end=write.value.end) if _adjacent(write) else write.key
+        site = write.key.between(write.key.start, write.value.end) if _adjacent(write) else write.key
         for guard, option in logic.options(run, value):
             with run.within(guard=run.context.guard | guard):
                 count = _count(causes, record, write, option, stored)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -41,43 +42,49 @@ class Explorer:
 
     def requests_at(self, start: Start) -> list[Request]:
         self.steps = 0
-        root = self._view(start, [])
+        root = self._view(start, [], limits.STEPS)
         queue, runs = [root] if root else [], 1
+        marked = root and any(map(_is_marked, root.requests))
+        budget = limits.STEPS_FOR_CALLERS_OF_MARKED if marked else limits.STEPS_FOR_CALLERS
         for view in queue:
             head = view.path[-1][0] if view.path else _runnable(start.scope)
-            if not view.wants_callers or len(view.path) >= limits.CALLER_DEPTH:
+            if not view.wants_callers or len(view.path) >= limits.CALLER_DEPTH or self.steps > budget:
                 continue
             for caller in callers.find(self.project, head)[: limits.CALLERS + 2]:
-                if runs >= limits.RUNS or self.steps > limits.STEPS_PER_START:
+                if runs >= limits.RUNS or self.steps > budget:
                     break
                 if caller[0] is start.scope or any(caller[0] is scope for scope, _ in view.path):
                     continue
                 runs += 1
-                if len(view.children) < limits.CALLERS and (child := self._view(start, [*view.path, caller])):
+                if len(view.children) < limits.CALLERS and (child := self._view(start, [*view.path, caller], budget)):
                     view.children.append(child)
                     queue.append(child)
         return _distinct(root.leaves()) if root else []
 
-    def _view(self, start: Start, path: Path) -> _View | None:
-        capture = self._run(start, path)
+    def _view(self, start: Start, path: Path, budget: int) -> _View | None:
+        capture = self._run(start, path, min(budget, limits.STEPS))
         requests = capture.requests
-        if not requests:
+        # A run that was cut short knows less than the one without this caller.
+        if not requests or (path and capture.run.exhausted):
             return None
-        if any(_keeps_history(request) for request in requests):
+        if self.steps < limits.STEPS_FOR_CALLERS and any(_keeps_history(request) for request in requests):
             # What a method does to its history after the call shows in the call that follows.
-            rewrites = tuple(c for r in self._run(start, path, twice=True).requests for c in r.history)
+            rewrites = tuple(c for r in self._run(start, path, limits.STEPS_FOR_CALLERS, twice=True).requests for c in r.history)
             requests = [replace(request, history=request.history or rewrites) for request in requests]
         head = path[-1][0] if path else start.scope
         open_parameters = {name for scope, name in capture.parameters if scope is head}
         varies = any(_lasting_cause(request) for request in requests)
-        marked = any(r.markers or any(b.markers for b in r.blocks) for r in requests)
+        marked = any(map(_is_marked, requests))
         unsent = not requests[0].sending.loop and len(path) < _CONTEXT_DEPTH
         wants = bool(open_parameters - {"self"}) or head.name == "__init__" and varies
-        wants = wants or (unsent and (marked or varies or bool(open_parameters)) and start.sends)
+        wants = wants or (unsent and (bool(open_parameters) or ((marked or varies) and start.sends)))
         return _View(path, requests, wants or head.parent is not None and head.parent.is_function)
 
-    def _run(self, start: Start, path: Path, twice: bool = False) -> Capture:
-        run = Run(self.project, self.sources)
+    def _run(self, start: Start, path: Path, allowance: int, twice: bool = False) -> Capture:
+        # A run's values form cycles. Collecting between runs never visits what stays loaded.
+        gc.disable()
+        gc.collect(0)
+        run = Run(self.project, self.sources, allowance)
         scope = _runnable(start.scope)
         link = Link(scope, spot=(start.node[1], start.node[2]))
         capture = Capture(run, start, self.adapters, link)
@@ -106,10 +113,14 @@ def _runnable(scope: Scope) -> Scope:
     return scope
 
 
+def _is_marked(request: Request) -> bool:
+    return bool(request.markers) or any(block.markers for block in request.blocks)
+
+
 def _keeps_history(request: Request) -> bool:
-    cached = request.markers or request.dialect != "anthropic" or any(b.markers for b in request.blocks)
+    cached = _is_marked(request) or request.dialect != "anthropic"
     unseen = not request.partial and not request.history and not request.sending.loop
-    return bool(cached) and unseen and any(block.earlier for block in request.blocks)
+    return cached and unseen and any(block.earlier for block in request.blocks)
 
 
 def _lasting_cause(request: Request) -> bool:

@@ -25,6 +25,7 @@ _SYSTEM_TEXT = (
 _SYSTEM_CLASS = re.compile(r"(?:System|Developer)(?:Chat|Prompt)?(?:Message|Part|Content)(?:Param)?$|^from_system$")
 _PROMPT_NAME = re.compile(r"system|prompt|instruction|preamble|persona|^sys_", re.IGNORECASE)
 _AGENT_NAME = re.compile(r"[Aa]gent|[Aa]ssistant|Model|Chat|LLM|Config|Crew|Team|Options|Bot")
+_REQUEST_KEYWORDS = ("messages", "model", "prompt", "user", "max_tokens", "temperature")
 _ADDERS = ("append", "extend", "insert", "appendleft")
 Kind = Literal["call", "list", "addition", "message", "keyword", "blocks"]
 
@@ -120,15 +121,21 @@ class _Search:
             name = ir.last_name(node[3])
             for key, value, _ in node[4]:
                 general = key in ("instructions", "instruction", "system", "backstory")
-                if key not in SYSTEM_KEYWORDS or value[0] == ir.CONST or (general and not _AGENT_NAME.search(name) and not (key == "system" and len(node[4]) > 1)):
+                if key not in SYSTEM_KEYWORDS or value[0] == ir.CONST or (general and not self._is_for_model(node, key)):
                     continue
                 # A parameter that is merely handed on is found where it is given.
-                if name[:1].isupper() or name.startswith("create_") or not self._is_parameter(value):
+                if name[:1].isupper() or name.startswith("create_") or not self._is_parameter(ir.base(value) if value[0] == ir.ATTR and ir.dotted(value)[:5] != "self." else value):
                     return Start("keyword", self.scope, node, node)
         elif node[0] == ir.ITEMS and any(_is_marked(item) for item in node[4]):
             if "system" in (self._name_around(node) or self.scope.name).lower():
                 return Start("blocks", self.scope, node, node)
         return None
+
+    def _is_for_model(self, call: Node, key: str) -> bool:
+        """`system=` and `instructions=` have other uses too."""
+        if key == "system":
+            return any(other in _REQUEST_KEYWORDS for other, _, _ in call[4]) or call[4][0][0] is None
+        return bool(_AGENT_NAME.search(ir.last_name(call[3])))
 
     def _is_parameter(self, value: Node) -> bool:
         names = [parameter[0] for parameter in self.scope.node[4]] if self.scope.is_function else []

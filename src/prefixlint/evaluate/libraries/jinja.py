@@ -67,6 +67,8 @@ class _Environment:
             variables = {str(k): v for k, v in {**self.globals.entries, **given.entries}.items()}
             if given.rest:
                 variables["%rest"] = given.rest
+            # A template that cannot be read is taken to print what the call names, not a context.
+            variables["%named"] = self.run.seq(call.site, call.written[len(call.args) :])
             return self.render(source, variables, {}, call.site, 0)
 
         return Native("template", source, member=lambda name, _: Native("method", call=render) if name.startswith("render") else None)
@@ -105,7 +107,7 @@ class _Environment:
                 return run.spent("nested templates", site)
             lowered = self._lowered(content, site) if content is not None else None
             if lowered is None:
-                shown = [value for name, value in variables.items() if name[0] != "%" and not depth]
+                shown = [] if depth else [variables["%named"]]
                 return run.unknown(site, "a template that is not known", option, *shown, carries=True, type="str")
             module, own = lowered
             merged = {name: [*blocks.get(name, []), *([(module, own[name])] if name in own else [])] for name in {**blocks, **own}}
