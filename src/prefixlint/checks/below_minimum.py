@@ -22,28 +22,41 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
         return
     reports = []
     for mark in view.marks[:16]:
-        is_last = not any(other.position > mark.position for other in view.marks_with(mark.marker.guard))
-        blocks = [b for b in view.blocks[: mark.position + 1] if compatible(b.guard, mark.marker.guard) and not b.deferred]
+        is_last = not any(
+            other.position > mark.position for other in view.marks_with(mark.marker.guard)
+        )
+        blocks = [
+            b
+            for b in view.blocks[: mark.position + 1]
+            if compatible(b.guard, mark.marker.guard) and not b.deferred
+        ]
         one_turn = mark.marker.placed_by == "top-level" and not view.has_history
         if one_turn and (len(view.marks) > 1 or view.first_message == 0):
             continue
         known = [block for block in blocks if block.section != "messages"] if one_turn else blocks
         if (size := _size(view, known)) and size.low < view.minimum.high:
-            exact = view.facts.counter.exact(known_prefix(view.request), view.model.id) if is_last and view.model else None
+            exact = (
+                view.facts.counter.exact(known_prefix(view.request), view.model.id)
+                if is_last and view.model
+                else None
+            )
             size = size if exact is None else TokenRange(exact, exact)
             if size.low < view.minimum.high:
                 reports.append(_report(view, mark, size, is_last, one_turn))
     sure = [report for report in reports if report.finding.severity is Severity.WARNING]
     for report in sure or reports[-1:]:
         if sure and _serves_others(report, others):
-            report = replace(report, finding=structs.replace(report.finding, severity=Severity.NOTE))
+            report = replace(
+                report, finding=structs.replace(report.finding, severity=Severity.NOTE)
+            )
         yield report
 
 
 def _serves_others(report: Report, others: list[View]) -> bool:
     """A marker in a shared helper does no harm to one short prompt, if others may be long."""
     return any(
-        mark.marker.span == report.finding.span and not _size(other, list(other.blocks[: mark.position + 1]))
+        mark.marker.span == report.finding.span
+        and not _size(other, list(other.blocks[: mark.position + 1]))
         for other in others
         if other.request.calls != report.view.request.calls and not other.request.partial
         for mark in other.marks
@@ -56,7 +69,13 @@ def _size(view: View, blocks: list[Block]) -> TokenRange | None:
     stamps = (CauseKind.CLOCK, CauseKind.RANDOM)
     if any(block.repeated or block.type not in ("text", "tool", "marker") for block in blocks):
         return None
-    if any(not hole.causes or hole.reason != hole.causes[0].what or hole.causes[0].kind not in stamps or hole.causes[0].steps[1:2] and not hole.causes[0].same_scope for hole in holes):
+    if any(
+        not hole.causes
+        or hole.reason != hole.causes[0].what
+        or hole.causes[0].kind not in stamps
+        or (hole.causes[0].steps[1:2] and not hole.causes[0].same_scope)
+        for hole in holes
+    ):
         return None
     stretches = view.parts(blocks)
     if view.tokens(stretches, rough=True).low >= view.minimum.high:
@@ -64,7 +83,9 @@ def _size(view: View, blocks: list[Block]) -> TokenRange | None:
     tools = view.parts(block for block in blocks if block.section == "tools")
     extra = _STAMP * len(holes) + _FRAMING * len(blocks)
     if tools:
-        overhead = max((model.tool_overhead.high for model in view.models), default=0) or _UNKNOWN_OVERHEAD
+        overhead = (
+            max((model.tool_overhead.high for model in view.models), default=0) or _UNKNOWN_OVERHEAD
+        )
         extra += overhead + int(view.tokens(tools).high * (_TOOL_RENDERING - 1))
     return view.tokens(stretches) + TokenRange(0, extra)
 
@@ -74,23 +95,47 @@ def _report(view: View, mark: Mark, size: TokenRange, is_last: bool, one_turn: b
     short = size.high < minimum.low
     confirmed = all(model.confirmed for model in view.models)
     amount = f"{size.low:,}" if size.low == size.high else f"{size.low:,} to {size.high:,}"
-    subject = "the text ahead of the user turn" if one_turn else "the marked prefix" if is_last else "the prefix up to this marker"
-    needed = f"{minimum.low:,}" if minimum.low == minimum.high else f"{minimum.low:,} to {minimum.high:,}"
+    subject = (
+        "the text ahead of the user turn"
+        if one_turn
+        else "the marked prefix"
+        if is_last
+        else "the prefix up to this marker"
+    )
+    needed = (
+        f"{minimum.low:,}"
+        if minimum.low == minimum.high
+        else f"{minimum.low:,} to {minimum.high:,}"
+    )
     message = f"{subject} is {amount} tokens, {'under' if short else 'and may be under'} the minimum of {needed} {_whose(view)}"
     sure = short and is_last and confirmed and not one_turn
     message += ", so nothing is cached" if sure else ""
     advice = "move more fixed text ahead of the marker, or remove the marker"
-    finding = Finding("PFX401", Severity.WARNING if sure else Severity.NOTE, message, advice, mark.marker.span, view.trace(mark=mark), size)
+    finding = Finding(
+        "PFX401",
+        Severity.WARNING if sure else Severity.NOTE,
+        message,
+        advice,
+        mark.marker.span,
+        view.trace(mark=mark),
+        size,
+    )
     return Report(finding, view)
 
 
 def _whose(view: View) -> str:
     setting = view.request.settings.get("model")
     if not view.models:
-        lacking = f"the table has no `{view.model_ids[0]}`" if view.model_ids else "the model is not known"
+        lacking = (
+            f"the table has no `{view.model_ids[0]}`"
+            if view.model_ids
+            else "the model is not known"
+        )
         return f"for this provider's models ({lacking})"
     remarks = [f"the default of {setting.assumed}"] if setting and setting.assumed else []
     remarks += [] if setting and setting.complete else ["the configured `default-model`"]
-    remarks += [] if all(model.confirmed for model in view.models) else ["its minimum is not confirmed"]
+    remarks += (
+        [] if all(model.confirmed for model in view.models) else ["its minimum is not confirmed"]
+    )
     names = " and ".join(model.id for model in view.models)
     return f"for {names}" + (f" ({'; '.join(remarks)})" if remarks else "")

@@ -16,10 +16,19 @@ def check(view: View) -> Iterator[Report]:
         return
     if any(view.first_message <= other.position < mark.position for other in view.marks):
         return
-    added = [b for b in view.blocks[earlier[-1] + 1 : mark.position + 1] if not b.optional and b.type != "marker"]
+    added = [
+        b
+        for b in view.blocks[earlier[-1] + 1 : mark.position + 1]
+        if not b.optional and b.type != "marker"
+    ]
     kinds = ["", *(block.type for block in added)]
     distance = sum(kind not in _RUNS or kind != kinds[n] for n, kind in enumerate(kinds[1:]))
     if distance >= view.rules.lookback:
         message = f"each round adds {distance} blocks, and a marker looks back only {view.rules.lookback}, so the previous entry is not found"
         advice = "keep a second marker on the block where the previous request ended"
-        yield Report(Finding("PFX305", Severity.WARNING, message, advice, mark.marker.span, view.trace(mark=mark)), view)
+        yield Report(
+            Finding(
+                "PFX305", Severity.WARNING, message, advice, mark.marker.span, view.trace(mark=mark)
+            ),
+            view,
+        )

@@ -20,20 +20,39 @@ def check(view: View) -> Iterator[Report]:
     outcome = "the API rejects the request" if rejected else "the surplus is dropped"
     for mark in view.marks:
         if growth := _GROWING.get(mark.marker.count):
-            advice = "mark only the last item" if mark.marker.count == "unbounded" else "mark a deep copy of the history, or remove the old markers first"
+            advice = (
+                "mark only the last item"
+                if mark.marker.count == "unbounded"
+                else "mark a deep copy of the history, or remove the old markers first"
+            )
             severity = Severity.WARNING if rejected else Severity.NOTE
             message = f"{growth}; past {limit}, {outcome}"
-            yield Report(Finding("PFX301", severity, message, advice, mark.marker.span, view.trace(mark=mark)), view)
+            yield Report(
+                Finding(
+                    "PFX301", severity, message, advice, mark.marker.span, view.trace(mark=mark)
+                ),
+                view,
+            )
             return
     together = _most_together(_distinct(view.marks)[:_MOST_COMPARED], frozenset())
     if len(together) <= limit:
         return
     options = {mark.marker.guard for mark in together if mark.marker.conditional}
-    severity = Severity.NOTE if not rejected or len(options) > 1 else Severity.WARNING if options else Severity.ERROR
+    severity = (
+        Severity.NOTE
+        if not rejected or len(options) > 1
+        else Severity.WARNING
+        if options
+        else Severity.ERROR
+    )
     steps = [Step(mark.marker.span, f"marker {number}") for number, mark in enumerate(together, 1)]
     message = f"{len(together)} cache markers in one request, where the limit is {limit}: {outcome}"
-    advice = "a marker covers all that comes before it, so keep one at the end of each stable stretch"
-    finding = Finding("PFX301", severity, message, advice, together[limit].marker.span, view.trace(*steps))
+    advice = (
+        "a marker covers all that comes before it, so keep one at the end of each stable stretch"
+    )
+    finding = Finding(
+        "PFX301", severity, message, advice, together[limit].marker.span, view.trace(*steps)
+    )
     yield Report(finding, view, rejected=severity is Severity.ERROR)
 
 
@@ -43,7 +62,10 @@ def _distinct(marks: list[Mark]) -> list[Mark]:
     for mark in marks:
         twins = [other for other in found if other.marker.span == mark.marker.span]
         choosy = mark.marker.conditional or mark.marker.count == "some"
-        if not any(choosy and twin.marker.guard != mark.marker.guard or twin.position == mark.position for twin in twins):
+        if not any(
+            (choosy and twin.marker.guard != mark.marker.guard) or twin.position == mark.position
+            for twin in twins
+        ):
             found.append(mark)
     return found
 

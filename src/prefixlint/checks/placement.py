@@ -36,7 +36,11 @@ class Placement:
     def behind(self) -> list[tuple[str, bool]]:
         """The known text between the value and the end of the reusable part."""
         position, offset, block, _, _ = self.spot
-        end = self.covering.position + 1 if self.covering else max(self.view.first_message, position + 1)
+        end = (
+            self.covering.position + 1
+            if self.covering
+            else max(self.view.first_message, position + 1)
+        )
         own = [(p.text, not p.optional) for p in block.parts[offset + 1 :] if p.text]
         return own + self.view.parts(self.view.blocks[position + 1 : end])
 
@@ -47,11 +51,22 @@ class Placement:
         kept = view.parts(view.blocks[: self.earlier.position + 1]) if self.earlier else []
         return self.ahead()[len(kept) :] + self.behind()
 
-    def report(self, code: str, severity: Severity, message: str, advice: str, repair: Repair | None = None) -> Report:
+    def report(
+        self, code: str, severity: Severity, message: str, advice: str, repair: Repair | None = None
+    ) -> Report:
         cause = self.spot.cause
         trace = self.view.trace(*cause.steps, mark=self.covering)
         ttl = (self.covering.marker.ttl or self.view.rules.default_ttl) if self.covering else None
-        finding = Finding(code, severity, message, advice, cause.place, trace, write_ttl=ttl, repair=repair or cause.repair)
+        finding = Finding(
+            code,
+            severity,
+            message,
+            advice,
+            cause.place,
+            trace,
+            write_ttl=ttl,
+            repair=repair or cause.repair,
+        )
         return Report(finding, self.view, cause, self.at_stake())
 
 
@@ -66,9 +81,16 @@ def placement(view: View, spot: Spot) -> Placement | None:
     if block.section == "messages":
         if covering is None or block.stored or block.role in ("system", None):
             return None
-        follows_history = any(b.stored or b.repeated or b.role != "user" for b in view.blocks[view.first_message : position + 1])
-        if follows_history and (block.role != "user" or block.type != "text" or cause.kind not in _STAMPS):
+        follows_history = any(
+            b.stored or b.repeated or b.role != "user"
+            for b in view.blocks[view.first_message : position + 1]
+        )
+        if follows_history and (
+            block.role != "user" or block.type != "text" or cause.kind not in _STAMPS
+        ):
             return None
-        if view.in_final_turn(position) and view.ends_request(covering.position - (view.blocks[covering.position].type == "marker")):
+        if view.in_final_turn(position) and view.ends_request(
+            covering.position - (view.blocks[covering.position].type == "marker")
+        ):
             return None
     return Placement(view, spot, earlier, covering)

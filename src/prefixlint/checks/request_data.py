@@ -16,24 +16,39 @@ def check(view: View) -> Iterator[Report]:
         cause = spot.cause
         if cause.kind is not CauseKind.DATA or spot.block.section == "tools":
             continue
-        if any(c.kind in _EARLIER_RULES and c.lifetime is Lifetime.REQUEST for c in spot.part.causes):
+        if any(
+            c.kind in _EARLIER_RULES and c.lifetime is Lifetime.REQUEST for c in spot.part.causes
+        ):
             continue
         place = placement(view, spot) or _ahead_of_instructions(view, spot)
         if place and (severity := _grade(place)):
-            where = place.where if spot.block.section == "system" else "the text ahead of the instructions"
+            where = (
+                place.where
+                if spot.block.section == "system"
+                else "the text ahead of the instructions"
+            )
             verb = "decides" if cause.decides else "goes into"
             message = f"{cause.what} differs from one request to the next, and {verb} {where}"
-            advice = "put the fixed text first, and move what varies to the end of the final user turn"
+            advice = (
+                "put the fixed text first, and move what varies to the end of the final user turn"
+            )
             yield place.report("PFX105", severity, message, advice)
 
 
 def _ahead_of_instructions(view: View, spot: Spot) -> Placement | None:
     """A user turn that opens with its data, and goes on with a cacheable amount of fixed text."""
-    if spot.block.section != "messages" or spot.block.stored or spot.cause.decides or view.has_history:
+    if (
+        spot.block.section != "messages"
+        or spot.block.stored
+        or spot.cause.decides
+        or view.has_history
+    ):
         return None
     marks = view.marks_with(spot.block.guard)
     earlier = next((mark for mark in reversed(marks) if mark.position < spot.position), None)
-    place = Placement(view, spot, earlier, next((m for m in marks if m.position >= spot.position), None))
+    place = Placement(
+        view, spot, earlier, next((m for m in marks if m.position >= spot.position), None)
+    )
     return place if view.is_cacheable(place.behind()) and (place.covering or not earlier) else None
 
 

@@ -22,6 +22,19 @@ def check(view: View) -> Iterator[Report]:
         else:
             message = "earlier messages are edited as the conversation goes on, which loses the cache from there"
             advice = "only append to the history, or edit many turns at once and rarely"
-        sure = mark is not None and cause.kind is CauseKind.WINDOW or (mark is not None and not cause.conditional)
+        sure = (mark is not None and cause.kind is CauseKind.WINDOW) or (
+            mark is not None and not cause.conditional
+        )
         severity = Severity.WARNING if sure else Severity.NOTE
-        yield Report(Finding("PFX106", severity, message, advice, cause.place, view.trace(*cause.steps, mark=mark)), view, cause)
+        yield Report(
+            Finding(
+                "PFX106",
+                severity,
+                message,
+                advice,
+                cause.place,
+                view.trace(*cause.steps, mark=mark),
+            ),
+            view,
+            cause,
+        )

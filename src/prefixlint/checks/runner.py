@@ -66,7 +66,9 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
         own += [report for rule in PROJECT_RULES for report in rule(view, views)]
         if any(report.rejected for report in own):
             own = [report for report in own if not report.finding.code.startswith("PFX4")]
-        elif any(report.finding.code == "PFX401" and report.finding.severity.rank for report in own):
+        elif any(
+            report.finding.code == "PFX401" and report.finding.severity.rank for report in own
+        ):
             own = [report for report in own if report.finding.code not in ("PFX403", "PFX404")]
         if view.request.partial:
             own = [r for r in own if not r.cause or (r.cause.birth, r.cause.place) not in judged]
@@ -83,7 +85,9 @@ def _distinct(reports: list[Report]) -> list[Report]:
     for report in sorted(reports, key=priority):
         code, cause = report.finding.code, report.cause
         keys: set[object] = {(code, report.finding.span)}
-        if cause and (cause.same_scope and code in ("PFX101", "PFX102") or code in ("PFX105", "PFX201")):
+        if cause and (
+            (cause.same_scope and code in ("PFX101", "PFX102")) or code in ("PFX105", "PFX201")
+        ):
             keys.add((code, "born at", cause.birth))
         if cause and code == "PFX101":
             keys.add((code, "printed by", cause.entry, cause.place.path, cause.place.row))

@@ -9,15 +9,27 @@ from prefixlint.findings import Finding, Severity, Step
 
 def _shared_mark(view: View, others: list[View]) -> Mark | None:
     """The last marker on a prefix that all the calls share, and that no other call keeps warm."""
-    shared = [m for m in view.marks if not view.ends_request(m.position) and not view.varies_per_request(view.blocks[: m.position + 1])]
+    shared = [
+        m
+        for m in view.marks
+        if not view.ends_request(m.position)
+        and not view.varies_per_request(view.blocks[: m.position + 1])
+    ]
     if not shared or view.request.partial:
         return None
     mark, sending = shared[-1], view.request.sending
     signature = view.signature(mark.position)
     for other in others:
-        if not other.request.partial and other.marks and other.signature(mark.position) == signature:
+        if (
+            not other.request.partial
+            and other.marks
+            and other.signature(mark.position) == signature
+        ):
             theirs = other.request.sending
-            if other.request.span != view.request.span or (theirs.fan_out, theirs.period) != (sending.fan_out, sending.period) and (not theirs.fan_out or sending.period):
+            if other.request.span != view.request.span or (
+                (theirs.fan_out, theirs.period) != (sending.fan_out, sending.period)
+                and (not theirs.fan_out or sending.period)
+            ):
                 return None
     return mark
 
@@ -41,14 +53,23 @@ def check_schedule(view: View, others: list[View]) -> Iterator[Report]:
         return
     ttl = max(map(str, names), key=rules.ttls.__getitem__)
     if sending.period > rules.ttls[ttl]:
-        longer = next((name for name, seconds in rules.ttls.items() if seconds > sending.period), None)
+        longer = next(
+            (name for name, seconds in rules.ttls.items() if seconds > sending.period), None
+        )
         message = f"one call every {_duration(sending.period)} pays for a `{ttl}` entry that has expired by the next"
-        advice = f'set `"ttl": "{longer}"`, or remove the marker' if longer else "remove the marker; `prefixlint cost` compares the alternatives"
+        advice = (
+            f'set `"ttl": "{longer}"`, or remove the marker'
+            if longer
+            else "remove the marker; `prefixlint cost` compares the alternatives"
+        )
         trace = view.trace(Step(sending.schedule, "this sets the period"), mark=mark)
         finding = Finding("PFX404", Severity.WARNING, message, advice, mark.marker.span, trace)
         yield Report(finding, view, at_stake=view.parts(view.blocks[: mark.position + 1]))
 
 
 def _duration(seconds: float) -> str:
-    size, unit = next(((s, u) for s, u in ((86_400, "day"), (3600, "hour"), (60, "minute")) if seconds % s == 0), (1, "second"))
+    size, unit = next(
+        ((s, u) for s, u in ((86_400, "day"), (3600, "hour"), (60, "minute")) if seconds % s == 0),
+        (1, "second"),
+    )
     return unit if seconds == size else f"{seconds / size:g} {unit}s"

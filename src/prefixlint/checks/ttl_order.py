@@ -13,13 +13,24 @@ def check(view: View) -> Iterator[Report]:
     rules = view.rules
     if not rules.surplus_markers_rejected:
         return
-    timed = [(m.marker, m.marker.ttl or rules.default_ttl) for m in view.marks[:32] if m.marker.ttl is not None]
+    timed = [
+        (m.marker, m.marker.ttl or rules.default_ttl)
+        for m in view.marks[:32]
+        if m.marker.ttl is not None
+    ]
     for (first, short), (second, long) in combinations([t for t in timed if t[1] in rules.ttls], 2):
         if rules.ttls[short] < rules.ttls[long] and compatible(first.guard, second.guard):
             message = f"a `{long}` marker follows a `{short}` one, which the API rejects"
-            advice = f"tools come first, then system, then messages: give the earlier marker `\"ttl\": \"{long}\"` too"
-            steps = Step(first.span, f"this marker lasts {short}"), Step(second.span, f"this one lasts {long}")
+            advice = f'tools come first, then system, then messages: give the earlier marker `"ttl": "{long}"` too'
+            steps = (
+                Step(first.span, f"this marker lasts {short}"),
+                Step(second.span, f"this one lasts {long}"),
+            )
             sure = not first.conditional and not second.conditional
             severity = Severity.ERROR if sure else Severity.WARNING
-            yield Report(Finding("PFX302", severity, message, advice, second.span, view.trace(*steps)), view, rejected=sure)
+            yield Report(
+                Finding("PFX302", severity, message, advice, second.span, view.trace(*steps)),
+                view,
+                rejected=sure,
+            )
             return

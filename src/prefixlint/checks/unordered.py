@@ -13,7 +13,11 @@ def check(view: View) -> Iterator[Report]:
     for spot in view.spots():
         cause = spot.cause
         if cause.kind is CauseKind.ORDER and (place := placement(view, spot)):
-            how = "which nothing promises to keep" if cause.weak else "which differs from run to run"
+            how = (
+                "which nothing promises to keep" if cause.weak else "which differs from run to run"
+            )
             message = f"part of {place.where} follows {cause.what}, {how}"
             severity = Severity.NOTE if cause.weak else Severity.WARNING
-            yield place.report("PFX104", severity, message, "sort the items first, as with `sorted(...)`")
+            yield place.report(
+                "PFX104", severity, message, "sort the items first, as with `sorted(...)`"
+            )

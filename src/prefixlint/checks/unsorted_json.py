@@ -12,16 +12,24 @@ from prefixlint.prompt.request import CauseKind, Lifetime
 def check(view: View) -> Iterator[Report]:
     for spot in view.spots():
         cause = spot.cause
-        if cause.kind is not CauseKind.JSON or (spot.block.section == "messages" and not spot.block.markers):
+        if cause.kind is not CauseKind.JSON or (
+            spot.block.section == "messages" and not spot.block.markers
+        ):
             continue
         # Where the content itself varies, another rule reports it, and sorting would not help.
         others = [other for other in spot.part.causes if other.kind is not CauseKind.JSON]
         place = placement(view, spot)
         if place is None or any(other.lifetime.rank > Lifetime.UNKNOWN.rank for other in others):
             continue
-        option = "option=orjson.OPT_SORT_KEYS" if cause.repair and cause.repair.argument == "orjson" else "sort_keys=True"
+        option = (
+            "option=orjson.OPT_SORT_KEYS"
+            if cause.repair and cause.repair.argument == "orjson"
+            else "sort_keys=True"
+        )
         if cause.weak:
             message = f"JSON in {place.where} is stable only as long as its keys keep their order"
         else:
             message = f"JSON in {place.where} has its keys in whatever order they were added"
-        yield place.report("PFX103", Severity.NOTE if cause.weak else Severity.WARNING, message, f"pass `{option}`")
+        yield place.report(
+            "PFX103", Severity.NOTE if cause.weak else Severity.WARNING, message, f"pass `{option}`"
+        )

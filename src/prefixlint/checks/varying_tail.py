@@ -13,15 +13,24 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
     turns = view.blocks[view.first_message :]
     if request.partial or view.has_history or not turns or view.regime == "longest-match":
         return
-    if marks and not all(view.ends_request(mark.position - (view.blocks[mark.position].type == "marker")) for mark in marks):
+    if marks and not all(
+        view.ends_request(mark.position - (view.blocks[mark.position].type == "marker"))
+        for mark in marks
+    ):
         return
     options = request.settings.get("prompt_cache_options")
     by_default = view.provider == "openai" and view.regime == "markers" and not request.open
-    if not marks and not (by_default and (not options or (options.values and "explicit" not in options.values[0]))):
+    if not marks and not (
+        by_default and (not options or (options.values and "explicit" not in options.values[0]))
+    ):
         return
     final = [block for block in turns if block.message == turns[-1].message]
     stable = view.blocks[: len(view.blocks) - len(final)]
-    varies = any(part.lifetime in (Lifetime.UNKNOWN, Lifetime.REQUEST) for block in final for part in block.parts)
+    varies = any(
+        part.lifetime in (Lifetime.UNKNOWN, Lifetime.REQUEST)
+        for block in final
+        for part in block.parts
+    )
     if not varies or view.varies_per_request(stable) or _is_continued(view, others):
         return
     if not view.is_cacheable(view.parts(stable)):
@@ -29,14 +38,31 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
     mark = marks[0] if marks else None
     which = "the only marker is" if mark else "with no marker, this model writes its entry"
     message = f"{which} at the end of a user turn that no later request repeats, so every call pays for a write and none reads"
-    advice = "mark the end of the fixed text" + ("" if mark else ', and pass `prompt_cache_options={"mode": "explicit"}`')
+    advice = "mark the end of the fixed text" + (
+        "" if mark else ', and pass `prompt_cache_options={"mode": "explicit"}`'
+    )
     ttl = (mark and mark.marker.ttl) or view.rules.default_ttl
-    finding = Finding("PFX304", Severity.WARNING, message, advice, mark.marker.span if mark else request.span, view.trace(mark=mark), write_ttl=ttl)
+    finding = Finding(
+        "PFX304",
+        Severity.WARNING,
+        message,
+        advice,
+        mark.marker.span if mark else request.span,
+        view.trace(mark=mark),
+        write_ttl=ttl,
+    )
     yield Report(finding, view, at_stake=view.parts(stable))
 
 
 def _is_continued(view: View, others: list[View]) -> bool:
     """Whether another call sends this very turn again, with more behind it."""
     last = view.blocks[-1]
-    nearby = (o for o in others if o.request.span.path == view.request.span.path and not o.request.partial)
-    return any(block.span == last.span for other in nearby if other.request.span != view.request.span for block in other.blocks[:-1])
+    nearby = (
+        o for o in others if o.request.span.path == view.request.span.path and not o.request.partial
+    )
+    return any(
+        block.span == last.span
+        for other in nearby
+        if other.request.span != view.request.span
+        for block in other.blocks[:-1]
+    )

@@ -27,5 +27,7 @@ def check(view: View) -> Iterator[Report]:
             message = "the tools are dropped for one step, which then reads nothing from the cache"
         else:
             severity = Severity.ERROR if place.covering and place.is_sure else Severity.WARNING
-            message = f"the tools depend on {cause.what}, which differs from one request to the next"
+            message = (
+                f"the tools depend on {cause.what}, which differs from one request to the next"
+            )
         yield place.report("PFX201", severity, message, _ADVICE)

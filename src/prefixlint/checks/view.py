@@ -10,7 +10,16 @@ from typing import NamedTuple
 from prefixlint.findings import Step, TokenRange
 from prefixlint.prompt.models import Model, ModelTable
 from prefixlint.prompt.providers import ProviderFacts, provider_facts
-from prefixlint.prompt.request import Block, Cause, Guard, Lifetime, Marker, Part, Request, compatible
+from prefixlint.prompt.request import (
+    Block,
+    Cause,
+    Guard,
+    Lifetime,
+    Marker,
+    Part,
+    Request,
+    compatible,
+)
 from prefixlint.tokens.counter import TokenCounter
 
 MARKER_KEYS = ("cache_control", "cachePoint", "prompt_cache_breakpoint")
@@ -46,7 +55,9 @@ class View:
         known = request.models if setting and setting.complete else ()
         if request.dialect == "anthropic" and request.sdk == "anthropic":
             # Such a caller exists only on paper: something on the way picks the SDK by the model.
-            known = tuple(name for name in known if facts.models.provider_of(name) not in ("openai", "gemini"))
+            known = tuple(
+                name for name in known if facts.models.provider_of(name) not in ("openai", "gemini")
+            )
         self.model_ids = known or ((facts.default_model,) if facts.default_model else ())
 
     @cached_property
@@ -71,19 +82,35 @@ class View:
         named = {self.facts.models.regime_of(name) for name in self.model_ids}
         if self.request.dialect in ("anthropic", "converse"):
             return "markers"
-        return "longest-match" if self.provider == "gemini" else named.pop() if len(named) == 1 else None
+        return (
+            "longest-match"
+            if self.provider == "gemini"
+            else named.pop()
+            if len(named) == 1
+            else None
+        )
 
     @cached_property
     def rules(self) -> ProviderFacts:
         """How markers behave here. Without a provider, the form of the markers tells."""
         keys = {marker.key for _, marker in self.written}
-        guessed = "openai" if MARKER_KEYS[2] in keys else "bedrock" if MARKER_KEYS[1] in keys else "anthropic"
-        return provider_facts(self.provider if self.provider in ("anthropic", "bedrock", "openai") else guessed)
+        guessed = (
+            "openai"
+            if MARKER_KEYS[2] in keys
+            else "bedrock"
+            if MARKER_KEYS[1] in keys
+            else "anthropic"
+        )
+        return provider_facts(
+            self.provider if self.provider in ("anthropic", "bedrock", "openai") else guessed
+        )
 
     @cached_property
     def written(self) -> list[Mark]:
         found = [Mark(n, marker) for n, block in enumerate(self.blocks) for marker in block.markers]
-        return found + [Mark(len(self.blocks) - 1, marker) for marker in self.request.markers if self.blocks]
+        return found + [
+            Mark(len(self.blocks) - 1, marker) for marker in self.request.markers if self.blocks
+        ]
 
     @cached_property
     def marks(self) -> list[Mark]:
@@ -101,29 +128,45 @@ class View:
 
     @cached_property
     def first_message(self) -> int:
-        return next((n for n, b in enumerate(self.blocks) if b.section == "messages"), len(self.blocks))
+        return next(
+            (n for n, b in enumerate(self.blocks) if b.section == "messages"), len(self.blocks)
+        )
 
     @cached_property
     def has_history(self) -> bool:
         """Whether the messages are, or may be, a conversation that grows."""
         turns = [block for block in self.blocks if block.section == "messages"]
-        return any(block.stored or (block.repeated and block.role is None) or block.type == "unknown" for block in turns)
+        return any(
+            block.stored or (block.repeated and block.role is None) or block.type == "unknown"
+            for block in turns
+        )
 
     def in_final_turn(self, position: int) -> bool:
         block = self.blocks[position]
         later = (b for b in self.blocks[position + 1 :] if compatible(b.guard, block.guard))
-        return block.section == "messages" and all(b.message == block.message or b.role in ("system", "assistant") or b.span is None for b in later)
+        return block.section == "messages" and all(
+            b.message == block.message or b.role in ("system", "assistant") or b.span is None
+            for b in later
+        )
 
     def ends_request(self, position: int) -> bool:
         block = self.blocks[position]
-        later = (b for b in self.blocks[position + 1 :] if b.type != "marker" and b.message == block.message)
-        return self.in_final_turn(position) and not any(compatible(b.guard, block.guard) for b in later)
+        later = (
+            b
+            for b in self.blocks[position + 1 :]
+            if b.type != "marker" and b.message == block.message
+        )
+        return self.in_final_turn(position) and not any(
+            compatible(b.guard, block.guard) for b in later
+        )
 
     @cached_property
     def minimum(self) -> TokenRange:
         """The lowest and the highest minimum that may apply."""
         if not self.models:
-            return self.facts.models.minimum_span(self.provider or ("anthropic" if self.marks else "openai"))
+            return self.facts.models.minimum_span(
+                self.provider or ("anthropic" if self.marks else "openai")
+            )
         return TokenRange(min(m.minimum for m in self.models), max(m.minimum for m in self.models))
 
     @cached_property
@@ -135,11 +178,20 @@ class View:
 
     def parts(self, blocks: Iterable[Block]) -> list[tuple[str, bool]]:
         """The known stretches of these blocks, each with whether it is sure to be sent."""
-        return [(p.text, not (p.optional or b.optional)) for b in blocks if not b.deferred for p in b.parts if p.text]
+        return [
+            (p.text, not (p.optional or b.optional))
+            for b in blocks
+            if not b.deferred
+            for p in b.parts
+            if p.text
+        ]
 
     def tokens(self, stretches: list[tuple[str, bool]], rough: bool = False) -> TokenRange:
         count = self.facts.counter.bounds if rough else self.facts.counter.count
-        sure, every = "".join(t for t, certain in stretches if certain), "".join(t for t, _ in stretches)
+        sure, every = (
+            "".join(t for t, certain in stretches if certain),
+            "".join(t for t, _ in stretches),
+        )
         return TokenRange(count(sure, self.tokenizer).low, count(every, self.tokenizer).high)
 
     def is_cacheable(self, stretches: list[tuple[str, bool]]) -> bool:
@@ -158,11 +210,17 @@ class View:
         marked = [Step(mark.marker.span, "the cache marker")] if mark else []
         end = "the system prompt is set here" if request.partial else "the request is sent here"
         found: list[Step] = list(steps)
-        for step in (*(() if request.partial else request.calls[-3:]), *marked, Step(request.span, end)):
+        for step in (
+            *(() if request.partial else request.calls[-3:]),
+            *marked,
+            Step(request.span, end),
+        ):
             if not any(step.span == other.span for other in found):
                 found.append(step)
         return tuple(found)
 
     def signature(self, end: int) -> tuple[str | None, ...]:
         """What stands ahead of a position, for comparing requests."""
-        return tuple(part.text for block in self.blocks[: end + 1] for part in block.parts if part.text != "")
+        return tuple(
+            part.text for block in self.blocks[: end + 1] for part in block.parts if part.text != ""
+        )

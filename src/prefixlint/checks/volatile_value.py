@@ -20,7 +20,9 @@ _CHANGES = {
 def check(view: View) -> Iterator[Report]:
     for spot in view.spots():
         cause = spot.cause
-        place = placement(view, spot) if cause.kind in _CODES and cause.lifetime in _CHANGES else None
+        place = (
+            placement(view, spot) if cause.kind in _CODES and cause.lifetime in _CHANGES else None
+        )
         if place and (severity := _grade(place)):
             message = f"{cause.what} in {place.where} {_CHANGES[cause.lifetime]}"
             if place.covering and cause.lifetime is Lifetime.REQUEST:
@@ -38,15 +40,26 @@ def _grade(place: Placement) -> Severity | None:
         is_turn = place.spot.block.section == "messages" and not place.spot.block.markers
         if place.earlier or is_turn:
             return None
-    elif view.regime == "longest-match" and not view.has_history and view.is_cacheable(place.ahead()) and not view.is_cacheable(place.behind()):
+    elif (
+        view.regime == "longest-match"
+        and not view.has_history
+        and view.is_cacheable(place.ahead())
+        and not view.is_cacheable(place.behind())
+    ):
         return None if lifetime is Lifetime.DAY else Severity.NOTE
     return Severity.NOTE if lifetime is Lifetime.DAY else Severity.WARNING
 
 
 def _advice(place: Placement) -> str:
     cause = place.spot.cause
-    unmarked = place.covering and place.covering.position < place.view.first_message and not place.view.request.markers
-    move = "move it to the final user turn" + (", or to an unmarked block behind the last marker" if unmarked else "")
+    unmarked = (
+        place.covering
+        and place.covering.position < place.view.first_message
+        and not place.view.request.markers
+    )
+    move = "move it to the final user turn" + (
+        ", or to an unmarked block behind the last marker" if unmarked else ""
+    )
     if cause.what in ("a random sample", "a random order"):
         return f"draw with a fixed seed, as in `random.Random(0)`, or {move}"
     if cause.kind is CauseKind.CLOCK and cause.lifetime is not Lifetime.DAY:
@@ -63,4 +76,6 @@ def _split(place: Placement) -> Repair | None:
     if last.marker.placed_by != "block" or not block.span or not cause.entry:
         return None
     inside = cause.place.path == block.span.path
-    return Repair(RepairKind.SPLIT_BLOCK, block.span, False, volatile=cause.place if inside else cause.entry)
+    return Repair(
+        RepairKind.SPLIT_BLOCK, block.span, False, volatile=cause.place if inside else cause.entry
+    )

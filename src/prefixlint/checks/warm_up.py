@@ -20,7 +20,10 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
     differences = [_difference(view, other) for other in real]
     if not real or not all(differences):
         return
-    nearest, what = max(zip(real, differences, strict=True), key=lambda pair: (pair[1] == "model", pair[0].request.span.path == view.request.span.path))
+    nearest, what = max(
+        zip(real, differences, strict=True),
+        key=lambda pair: (pair[1] == "model", pair[0].request.span.path == view.request.span.path),
+    )
     message = f"this warm-up differs from every real request in its {what}, so nothing reads what it writes"
     advice = "build the warm-up and the real requests with one function"
     trace = (*view.trace(mark=view.marks[0]), Step(nearest.request.span, "a real request"))
@@ -45,5 +48,8 @@ def _difference(warm: View, real: View) -> str | None:
     tools = [[b for b in view.blocks if b.section == "tools"] for view in (warm, real)]
     if any(not one and any(not b.optional for b in other) for one, other in (tools, tools[::-1])):
         return "tools"
-    first, second = _known_start(warm, warm.marks[0].position)[0], _known_start(real, len(real.blocks))[0]
+    first, second = (
+        _known_start(warm, warm.marks[0].position)[0],
+        _known_start(real, len(real.blocks))[0],
+    )
     return None if first.startswith(second) or second.startswith(first) else "prefix"

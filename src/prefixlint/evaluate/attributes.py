@@ -2,7 +2,16 @@
 
 from __future__ import annotations
 
-from prefixlint.evaluate import classes, logic, mappings, methods, names, objects, operators, unknowns
+from prefixlint.evaluate import (
+    classes,
+    logic,
+    mappings,
+    methods,
+    names,
+    objects,
+    operators,
+    unknowns,
+)
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import (
     ABSENT,
@@ -38,7 +47,9 @@ def attribute_now(run: Run, owner: Value, name: str, site: Site) -> Value:
     found = logic.each(run, owner, lambda option: _attribute(run, option, name, site))
     known = run.force(owner)
     if found is ABSENT and known is not ABSENT and type(known) is not Map:
-        return run.unknown(site, f"the attribute `{name}` of a value that is not known", name=f".{name}")
+        return run.unknown(
+            site, f"the attribute `{name}` of a value that is not known", name=f".{name}"
+        )
     return found
 
 
@@ -87,7 +98,9 @@ def assign(run: Run, owner: Value, name: str, value: Value, site: Site) -> None:
             objects.put(run, target, name, value)
         elif type(target) is Unknown:
             old = unknowns.member(run, target, name, site)
-            target.members[name] = logic.when(run, run.context.guard - target.born.guard, value, old)
+            target.members[name] = logic.when(
+                run, run.context.guard - target.born.guard, value, old
+            )
         elif type(target) is Class:
             target.members[name] = value
         elif type(target) is Map:

@@ -12,7 +12,9 @@ from prefixlint.prompt.request import Guard
 State = tuple[Guard, dict[str, Value]]
 
 
-def fork(run: Run, verdict: logic.Verdict, then: Callable[[], int], otherwise: Callable[[], int]) -> int:
+def fork(
+    run: Run, verdict: logic.Verdict, then: Callable[[], int], otherwise: Callable[[], int]
+) -> int:
     entry = run.context.guard
     if type(verdict) is not bool:
         verdict = logic.given(run, verdict, entry)

@@ -59,7 +59,9 @@ def find(project: Project, scope: Scope) -> list[tuple[Scope, frozenset[str]]]:
 
 
 def _uses(scope: Scope, name: str, offset: int) -> bool:
-    calls_here = (node for node in scope.nodes if node[0] == ir.CALL and node[1] <= offset < node[2])
+    calls_here = (
+        node for node in scope.nodes if node[0] == ir.CALL and node[1] <= offset < node[2]
+    )
     parts = (part for node in calls_here for part in (node[3], *(a[1] for a in node[4])))
     return any(ir.last_name(part) == name for part in parts)
 
@@ -118,7 +120,9 @@ def stand_ins(run: Run, function: Func, called_as: Scope | None, owner: Unknown 
         if kind == ir.VARARGS:
             arguments.more = run.unknown(site, f"the parameter `{name}`", parameter=(scope, name))
         elif kind == ir.KEYWORDS:
-            arguments.open = run.unknown(site, f"the parameter `{name}`", name=name, parameter=(scope, name))
+            arguments.open = run.unknown(
+                site, f"the parameter `{name}`", name=name, parameter=(scope, name)
+            )
         else:
             source = None
             if called_as:
@@ -182,7 +186,11 @@ def fits(scope: Scope, arguments: Call, partly: bool = False) -> bool:
         return False
     if ir.KEYWORDS not in kinds and not arguments.keywords.keys() <= {p[0] for p in parameters}:
         return False
-    required = [p[0] for p in parameters[len(arguments.args) :] if p[1] in (ir.PLAIN, ir.KEYWORD_ONLY) and not p[2]]
+    required = [
+        p[0]
+        for p in parameters[len(arguments.args) :]
+        if p[1] in (ir.PLAIN, ir.KEYWORD_ONLY) and not p[2]
+    ]
     unsure = partly or arguments.spread or arguments.more or arguments.open
     return bool(unsure) or arguments.keywords.keys() >= set(required)
 

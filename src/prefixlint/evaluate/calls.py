@@ -57,7 +57,11 @@ def arguments_of(run: Run, node: Node) -> Call:
         elif key == "*" or (key is None and result.more):
             starred = value if key else run.seq(site, [value])
             earlier = [(result.more, site)] if result.more else []
-            result.more = operators.concatenate(run, [*earlier, (starred, site)], site) if earlier else starred
+            result.more = (
+                operators.concatenate(run, [*earlier, (starred, site)], site)
+                if earlier
+                else starred
+            )
         elif key is None:
             result.sites[len(result.args)] = site
             result.args.append(value)
@@ -196,7 +200,9 @@ def invoke(run: Run, function: Func, arguments: Call, link: Link | None = None) 
         if late or run.exhausted or run.steps_in[scope] > limits.STEPS_PER_FUNCTION:
             return run.spent("evaluation steps", site, *arguments.values)
         if context.functions.count(scope) >= limits.RECURSION:
-            return run.unknown(site, f"`{scope.name}` calls itself", *arguments.values, carries=True)
+            return run.unknown(
+                site, f"`{scope.name}` calls itself", *arguments.values, carries=True
+            )
     if link is None and _CACHES.intersection(scope.decorator_names):
         key = (function.me, *((v.value,) if type(v) is Const else v for v in arguments.values))
         if key not in function.memo:
@@ -225,7 +231,9 @@ def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:
         _bind(run, function, arguments)
         if link and link.scope is scope:
             link.arguments = dict(frame.locals)
-        frame.me = frame.locals.get(scope.node[4][0][0]) if function.owner and scope.node[4] else None
+        frame.me = (
+            frame.locals.get(scope.node[4][0][0]) if function.owner and scope.node[4] else None
+        )
         if scope.node[8] & ir.GENERATOR:
             frame.sink = run.seq(arguments.site, kind="generator")
         outcome = statements.execute(run, scope.body)
@@ -272,14 +280,18 @@ def _bind(run: Run, function: Func, arguments: Call) -> None:
         elif name in keywords:
             value = keywords.pop(name)
             lacks = default and mappings.may_lack(value)
-            local[name] = mappings.or_else(value, default_value(run, function, default)) if lacks else value
+            local[name] = (
+                mappings.or_else(value, default_value(run, function, default)) if lacks else value
+            )
         elif default is None or arguments.open or (arguments.more and kind == ir.PLAIN):
             local[name] = stand_in(run, function, name, start)
         else:
             local[name] = default_value(run, function, default)
 
 
-def stand_in(run: Run, function: Func, name: str, start: int, source: Value | None = None) -> Unknown:
+def stand_in(
+    run: Run, function: Func, name: str, start: int, source: Value | None = None
+) -> Unknown:
     """A parameter for which no argument was seen."""
     scope = function.scope
     site = Site(scope.module, start, start + len(name))

@@ -15,9 +15,7 @@ from prefixlint.evaluate import (
     graphs,
     logic,
     names,
-    objects,
     schedules,
-    sequences,
     specimens,
 )
 from prefixlint.evaluate.run import Run
@@ -25,7 +23,6 @@ from prefixlint.evaluate.values import (
     NONE,
     Call,
     Class,
-    Const,
     Frame,
     Func,
     Lazy,
@@ -41,7 +38,9 @@ from prefixlint.prompt.request import Lifetime
 from prefixlint.syntax import ir
 from prefixlint.syntax.ir import Node
 
-_GATHERS = frozenset({"gather", "as_completed", "wait", "create_task", "ensure_future", "start_soon"})
+_GATHERS = frozenset(
+    {"gather", "as_completed", "wait", "create_task", "ensure_future", "start_soon"}
+)
 _HANDS_OVER = frozenset({"submit", "apply_async", "Thread", "start_soon"})
 _MAPS = frozenset({"map", "imap", "imap_unordered", "starmap", "thread_map"})
 
@@ -189,12 +188,18 @@ def _dispatch(run: Run, callee: Value, arguments: Call, link: Link) -> Value | N
         if type(option) is Func and type(me := option.me) is Obj and me.stands_for:
             if classes.is_subclass(run, function.owner, me.cls.scope):
                 narrowed = specimens.as_subclass(me, function.owner)
-                return _enter(run, classes.bind(function, narrowed, function.owner), arguments, link)
+                return _enter(
+                    run, classes.bind(function, narrowed, function.owner), arguments, link
+                )
         elif type(option) is Func and option.owner and classes.is_stub(option.scope):
             return _enter(run, callers.on_specimen(run, function), arguments, link)
         elif type(option) is Unknown and not option.external and option.owner is not None:
-            if not (receiver and type(settled(receiver)) is Obj) and callers.is_distinctive(run, target, arguments):
-                return _enter(run, callers.on_specimen(run, function), replace(arguments, site=site), link)
+            if not (receiver and type(settled(receiver)) is Obj) and callers.is_distinctive(
+                run, target, arguments
+            ):
+                return _enter(
+                    run, callers.on_specimen(run, function), replace(arguments, site=site), link
+                )
     return None
 
 
@@ -218,17 +223,25 @@ def _handed_over(run: Run, node: Node, position: int, arguments: Call, link: Lin
     """The next function is an argument: of a thread, an executor, a scheduler or a wrapper."""
     key, argument, _ = node[4][position]
     taker, site = ir.last_name(node[3]), arguments.site
-    if taker in ("isinstance", "issubclass", "cast") or (link.probe is not None and taker != "partial"):
+    if taker in ("isinstance", "issubclass", "cast") or (
+        link.probe is not None and taker != "partial"
+    ):
         return None
     function = expressions.evaluate(run, argument)
     loops = run.context.loops
     passed = arguments.shifted(position + 1) if key is None else Call(site)
     if "args" in arguments.keywords or "kwargs" in arguments.keywords:
-        passed = Call(site, more=arguments.keywords.get("args"), spread=[arguments.keywords.get("kwargs", NONE)])
+        passed = Call(
+            site,
+            more=arguments.keywords.get("args"),
+            spread=[arguments.keywords.get("kwargs", NONE)],
+        )
     if taker in _MAPS and passed.args:
         loop = Loop(site, run.frame, sends=True)
         loop.concurrent = site if node[3][0] == ir.ATTR and not _throttled(run) else None
-        loop.data = [run.unknown(site, "an item that is mapped over", name="item") for _ in passed.args]
+        loop.data = [
+            run.unknown(site, "an item that is mapped over", name="item") for _ in passed.args
+        ]
         passed, loops = Call(site, list(loop.data)), (*loops, loop)
     elif schedule := schedules.of_call(run, node, arguments):
         passed, loops = Call(site), (*loops, schedule)
@@ -255,7 +268,9 @@ def starts_all_at_once(run: Run, body: list[Node]) -> Site | None:
         return None
     nodes = list(ir.walk(body))
     steps = [node for node in nodes if node[0] == ir.CALL and _refers(link, node)]
-    waits = [n for n in nodes if n[0] == ir.AWAIT or (n[0] == ir.ATTR and n[4] in ("result", "join"))]
+    waits = [
+        n for n in nodes if n[0] == ir.AWAIT or (n[0] == ir.ATTR and n[4] in ("result", "join"))
+    ]
     if not steps or waits:
         return None
     if ir.last_name(steps[0][3]) in _HANDS_OVER:
@@ -263,5 +278,7 @@ def starts_all_at_once(run: Run, body: list[Node]) -> Site | None:
     inner = link.next.scope if link.next and ir.last_name(steps[0][3]) in link.names else None
     if inner and not (inner.is_function and inner.node[8] & ir.ASYNC):
         return None
-    launches = (n for n in run.frame.scope.nodes if n[0] == ir.CALL and ir.last_name(n[3]) in _GATHERS)
+    launches = (
+        n for n in run.frame.scope.nodes if n[0] == ir.CALL and ir.last_name(n[3]) in _GATHERS
+    )
     return next((run.site(n) for n in launches if n[2] >= steps[0][2]), None)

@@ -4,7 +4,16 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from prefixlint.evaluate import callers, calls, expressions, limits, logic, names, objects, statements
+from prefixlint.evaluate import (
+    callers,
+    calls,
+    expressions,
+    limits,
+    logic,
+    names,
+    objects,
+    statements,
+)
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import (
     ABSENT,
@@ -95,7 +104,10 @@ def member(run: Run, cls: Class, name: str, site: Site) -> Value:
     if derives_from(run, cls, "Enum", "Flag", "Choices"):
         if (cls, name) not in run.memo:
             entry = run.memo[cls, name] = Obj(site, run.context, cls)
-            entry.fields = {"name": [((), frozenset(), Const(name))], "value": [((), frozenset(), value)]}
+            entry.fields = {
+                "name": [((), frozenset(), Const(name))],
+                "value": [((), frozenset(), value)],
+            }
         found: Value = run.memo[cls, name]
         return found
     return objects.default_of(run, value, site)
@@ -114,7 +126,9 @@ def _inherited(run: Run, cls: Class, name: str, site: Site) -> Value:
             return calls.call(run, cls, Call(call.site, [], call.keywords, spread=spread))
 
         return Native("constructor", call=construct)
-    return run.unknown(site, f"`{cls.scope.name}.{name}` is not defined in the project", name=f".{name}")
+    return run.unknown(
+        site, f"`{cls.scope.name}.{name}` is not defined in the project", name=f".{name}"
+    )
 
 
 def of_scope(run: Run, scope: Scope) -> Class | None:
@@ -143,7 +157,11 @@ def descendants_with(run: Run, cls: Class, name: str, method: bool) -> list[Clas
     direct = project.files_with(cls.scope.name, "base")
     if not direct:
         return found
-    others = sorted(defining.difference(direct)) if method and len(defining) <= limits.CALLER_FILES else []
+    others = (
+        sorted(defining.difference(direct))
+        if method and len(defining) <= limits.CALLER_FILES
+        else []
+    )
     for path in [*(p for p in direct if p in defining), *others][: limits.CALLER_FILES]:
         module = names.load(run, path)
         for scope in module.top.children if module else ():
@@ -206,7 +224,11 @@ def annotate(run: Run, value: Unknown, annotation: Node | None, frame: Frame) ->
             cls = logic.options(run, expressions.evaluate(run, target))[0][1]
         if type(cls) is Class and not derives_from(run, cls, "TypedDict", "Enum"):
             return cls if wants_class else objects.specimen(run, cls, value)
-        if type(cls) is Unknown and cls.external and not cls.name.startswith(("typing", "builtins", "collections")):
+        if (
+            type(cls) is Unknown
+            and cls.external
+            and not cls.name.startswith(("typing", "builtins", "collections"))
+        ):
             value.name, value.external = f"{cls.name}()", True
         return passed or ABSENT
 

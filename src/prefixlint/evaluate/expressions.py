@@ -67,7 +67,9 @@ def test(run: Run, node: Node) -> logic.Verdict:
     return combined if node[3] == "and" else logic.negate(combined)
 
 
-def _either(run: Run, verdict: logic.Verdict, then: Callable[[], Value], otherwise: Callable[[], Value]) -> Value:
+def _either(
+    run: Run, verdict: logic.Verdict, then: Callable[[], Value], otherwise: Callable[[], Value]
+) -> Value:
     entry = run.context.guard
     if type(verdict) is not bool:
         verdict = logic.given(run, verdict, entry)
@@ -91,14 +93,20 @@ def _boolean(run: Run, node: Node, position: int = 0) -> Value:
     if node[3] == "and":
         return _either(run, verdict, lambda: _boolean(run, node, position + 1), lambda: value)
     result = _either(run, verdict, lambda: value, lambda: _boolean(run, node, position + 1))
-    if last is not node[4][position + 1] or last[0] not in (ir.CONST, ir.NAME) or type(value) is not Lazy:
+    if (
+        last is not node[4][position + 1]
+        or last[0] not in (ir.CONST, ir.NAME)
+        or type(value) is not Lazy
+    ):
         return result
     fallback = evaluate(run, last)
 
     def with_default() -> Value:
         known = run.force(value)
         if type(known) is Unknown and known.lifetime is Lifetime.DEPLOY and known.default is None:
-            return run.unknown(site, known.reason, lifetime=known.lifetime, default=fallback, name=known.name)
+            return run.unknown(
+                site, known.reason, lifetime=known.lifetime, default=fallback, name=known.name
+            )
         return result
 
     lazy = run.defer(site, with_default, value, fallback)
@@ -143,7 +151,11 @@ def _unary(run: Run, node: Node) -> Value:
 
     def negative() -> Value:
         number = constant(logic.single(run, value), (int, float))
-        return run.derived(site, run.force(value), type="negative") if number is None else Const(-number)
+        return (
+            run.derived(site, run.force(value), type="negative")
+            if number is None
+            else Const(-number)
+        )
 
     return run.defer(site, negative, value) if node[3] == "-" else value
 
@@ -162,7 +174,8 @@ def _compare(run: Run, node: Node) -> Value:
 def _items(run: Run, node: Node) -> Value:
     site = run.site(node)
     elements = [
-        (evaluate(run, element[3] if element[0] == ir.STAR else element), element) for element in node[4]
+        (evaluate(run, element[3] if element[0] == ir.STAR else element), element)
+        for element in node[4]
     ]
     if all(element[0] != ir.STAR for _, element in elements):
         return run.seq(site, [value for value, _ in elements], node[3])
@@ -171,12 +184,18 @@ def _items(run: Run, node: Node) -> Value:
     def build() -> Value:
         result = run.seq(site, kind=node[3])
         for (value, element), at in zip(elements, sites, strict=True):
-            items, origins = sequences.items_of(run, value, at) if element[0] == ir.STAR else ([Item(value)], ())
+            items, origins = (
+                sequences.items_of(run, value, at) if element[0] == ir.STAR else ([Item(value)], ())
+            )
             result.items += items
             result.origins += origins
-        return result if len(result.items) <= limits.ITEMS else run.spent("the length of a list", site)
+        return (
+            result if len(result.items) <= limits.ITEMS else run.spent("the length of a list", site)
+        )
 
-    return _snapshot(run, site, build, [value for value, element in elements if element[0] == ir.STAR])
+    return _snapshot(
+        run, site, build, [value for value, element in elements if element[0] == ir.STAR]
+    )
 
 
 def _snapshot(run: Run, site: Site, build: Callable[[], Value], sources: list[Value]) -> Value:
@@ -192,7 +211,12 @@ def _snapshot(run: Run, site: Site, build: Callable[[], Value], sources: list[Va
 def _dict(run: Run, node: Node) -> Value:
     site = run.site(node)
     entries = [
-        (evaluate(run, key) if key else None, evaluate(run, value), run.site(key or value), run.site(value))
+        (
+            evaluate(run, key) if key else None,
+            evaluate(run, value),
+            run.site(key or value),
+            run.site(value),
+        )
         for key, value in node[3]
     ]
 
@@ -205,7 +229,9 @@ def _dict(run: Run, node: Node) -> Value:
                 mappings.put(run, result, key, value, (key_site, value_site))
         return result
 
-    return _snapshot(run, site, build, [value if key is None else key for key, value, _, _ in entries])
+    return _snapshot(
+        run, site, build, [value if key is None else key for key, value, _, _ in entries]
+    )
 
 
 def _comprehension(run: Run, node: Node) -> Value:
@@ -284,9 +310,15 @@ def _visited(plain: Callable[[Run, Node], Value]) -> Callable[[Run, Node], Value
 _EXPRESSIONS: dict[int, Callable[[Run, Node], Value]] = {
     ir.CONST: lambda run, node: NONE if node[3] is None else Const(node[3]),
     ir.NAME: lambda run, node: names.lookup(run, node[3], run.site(node)),
-    ir.ATTR: lambda run, node: attributes.attribute(run, evaluate(run, node[3]), node[4], run.site(node)),
-    ir.INDEX: lambda run, node: operators.index(run, evaluate(run, node[3]), evaluate(run, node[4]), run.site(node)),
-    ir.SLICE: lambda run, node: Native("slice", [evaluate(run, n) if n else NONE for n in node[3:]]),
+    ir.ATTR: lambda run, node: attributes.attribute(
+        run, evaluate(run, node[3]), node[4], run.site(node)
+    ),
+    ir.INDEX: lambda run, node: operators.index(
+        run, evaluate(run, node[3]), evaluate(run, node[4]), run.site(node)
+    ),
+    ir.SLICE: lambda run, node: Native(
+        "slice", [evaluate(run, n) if n else NONE for n in node[3:]]
+    ),
     ir.CALL: _visited(_call),
     ir.TEXT: _text,
     ir.BINARY: _visited(_binary),

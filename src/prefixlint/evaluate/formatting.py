@@ -108,7 +108,9 @@ def format_fields(run: Run, template: Value, lookup: Lookup, site: Site) -> Valu
                 if name:
                     value = attributes.attribute(run, value, name, at)
                 else:
-                    value = operators.index(run, value, Const(int(key[:9]) if key.isdecimal() else key), at)
+                    value = operators.index(
+                        run, value, Const(int(key[:9]) if key.isdecimal() else key), at
+                    )
             if spec or conversion == "r":
                 value = with_spec(run, value, Const(spec or "!r"), at)
             parts.append(text.piece(value, at, prose))

@@ -26,7 +26,9 @@ def state_for(run: Run, registration: Node, site: Site) -> Value:
             if type(function) is not Func:
                 continue
             given = run.unknown(site, "the state of the graph", name="state")
-            for _, update in logic.options(run, calls.call(run, function, Call(site, [given], open=given))):
+            for _, update in logic.options(
+                run, calls.call(run, function, Call(site, [given], open=given))
+            ):
                 for key, value in update.entries.items() if type(update) is Map else ():
                     # Messages go through a reducer, which adds to them.
                     if key != "messages" and key not in state.entries and type(value) is not Const:

@@ -41,7 +41,9 @@ def all_of(run: Run, literals: Guard) -> Verdict:
         if any(-literal in literals for literal in literals):
             return False
         site = run.condition_of(max(literals, key=abs)).site
-        run.literals[literals] = run.condition("all", site, literals=literals, excluded_by={-n for n in literals})
+        run.literals[literals] = run.condition(
+            "all", site, literals=literals, excluded_by={-n for n in literals}
+        )
     return run.literals[literals]
 
 
@@ -264,9 +266,7 @@ def traced(run: Run, value: Value) -> Value:
     return value
 
 
-def options(
-    run: Run, value: Value, most: int = limits.ALTERNATIVES, trace: bool = True
-) -> Options:
+def options(run: Run, value: Value, most: int = limits.ALTERNATIVES, trace: bool = True) -> Options:
     """The concrete values that this may be here, each with what is left of its guard."""
     value = traced(run, value) if trace else run.force(value)
     if type(value) is not Choice:

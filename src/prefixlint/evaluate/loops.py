@@ -6,11 +6,21 @@ the second pass is the request that the rules read.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.evaluate import branches, chain, expressions, limits, logic, sequences, statements, targets
+from prefixlint.evaluate import (
+    branches,
+    chain,
+    expressions,
+    limits,
+    logic,
+    sequences,
+    statements,
+    targets,
+)
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import (
     ALWAYS,
@@ -36,7 +46,9 @@ def _loop(run: Run, node: Node, body: list[Node]) -> Loop:
     header = node[4] if node[0] == ir.FOR else node[3]
     site = run.site(node).between(min(node[1], header[1]), header[2])
     assigned = frozenset(ir.dotted(t) for n in inner if n[0] == ir.ASSIGN for t in n[3])
-    return Loop(site, run.frame, (), assigned, exits=any(n[0] in (ir.BREAK, ir.RETURN) for n in inner))
+    return Loop(
+        site, run.frame, (), assigned, exits=any(n[0] in (ir.BREAK, ir.RETURN) for n in inner)
+    )
 
 
 def run_for(run: Run, node: Node) -> int:
@@ -44,7 +56,9 @@ def run_for(run: Run, node: Node) -> int:
     site, loop = run.site(iterable), _loop(run, node, body)
     source = expressions.evaluate(run, iterable)
     if chain.leads_on(run, body):
-        return _sending(run, node, loop, lambda: targets.bind(run, target, _element(run, source, site), site))
+        return _sending(
+            run, node, loop, lambda: targets.bind(run, target, _element(run, source, site), site)
+        )
     items, loop.origins = sequences.items_of(run, source, site)
     repeated = [item for item in items if sequences.repeats(run, item.guard)]
     if surplus := repeated[limits.REPEATED_ITEMS // 2 : -limits.REPEATED_ITEMS // 2]:
@@ -53,7 +67,7 @@ def run_for(run: Run, node: Node) -> int:
         run.limits["the length of a loop"] = None
         rest = run.unknown(site, "items past the limit on the length of a loop")
         items = [*items[: limits.UNROLLED], sequences.stretch(run, site, rest)]
-    passes = [(item.guard, lambda i=item: _enter(run, target, i, site)) for item in items]
+    passes = [(item.guard, partial(_enter, run, target, item, site)) for item in items]
     return _iterate(run, loop, passes, body, otherwise)
 
 
@@ -82,7 +96,7 @@ def run_while(run: Run, node: Node) -> int:
 def _iterate(
     run: Run,
     loop: Loop,
-    passes: list[tuple[Guard, Callable[[], object]]],
+    passes: Sequence[tuple[Guard, Callable[[], object]]],
     body: list[Node],
     otherwise: list[Node],
 ) -> int:
@@ -100,7 +114,7 @@ def _iterate(
             loop.repeating = True
             _widen(run, body, loop)
         verdict = logic.all_of(run, guard)
-        outcome = branches.fork(run, verdict, lambda e=enter: _one_pass(run, e, body), lambda: FALLS)  # type: ignore[misc]
+        outcome = branches.fork(run, verdict, partial(_one_pass, run, enter, body), lambda: FALLS)
         if outcome != FALLS:
             break
     run.context, run.stored, run.deadline = replace(run.context, loops=outer), stored, deadline
@@ -124,7 +138,9 @@ def _take(run: Run, kind: str, first: int) -> list[branches.State]:
     return taken
 
 
-def _rejoin(run: Run, entry: Guard, jumps: list[branches.State], outcome: int, first_exit: int) -> int:
+def _rejoin(
+    run: Run, entry: Guard, jumps: list[branches.State], outcome: int, first_exit: int
+) -> int:
     """Bring the paths that jumped together with the one that ran to the end."""
     if not jumps:
         return outcome
@@ -157,7 +173,9 @@ def _element(run: Run, source: Value, site: Site) -> Value:
             return known
         fresh = run.unknown(site, f"an item of `{site.text}`", known, name=f"{site.text}[]")
         fresh.carries = type(known) is Unknown
-        fresh.type = known.type if type(known) is Unknown else type(getattr(known, "value", 0)).__name__
+        fresh.type = (
+            known.type if type(known) is Unknown else type(getattr(known, "value", 0)).__name__
+        )
         if loop:
             loop.data.append(fresh)
         return fresh
@@ -173,7 +191,11 @@ def _element(run: Run, source: Value, site: Site) -> Value:
 
 def _is_retry(run: Run, node: Node, body: list[Node]) -> bool:
     """A loop that sends the same request again after an error."""
-    if node[0] == ir.FOR and ir.last_name(ir.base(node[4])) != "range" and "etry" not in ir.dotted(node[4]):
+    if (
+        node[0] == ir.FOR
+        and ir.last_name(ir.base(node[4])) != "range"
+        and "etry" not in ir.dotted(node[4])
+    ):
         return False
     inner = list(nested_statements(body))
     guarded = any(n[0] in (ir.TRY, ir.WITH) and chain.leads_on(run, [n]) for n in inner)

@@ -4,7 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from prefixlint.evaluate import calls, formatting, limits, logic, mappings, operators, sequences, slices, text
+from prefixlint.evaluate import (
+    calls,
+    formatting,
+    limits,
+    logic,
+    mappings,
+    operators,
+    sequences,
+    slices,
+    text,
+)
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import (
     ABSENT,
@@ -32,7 +42,12 @@ _ON_CONSTANTS = frozenset(
     """strip lstrip rstrip lower upper title capitalize casefold startswith endswith split rsplit
     splitlines partition rpartition removeprefix removesuffix isdigit find count""".split()
 )
-_SET_OPERATIONS = {"union": "|", "intersection": "&", "difference": "-", "symmetric_difference": "^"}
+_SET_OPERATIONS = {
+    "union": "|",
+    "intersection": "&",
+    "difference": "-",
+    "symmetric_difference": "^",
+}
 
 
 def call(run: Run, owner: Value, name: str, arguments: Call) -> Value:
@@ -139,7 +154,9 @@ def join(run: Run, separator: Value, source: Value, site: Site, located: bool = 
 
 def sort(run: Run, target: Seq, key: Value | None, reverse: Value | None) -> None:
     run.touch(target)
-    target.origins = tuple(o for o in target.origins if o.kind is CauseKind.WINDOW or o.what.endswith("sample"))
+    target.origins = tuple(
+        o for o in target.origins if o.kind is CauseKind.WINDOW or o.what.endswith("sample")
+    )
     values = [run.force(item.value) for item in target.items]
     firsts = [run.force(v.items[0].value) if type(v) is Seq and v.items else v for v in values]
     strings = [constant(value, str) for value in firsts]
@@ -150,7 +167,9 @@ def sort(run: Run, target: Seq, key: Value | None, reverse: Value | None) -> Non
     elif len(target.items) > 1:
         # The order is stable but not known, so no item may pass for text in a fixed place.
         shuffled = run.condition("some", target.site)
-        target.items = [Item(item.value, item.guard | {shuffled}, item.stored) for item in target.items]
+        target.items = [
+            Item(item.value, item.guard | {shuffled}, item.stored) for item in target.items
+        ]
 
 
 def _of_sequence(run: Run, owner: Seq, name: str, arguments: Call) -> Value:
@@ -177,7 +196,9 @@ def _of_sequence(run: Run, owner: Seq, name: str, arguments: Call) -> Value:
     elif name in ("clear", "remove", "discard"):
         run.touch(owner)
         for item in list(owner.items):
-            if (name == "clear" and not owner.kept) or (first and logic.same(item.value, run.force(first))):
+            if (name == "clear" and not owner.kept) or (
+                first and logic.same(item.value, run.force(first))
+            ):
                 sequences.remove(run, owner, item)
     elif name == "copy":
         return sequences.clone(run, owner, deep=False)
@@ -198,7 +219,9 @@ def _pop(run: Run, owner: Seq, index: Value, site: Site) -> Value:
         owner.origins += slices.window(run, site, None)
         return owner.items[endless[0]].value
     value = sequences.item_at(run, owner, position)
-    for item in sequences.edge(run, owner, max(position + 1, 1), position < 0)[max(position, 0) :][:1]:
+    for item in sequences.edge(run, owner, max(position + 1, 1), position < 0)[max(position, 0) :][
+        :1
+    ]:
         sequences.remove(run, owner, item)
     return value
 
@@ -206,13 +229,25 @@ def _pop(run: Run, owner: Seq, index: Value, site: Site) -> Value:
 def delete(run: Run, owner: Value, key: Value, site: Site) -> None:
     key = run.force(key)
     if type(owner) is Unknown:
-        owner = owner.shape or (mappings.as_map(run, owner) if constant(key, str) else sequences.as_seq(run, owner))
+        owner = owner.shape or (
+            mappings.as_map(run, owner) if constant(key, str) else sequences.as_seq(run, owner)
+        )
     if type(owner) is Map:
         mappings.put(run, owner, key, ABSENT, (site, site))
     elif type(owner) is Seq and type(key) is Native:
         upper = slices.bound(run, key.data[1])
-        if owner.kept and upper is not None and (isinstance(upper, Value) or upper < 0 or upper <= 4):
-            size = -upper if type(upper) is int and upper < 0 else upper if isinstance(upper, Value) else None
+        if (
+            owner.kept
+            and upper is not None
+            and (isinstance(upper, Value) or upper < 0 or upper <= 4)
+        ):
+            size = (
+                -upper
+                if type(upper) is int and upper < 0
+                else upper
+                if isinstance(upper, Value)
+                else None
+            )
             owner.origins += slices.window(run, site, size)
     elif type(owner) is Seq:
         _pop(run, owner, key, site)
@@ -231,12 +266,25 @@ def _of_mapping(run: Run, owner: Map, name: str, arguments: Call) -> Value:
             if owner.rest and type(default) is not Map:
                 mappings.put(run, owner, key, value, sites)
             elif lacking is not False:
-                mappings.put(run, owner, key, default, sites, ALWAYS if lacking is True else frozenset((lacking,)))
+                mappings.put(
+                    run,
+                    owner,
+                    key,
+                    default,
+                    sites,
+                    ALWAYS if lacking is True else frozenset((lacking,)),
+                )
         return value
     if name in ("items", "keys", "values"):
         result = Seq(site, run.context, [], "keys" if name == "keys" else "list", owner.origins)
         for entry, item in mappings.pairs(run, owner):
-            pair = entry if name == "keys" else item.value if name == "values" else run.seq(site, [entry, item.value], "tuple")
+            pair = (
+                entry
+                if name == "keys"
+                else item.value
+                if name == "values"
+                else run.seq(site, [entry, item.value], "tuple")
+            )
             result.items.append(Item(pair, item.guard))
         return result
     if name == "update":

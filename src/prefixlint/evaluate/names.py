@@ -83,7 +83,11 @@ def global_value(run: Run, module: Module, name: str, before: int, site: Site) -
     value = state.names.get(name)
     if value is None:
         return _implicit(run, module, name, site)
-    if before == _END and run.context.time[0] != IMPORT_TIME and (state.module, name) not in run.memo:
+    if (
+        before == _END
+        and run.context.time[0] != IMPORT_TIME
+        and (state.module, name) not in run.memo
+    ):
         run.memo[state.module, name] = True
         value = state.names[name] = _as_found_later(run, module, name, value, site)
     return value
@@ -99,7 +103,9 @@ def _as_found_later(run: Run, module: Module, name: str, value: Value, site: Sit
     elif "global " in module.source and re.search(rf"global [\w, ]*\b{name}\b", module.source):
         changed = run.unknown(site, "a global that a function sets", name=name, kept=True)
         changed.default = None if type(known) is Const and not known.value else value
-        changed.source = run.defer(site, lambda: statements.assigned_global(run, module, name, value))
+        changed.source = run.defer(
+            site, lambda: statements.assigned_global(run, module, name, value)
+        )
         return changed
     return value
 
@@ -183,4 +189,6 @@ def module_member(run: Run, path: str, name: str, site: Site) -> Value:
         return ModuleRef(submodule)
     module = load(run, path)
     value = global_value(run, module, name, _END, site) if module else None
-    return value or run.unknown(site, f"`{name}` is not defined where it is imported from", name=name)
+    return value or run.unknown(
+        site, f"`{name}` is not defined where it is imported from", name=name
+    )

@@ -185,10 +185,16 @@ def get(run: Run, instance: Obj, name: str, site: Site, after: Class | None = No
         return classes.bind(known, instance, cls) if type(known) is Func else known
     if instance.stands_for and after is None and not name.startswith("__"):
         overrides = classes.descendants_with(run, cls, name, method=True)
-        versions = [] if classes.is_stub(declaration.scope) else [_method(run, instance, declaration, site)]
+        versions = (
+            []
+            if classes.is_stub(declaration.scope)
+            else [_method(run, instance, declaration, site)]
+        )
         for other in overrides:
             if type(override := other.members.get(name)) is Func:
-                versions.append(_method(run, specimens.as_subclass(instance, other), override, site))
+                versions.append(
+                    _method(run, specimens.as_subclass(instance, other), override, site)
+                )
         if versions:
             return logic.variants(run, site, versions, (instance, *(c.scope for c in overrides)))
     return _method(run, instance, declaration, site)
@@ -202,7 +208,9 @@ def _method(run: Run, instance: Obj, function: Func, site: Site) -> Value:
     if "cached_property" not in decorators:
         return run.defer(site, lambda: calls.call(run, bound, Call(site)), instance)
     if name not in instance.memo:
-        with run.within(lifetime=instance.born.lifetime, guard=instance.born.guard, loops=instance.born.loops):
+        with run.within(
+            lifetime=instance.born.lifetime, guard=instance.born.guard, loops=instance.born.loops
+        ):
             instance.memo[name] = calls.call(run, bound, Call(site))
     return instance.memo[name]
 
@@ -214,7 +222,10 @@ def inherited(run: Run, instance: Obj, name: str, site: Site) -> Value:
     if name == "__dict__":
         return as_map(run, instance, site)
     if name in ("model_dump_json", "json"):
-        return Native("method", call=lambda call: run.derived(call.site, as_map(run, instance, site), type="str"))
+        return Native(
+            "method",
+            call=lambda call: run.derived(call.site, as_map(run, instance, site), type="str"),
+        )
     if name in ("model_copy", "copy", "_replace"):
         return Native("method", call=lambda call: changed_copy(run, instance, call))
     if name == "__init__":
@@ -222,7 +233,11 @@ def inherited(run: Run, instance: Obj, name: str, site: Site) -> Value:
     if name not in instance.memo:
         owner = instance.stands_for or run.derived(site, name=instance.cls.scope.name)
         unknown = run.unknown(site, f"`{name}` is not set where the analysis can see it", owner)
-        unknown.owner, unknown.name, unknown.kept = owner, f"{owner.name}.{name}", owner.kept or instance.born.time[0] != REQUEST_TIME and not instance.stands_for
+        unknown.owner, unknown.name, unknown.kept = (
+            owner,
+            f"{owner.name}.{name}",
+            owner.kept or (instance.born.time[0] != REQUEST_TIME and not instance.stands_for),
+        )
         instance.memo[name] = unknown
     return instance.memo[name]
 
@@ -231,7 +246,9 @@ def changed_copy(run: Run, instance: Obj, call: Call) -> Obj:
     run.touch(instance)
     specimens.initialise(run, instance)
     twin = replace(instance, fields={k: list(v) for k, v in instance.fields.items()}, pending=[])
-    changes = run.map(call.site, {k: v for k, v in call.keywords.items() if k not in ("update", "deep")})
+    changes = run.map(
+        call.site, {k: v for k, v in call.keywords.items() if k not in ("update", "deep")}
+    )
     mappings.update(run, changes, call.keywords.get("update", NONE), call.site)
     for name, value in changes.entries.items():
         twin.fields.setdefault(str(name), []).append((run.now(), ALWAYS, value))
@@ -256,8 +273,14 @@ def special(run: Run, instance: Obj, name: str, site: Site, *args: Value) -> Val
 def item(run: Run, instance: Obj, key: Value, site: Site) -> Value:
     found = special(run, instance, "__getitem__", site, key)
     fields, position = declared(run, instance.cls), constant(key, int)
-    name = fields[position] if position is not None and position < len(fields) and position >= 0 else constant(key, str)
-    return found or (get(run, instance, name, site) if name else run.unknown(site, "an item of an object", key))
+    name = (
+        fields[position]
+        if position is not None and position < len(fields) and position >= 0
+        else constant(key, str)
+    )
+    return found or (
+        get(run, instance, name, site) if name else run.unknown(site, "an item of an object", key)
+    )
 
 
 def as_text(run: Run, value: Value, site: Site) -> Value:
@@ -267,7 +290,11 @@ def as_text(run: Run, value: Value, site: Site) -> Value:
     if shown := special(run, value, "__str__", site) or special(run, value, "__repr__", site):
         return shown
     if classes.derives_from(run, value.cls, "Enum"):
-        return run.derived(site, type="str") if not classes.derives_from(run, value.cls, "StrEnum") else plain(run, value)
+        return (
+            run.derived(site, type="str")
+            if not classes.derives_from(run, value.cls, "StrEnum")
+            else plain(run, value)
+        )
     return value.stands_for or run.derived(site, as_map(run, value, site), type="str")
 
 

@@ -6,7 +6,17 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from prefixlint.evaluate import formatting, limits, logic, mappings, objects, sequences, slices, text, unknowns
+from prefixlint.evaluate import (
+    formatting,
+    limits,
+    logic,
+    mappings,
+    objects,
+    sequences,
+    slices,
+    text,
+    unknowns,
+)
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import (
     ABSENT,
@@ -182,7 +192,9 @@ def _repeat(run: Run, value: Value, times: int, site: Site) -> Value:
         copies = [sequences.gather(run, value, site).items for _ in range(times)]
         return Seq(site, run.context, [item for items in copies for item in items])
     result = _opaque(run, site, value)
-    result.type = "negative" if times < 0 or getattr(value, "type", "") == "negative" else result.type
+    result.type = (
+        "negative" if times < 0 or getattr(value, "type", "") == "negative" else result.type
+    )
     return result
 
 
@@ -287,11 +299,15 @@ def _index(run: Run, owner: Value, key: Value, site: Site) -> Value:
     position = constant(key, int)
     if type(owner) is Unknown:
         if owner.volatile:
-            return run.derived(site, owner, volatile=True, daily=owner.type == "date, time" and not position)
+            return run.derived(
+                site, owner, volatile=True, daily=owner.type == "date, time" and not position
+            )
         if owner.external and owner.call is None and owner.name != "sys.argv":
             return unknowns.setting(run, owner, key, site)
         counts = position is not None or getattr(key, "type", "") == "int"
-        owner = sequences.as_seq(run, owner) if counts else owner.shape or mappings.as_map(run, owner)
+        owner = (
+            sequences.as_seq(run, owner) if counts else owner.shape or mappings.as_map(run, owner)
+        )
     if type(owner) is Map:
         return mappings.get(run, owner, key, site)
     if type(owner) is Seq:
@@ -320,8 +336,8 @@ def _slice(run: Run, owner: Value, bounds: list[Value], site: Site) -> Value:
     if type(owner) is Const:
         if type(owner.value) is not str:
             return ABSENT
-        if not any(isinstance(value, Value) for value in (lower, upper, step)):
-            return Const(owner.value[slice(lower, upper, step or None)])
+        if known := slices.exact(lower, upper, step):
+            return Const(owner.value[known])
     result = _opaque(run, site, owner)
     result.daily = type(upper) is int and 0 < upper <= _DATE_LENGTH and not lower
     if type(owner) is Unknown:

@@ -202,7 +202,9 @@ class Run:
             elif type(target) is Unknown and target.shape is not None:
                 target.shape.pending.append((effect, path))
 
-    def touch(self, value: Mutable, wanted: Callable[[tuple[str, ...]], bool] | None = None) -> None:
+    def touch(
+        self, value: Mutable, wanted: Callable[[tuple[str, ...]], bool] | None = None
+    ) -> None:
         """Run the calls made so far that may have changed the value."""
         if not value.pending:
             return

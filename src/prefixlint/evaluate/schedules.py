@@ -7,14 +7,22 @@ from itertools import islice, pairwise
 
 from prefixlint.evaluate import calls, expressions, limits, logic, names, text
 from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Call, Frame, Loop, Map, Site, Unknown, Value, constant
+from prefixlint.evaluate.values import Call, Frame, Loop, Site, Unknown, Value, constant
 from prefixlint.project.module import Scope
 from prefixlint.syntax import ir
 from prefixlint.syntax.ir import Node
 
 _UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-_TAKERS = ("add_job", "scheduled_job", "add_periodic_task", "periodic_task", "repeat_every", "loop", "add_schedule")
+_TAKERS = (
+    "add_job",
+    "scheduled_job",
+    "add_periodic_task",
+    "periodic_task",
+    "repeat_every",
+    "loop",
+    "add_schedule",
+)
 _CRON_FIELDS = ("minute", "hour", "day", "month", "day_of_week")
 _CELERY_FIELDS = ("minute", "hour", "day_of_month", "month_of_year", "day_of_week")
 _SAMPLE = 200  # firings from which the shortest gap is taken
@@ -24,7 +32,11 @@ def around(run: Run, scope: Scope) -> tuple[Loop, ...]:
     """The schedule that a decorator, or a Celery beat table, puts a function on."""
     with run.within(Frame(scope.module, scope.module.top, {})):
         for decorator in scope.node[5]:
-            if decorator[0] == ir.CALL and ir.last_name(decorator[3]) in (*_TAKERS, "repeat", "crontab"):
+            if decorator[0] == ir.CALL and ir.last_name(decorator[3]) in (
+                *_TAKERS,
+                "repeat",
+                "crontab",
+            ):
                 loop = of_call(run, decorator, calls.arguments_of(run, decorator))
                 return (loop,) if loop else ()
     if not {"task", "shared_task"}.intersection(scope.decorator_names):
@@ -34,7 +46,9 @@ def around(run: Run, scope: Scope) -> tuple[Loop, ...]:
         module = names.load(run, path) if "schedule" in source or "periodic" in source else None
         for holder in [module.top, *module.top.children] if module else ():
             with run.within(Frame(holder.module, holder.module.top, {})):
-                if loop := next(filter(None, (_beat(run, n, scope.name) for n in holder.nodes)), None):
+                if loop := next(
+                    filter(None, (_beat(run, n, scope.name) for n in holder.nodes)), None
+                ):
                     return (loop,)
     return ()
 
@@ -45,7 +59,12 @@ def _beat(run: Run, node: Node, task: str) -> Loop | None:
         return of_call(run, node, calls.arguments_of(run, node)) if named else None
     entries = {k[3]: v for k, v in node[3] if k and k[0] == ir.CONST} if node[0] == ir.DICT else {}
     name = entries.get("task")
-    if name and name[0] == ir.CONST and str(name[3]).rpartition(".")[2] == task and "schedule" in entries:
+    if (
+        name
+        and name[0] == ir.CONST
+        and str(name[3]).rpartition(".")[2] == task
+        and "schedule" in entries
+    ):
         period = seconds(run, expressions.evaluate(run, entries["schedule"]))
         return _loop(run, run.site(entries["schedule"]), period)
     return None
@@ -63,7 +82,10 @@ def of_call(run: Run, node: Node, arguments: Call) -> Loop | None:
         return _loop(run, site, _cron(text.string(run, arguments.get(0))))
     if taker not in _TAKERS:
         return None
-    values = [*arguments.args, *(v for k, v in arguments.keywords.items() if k in ("trigger", "run_every"))]
+    values = [
+        *arguments.args,
+        *(v for k, v in arguments.keywords.items() if k in ("trigger", "run_every")),
+    ]
     if any(text.string(run, value) == "cron" for value in values):
         return _loop(run, site, _cron_fields(run, arguments, _CRON_FIELDS, zero_fill=True))
     periods = (seconds(run, value) for value in values)
@@ -110,13 +132,23 @@ def seconds(run: Run, value: Value | None) -> float | None:
     return None
 
 
-def _cron_fields(run: Run, arguments: Call, names: tuple[str, ...], zero_fill: bool) -> float | None:
-    given = [arguments.get(position if position < 2 and not zero_fill else None, name) for position, name in enumerate(names)]
+def _cron_fields(
+    run: Run, arguments: Call, names: tuple[str, ...], zero_fill: bool
+) -> float | None:
+    given = [
+        arguments.get(position if position < 2 and not zero_fill else None, name)
+        for position, name in enumerate(names)
+    ]
     if "second" in arguments.keywords or not any(given):
         return None
     first = next(position for position, value in enumerate(given) if value)
-    fields = [text.string(run, v) if v else "0" if zero_fill and n < min(first, 2) else "*" for n, v in enumerate(given)]
-    return None if None in fields else _cron(" ".join(str(field).replace(" ", "") for field in fields))
+    fields = [
+        text.string(run, v) if v else "0" if zero_fill and n < min(first, 2) else "*"
+        for n, v in enumerate(given)
+    ]
+    return (
+        None if None in fields else _cron(" ".join(str(field).replace(" ", "") for field in fields))
+    )
 
 
 def _cron(expression: str | None) -> float | None:
@@ -126,7 +158,9 @@ def _cron(expression: str | None) -> float | None:
         firings = list(islice(CronSim(expression or "", datetime(2024, 1, 1)), _SAMPLE))
     except CronSimError:
         return None
-    return min(((later - first).total_seconds() for first, later in pairwise(firings)), default=None)
+    return min(
+        ((later - first).total_seconds() for first, later in pairwise(firings)), default=None
+    )
 
 
 def sleep(run: Run, arguments: Call) -> None:

@@ -120,7 +120,9 @@ def items_of(run: Run, value: Value, site: Site) -> tuple[list[Item], tuple[Orig
                     found[cursor].guard = _union(run, found[cursor].guard, guard | left)
                     continue
                 position = len(found)
-                later = [seen[i.value] for i in items if seen.get(i.value, -1) > cursor] if seen else []
+                later = (
+                    [seen[i.value] for i in items if seen.get(i.value, -1) > cursor] if seen else []
+                )
                 if later:
                     position = cursor = min(later)
                     seen = {v: p + (p >= position) for v, p in seen.items()}
@@ -243,7 +245,9 @@ def clone(run: Run, value: Value, deep: bool = True, depth: int = 8) -> Value:
         return clone(run, part, deep, depth - 1)
 
     if type(value) is Choice:
-        return Choice([(guard, clone(run, option, deep, depth - 1)) for guard, option in value.options])
+        return Choice(
+            [(guard, clone(run, option, deep, depth - 1)) for guard, option in value.options]
+        )
     if type(value) is Unknown:
         run.touch(value)
         shape = clone(run, value.shape, deep, depth) if value.shape else None

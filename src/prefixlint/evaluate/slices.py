@@ -2,7 +2,17 @@
 
 from prefixlint.evaluate import logic, sequences
 from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import NONE, Const, Item, Origin, Seq, Site, Unknown, Value, constant
+from prefixlint.evaluate.values import (
+    NONE,
+    Const,
+    Item,
+    Origin,
+    Seq,
+    Site,
+    Unknown,
+    Value,
+    constant,
+)
 from prefixlint.prompt.request import CauseKind
 
 _FEW = 4  # a slice this short is told apart item by item
@@ -17,14 +27,17 @@ def bound(run: Run, value: Value) -> int | Value | None:
     return number if number is not None else known or value
 
 
+def exact(*bounds: int | Value | None) -> slice | None:
+    numbers = [value for value in bounds if not isinstance(value, Value)]
+    return slice(numbers[0], numbers[1], numbers[2] or None) if len(numbers) == 3 else None
+
+
 def cut(run: Run, source: Seq, bounds: list[Value], site: Site) -> Seq:
     lower, upper, step = (bound(run, value) for value in bounds)
     items, origins = sequences.items_of(run, source, site)
     result = Seq(site, run.context, items, source.kind, origins)
-    if all(not item.guard for item in items) and not any(
-        isinstance(value, Value) for value in (lower, upper, step)
-    ):
-        result.items = items[slice(lower, upper, step or None)]
+    if all(not item.guard for item in items) and (known := exact(lower, upper, step)):
+        result.items = items[known]
         return result
     endless = any(sequences.repeats(run, item.guard) for item in items)
     from_end = (type(lower) is int and lower < 0) or getattr(lower, "type", "") == "negative"
@@ -68,7 +81,9 @@ def _without(run: Run, items: list[Item], count: int) -> list[Item]:
 
 def window(run: Run, site: Site, size: int | Value | None) -> tuple[Origin, ...]:
     """The origin for dropping the oldest items, unless that happens only now and then."""
-    for number in logic.tests(run, logic.reduce(run, run.context.guard, frozenset()) or frozenset()):
+    for number in logic.tests(
+        run, logic.reduce(run, run.context.guard, frozenset()) or frozenset()
+    ):
         tested = run.condition_of(number).value
         if type(tested) is not Unknown or not tested.test or tested.test[0] not in "<=>=":
             continue

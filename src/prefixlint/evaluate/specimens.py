@@ -39,7 +39,10 @@ def predates_request(run: Run, instance: Obj, time: Time) -> bool:
 def as_subclass(instance: Obj, cls: Class) -> Obj:
     key = f"%{cls.scope.module.path}:{cls.scope.name}"
     if key not in instance.memo:
-        late = {n: [v for v in versions if v[0][:1] == (REQUEST_TIME,)] for n, versions in instance.fields.items()}
+        late = {
+            n: [v for v in versions if v[0][:1] == (REQUEST_TIME,)]
+            for n, versions in instance.fields.items()
+        }
         instance.memo[key] = replace(instance, cls=cls, fields=late, memo={}, initialised=False)
     twin = instance.memo[key]
     assert type(twin) is Obj
@@ -78,7 +81,9 @@ def _methods_that(run: Run, cls: Class, name: str, effect: int) -> list[Func]:
     ]
 
 
-def as_found_later(run: Run, instance: Obj, name: str, value: Value | None, site: Site) -> Value | None:
+def as_found_later(
+    run: Run, instance: Obj, name: str, value: Value | None, site: Site
+) -> Value | None:
     key = f"%later {name}"
     if key not in instance.memo:
         instance.memo[key] = value or ABSENT
@@ -108,10 +113,12 @@ def _changed(run: Run, instance: Obj, name: str, value: Value | None, site: Site
     changed.name = f"self.{name}"
 
     def assigned() -> Value:
-        found = [_assigned_by(run, instance, writer, name, site) for writer in writers[: limits.VARIANTS]]
+        found = [
+            _assigned_by(run, instance, writer, name, site) for writer in writers[: limits.VARIANTS]
+        ]
         placeholder = all(type(case) is Const and not case.value for case in cases)
         values = [v for v in (None if placeholder else value, *found) if v is not None]
-        known = [v for v in values if type(run.force(v)) is not Const or getattr(run.force(v), "value", 1)]
+        known = [v for v in values if type(got := run.force(v)) is not Const or got.value]
         return logic.variants(run, site, known) if known and not changers else ABSENT
 
     changed.source = run.defer(site, assigned)
@@ -125,7 +132,11 @@ def _assigned_by(run: Run, instance: Obj, writer: Func, name: str, site: Site) -
         run.context = setup_context(run)
         scratch = instance.memo[key] = replace(instance, memo={}, pending=[])
         scratch.fields = {
-            field: [(t, g, sequences.copy_later(run, v, site)) for t, g, v in versions if t[:1] != (REQUEST_TIME,)]
+            field: [
+                (t, g, sequences.copy_later(run, v, site))
+                for t, g, v in versions
+                if t[:1] != (REQUEST_TIME,)
+            ]
             for field, versions in instance.fields.items()
         }
         try:
@@ -137,7 +148,11 @@ def _assigned_by(run: Run, instance: Obj, writer: Func, name: str, site: Site) -
     assert type(twin) is Obj
     before = sum(time[:1] != (REQUEST_TIME,) for time, _, _ in instance.fields.get(name, ()))
     versions = twin.fields.get(name, [])[before:]
-    return logic.variants(run, site, [value for _, _, value in versions[-limits.VARIANTS :]]) if versions else None
+    return (
+        logic.variants(run, site, [value for _, _, value in versions[-limits.VARIANTS :]])
+        if versions
+        else None
+    )
 
 
 def field(run: Run, instance: Obj, name: str, owner: Unknown, default: Value) -> Unknown:
@@ -147,9 +162,14 @@ def field(run: Run, instance: Obj, name: str, owner: Unknown, default: Value) ->
     known = run.force(default)
     if type(known) is not Const or known.value not in (None, ..., ""):
         value.default = None if isinstance(known, Seq | Map) else known
-    if instance.stands_for and classes.builtin_type(_annotation(run, instance.cls, name)[0]) in ("str", ""):
+    if instance.stands_for and classes.builtin_type(_annotation(run, instance.cls, name)[0]) in (
+        "str",
+        "",
+    ):
         target = instance.cls.scope
-        value.source = run.defer(owner.site, lambda: callers.passed_for(run, target, name, None, default))
+        value.source = run.defer(
+            owner.site, lambda: callers.passed_for(run, target, name, None, default)
+        )
     annotation, declarer = _annotation(run, instance.cls, name)
     if declarer and declarer.frame:
         classes.annotate(run, value, annotation, declarer.frame)
@@ -174,7 +194,9 @@ def missing(run: Run, instance: Obj, name: str, declaration: Value | None, site:
         default = objects.default_of(run, declaration, site) if declaration else ABSENT
     known = run.force(default)
     values: list[Value] = []
-    if name in objects.declared(run, cls) and (generated and cls.foreign != ("ABC",) or known is ABSENT):
+    if name in objects.declared(run, cls) and (
+        (generated and cls.foreign != ("ABC",)) or known is ABSENT
+    ):
         values = [field(run, instance, name, owner, default)]
         if classes.derives_from(run, cls, "BaseSettings") and type(values[0]) is Unknown:
             values[0].lifetime, values[0].pure, values[0].deps = Lifetime.DEPLOY, False, ()

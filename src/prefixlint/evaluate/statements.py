@@ -92,7 +92,9 @@ def _annotated(run: Run, value: Lazy, annotation: Node) -> Value:
 
     def work() -> Value:
         known = run.force(value)
-        if type(known) is Unknown and not (known.type or known.source or known.external or known.carries):
+        if type(known) is Unknown and not (
+            known.type or known.source or known.external or known.carries
+        ):
             classes.annotate(run, known, annotation, frame)
         return known
 
@@ -107,7 +109,9 @@ def _augment(run: Run, node: Node) -> int:
     current = settled(expressions.evaluate(run, target))
     value = expressions.evaluate(run, operand)
     listed = type(settled(value)) is Seq or operand[0] == ir.COMPREHENSION
-    if (symbol, type(current)) in (("+", Seq), ("|", Seq), ("|", Map)) or (symbol == "+" and listed):
+    if (symbol, type(current)) in (("+", Seq), ("|", Seq), ("|", Map)) or (
+        symbol == "+" and listed
+    ):
         method = attributes.attribute(run, current, "extend" if symbol == "+" else "update", site)
         if getattr(current, "kind", "") != "tuple":
             calls.later(run, method, Call(site, [value], sites={0: operand_site}))
@@ -121,7 +125,9 @@ def _augment(run: Run, node: Node) -> int:
         for origin in loop.origins
     )
     if origins and text.is_text(result):
-        result = text.build(run, site, (*text.parts_of(result), text.ordered_by(run, origins, site)))
+        result = text.build(
+            run, site, (*text.parts_of(result), text.ordered_by(run, origins, site))
+        )
     targets.bind(run, target, result, operand_site)
     return FALLS
 
@@ -147,7 +153,9 @@ def _if(run: Run, node: Node, position: int = 0) -> int:
     verdict = expressions.test(run, test)
     if run.frame.link and type(verdict) is bool:
         verdict = chain.towards_start(run, node, position, verdict)
-    return branches.fork(run, verdict, lambda: execute(run, body), lambda: _if(run, node, position + 1))
+    return branches.fork(
+        run, verdict, lambda: execute(run, body), lambda: _if(run, node, position + 1)
+    )
 
 
 def _memoised(run: Run, test: Node) -> Lifetime | None:
@@ -162,9 +170,15 @@ def _memoised(run: Run, test: Node) -> Lifetime | None:
         if not symbol.startswith("is") and "in" not in symbol:
             return None
         test = right if "in" in symbol else test[3]
-    if test[0] == ir.NAME and (frame.outer.get(test[3]) or test[3] in frame.scope.changed_outer_names):
+    if test[0] == ir.NAME and (
+        frame.outer.get(test[3]) or test[3] in frame.scope.changed_outer_names
+    ):
         return Lifetime.PROCESS
-    if test[0] == ir.ATTR and type(frame.me) is Obj and frame.locals.get(ir.dotted(test[3])) is frame.me:
+    if (
+        test[0] == ir.ATTR
+        and type(frame.me) is Obj
+        and frame.locals.get(ir.dotted(test[3])) is frame.me
+    ):
         lasting = frame.me.born.lifetime is not Lifetime.REQUEST
         assigned, changed, _ = frame.scope.self_effects
         if lasting and (test[4] in assigned or ("cache" in test[4] and test[4] in changed)):
@@ -242,7 +256,9 @@ def _delete(run: Run, node: Node) -> int:
         if target[0] == ir.INDEX:
             owner, key = (expressions.evaluate(run, part) for part in target[3:5])
             site = run.site(node)
-            targets.on_settled(run, owner, site, lambda c, k=key, s=site: methods.delete(run, c, k, s))  # type: ignore[misc]
+            targets.on_settled(
+                run, owner, site, lambda c, k=key, s=site: methods.delete(run, c, k, s)
+            )  # type: ignore[misc]
     return FALLS
 
 
@@ -301,7 +317,9 @@ def _collect(run: Run, node: Node) -> int:
     sink, site = run.frame.sink, run.site(node)
     value = expressions.evaluate(run, node[3])
     if type(sink) is Map:
-        mappings.put(run, sink, expressions.evaluate(run, node[4]), value, (run.site(node[4]), site))
+        mappings.put(
+            run, sink, expressions.evaluate(run, node[4]), value, (run.site(node[4]), site)
+        )
     elif type(sink) is Seq:
         sequences.add(run, sink, [Item(value)])
     return FALLS
@@ -310,7 +328,9 @@ def _collect(run: Run, node: Node) -> int:
 def assigned_global(run: Run, module: Module, name: str, initial: Value) -> Value:
     """What the functions that declare a global assign to it."""
     site = Site(module, 0, 0)
-    values = [] if type(settled(initial)) is Const and not getattr(initial, "value", 1) else [initial]
+    values = (
+        [] if type(settled(initial)) is Const and not getattr(initial, "value", 1) else [initial]
+    )
     for scope in module.top.children:
         declares = (n[0] == ir.OUTER and name in n[3] for n in nested_statements(scope.body))
         if not scope.is_function or len(values) >= 2 or not any(declares):

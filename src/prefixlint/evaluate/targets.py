@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from prefixlint.evaluate import attributes, expressions, logic, mappings, names, operators, sequences
+from prefixlint.evaluate import (
+    attributes,
+    expressions,
+    logic,
+    mappings,
+    names,
+    operators,
+    sequences,
+)
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import (
     NONE,
@@ -55,9 +63,13 @@ def on_settled(run: Run, owner: Value, site: Site, change: Callable[[Value], obj
 def _store(run: Run, owner: Value, key: Value, value: Value, sites: tuple[Site, Site]) -> None:
     key = run.force(key)
     is_slice = type(key) is Native and key.kind == "slice"
-    if type(owner) is Unknown and not (owner.external and owner.call is None and "state" not in owner.name):
+    if type(owner) is Unknown and not (
+        owner.external and owner.call is None and "state" not in owner.name
+    ):
         counts = is_slice or constant(key, int) is not None or getattr(key, "type", "") == "int"
-        owner = sequences.as_seq(run, owner) if counts else owner.shape or mappings.as_map(run, owner)
+        owner = (
+            sequences.as_seq(run, owner) if counts else owner.shape or mappings.as_map(run, owner)
+        )
     if type(owner) is Map:
         mappings.put(run, owner, key, value, sites)
     elif type(owner) is Seq and type(key) is Native:
@@ -84,7 +96,9 @@ def _replace_item(run: Run, target: Seq, key: Value, value: Value) -> None:
         old = key.position_of if type(key) is Unknown else None
         chosen = [item for item in target.items if item.value is old]
         if not chosen:
-            sequences.add(run, target, [Item(value, frozenset((run.condition("some", target.site),)))])
+            sequences.add(
+                run, target, [Item(value, frozenset((run.condition("some", target.site),)))]
+            )
     for item in chosen:
         item.value = logic.when(run, guard - item.guard, value, item.value)
     if target.kept:
@@ -100,7 +114,9 @@ def _unpack(run: Run, elements: list[Node], value: Value, site: Site) -> None:
             after = len(elements) - position - 1
             bounds = [Const(position), Const(-after) if after else NONE, NONE]
             part = operators.index(run, value, Native("slice", bounds), site)
-        elif type(known) is Unknown and known.shape is None and known.source is None and star is None:
+        elif (
+            type(known) is Unknown and known.shape is None and known.source is None and star is None
+        ):
             part = mappings.member(known, position)
         else:
             part = operators.index(run, value, Const(index), site)

@@ -25,9 +25,25 @@ _LIST_METHODS = frozenset(
     "append appendleft extend insert sort reverse popleft add remove discard".split()
 )
 _DICT_METHODS = frozenset("get items keys values update setdefault".split())
-_TEXT_TO_TEXT = (_SHOWS_OBJECT | _SHOWS_ARGUMENTS) - {"split", "rsplit", "splitlines", "copy", "partition", "stdout"}
+_TEXT_TO_TEXT = (_SHOWS_OBJECT | _SHOWS_ARGUMENTS) - {
+    "split",
+    "rsplit",
+    "splitlines",
+    "copy",
+    "partition",
+    "stdout",
+}
 _SETTINGS = ("os.environ", "django.conf.settings", "streamlit.secrets", "flask.current_app.config")
-_FETCHES = ("requests.", "httpx.", "urllib.", "aiohttp.", "boto3.", "litellm.", "openai.", "anthropic.")
+_FETCHES = (
+    "requests.",
+    "httpx.",
+    "urllib.",
+    "aiohttp.",
+    "boto3.",
+    "litellm.",
+    "openai.",
+    "anthropic.",
+)
 
 
 def is_modelled(run: Run, name: str) -> bool:
@@ -37,7 +53,9 @@ def is_modelled(run: Run, name: str) -> bool:
 def external(run: Run, name: str, site: Site) -> Value:
     """A name from outside the project."""
     if ("external", name) not in run.memo:
-        value = run.unknown(site, f"`{name.removeprefix('builtins.')}` is defined outside the project")
+        value = run.unknown(
+            site, f"`{name.removeprefix('builtins.')}` is defined outside the project"
+        )
         value.name, value.external = name, True
         if name.startswith(_SETTINGS):
             value.lifetime, value.reason = Lifetime.DEPLOY, f"the setting `{name}`"
@@ -54,10 +72,16 @@ def template_variable(run: Run, name: str, site: Site) -> Value:
     return external(run, f"builtins.{name}", site) if name in ("range", "dict") else ABSENT
 
 
-def setting(run: Run, owner: Unknown, key: Value, site: Site, default: Value | None = None) -> Value:
+def setting(
+    run: Run, owner: Unknown, key: Value, site: Site, default: Value | None = None
+) -> Value:
     """An item of a library's own table, such as `os.environ`."""
     if owner.lifetime is not Lifetime.DEPLOY:
-        return mappings.get(run, mappings.as_map(run, owner), key, site) if "state" in owner.name else owner
+        return (
+            mappings.get(run, mappings.as_map(run, owner), key, site)
+            if "state" in owner.name
+            else owner
+        )
     name = constant(run.force(key), str) or "a setting"
     if ("setting", name, site) not in run.memo:
         found = run.unknown(site, f"the setting `{name}`", lifetime=Lifetime.DEPLOY, name=name)
@@ -112,7 +136,11 @@ def call(run: Run, callee: Unknown, arguments: Call) -> Value:
     site, owner, name = arguments.site, callee.owner, method_name(callee)
     if (result := libraries.call(run, callee, arguments)) is not None:
         return result
-    if owner and changes_container(callee) and (result := _as_container(run, owner, name, arguments)):
+    if (
+        owner
+        and changes_container(callee)
+        and (result := _as_container(run, owner, name, arguments))
+    ):
         return result
     is_method = owner is not None and not (owner.external and "(" not in owner.name)
     if not is_method:
@@ -143,7 +171,12 @@ def _shown(run: Run, owner: Unknown, name: str, arguments: Call) -> Value:
     result = run.derived(arguments.site, owner, *shown, volatile=owner.volatile, owner=owner)
     result.name = f"{owner.name}.{name}()"
     midnight = name == "replace" and {"hour", "minute", "second"} <= arguments.keywords.keys()
-    floor = name in ("floor", "start_of") and constant(arguments.get(0), str) in ("day", "week", "month", "year")
+    floor = name in ("floor", "start_of") and constant(arguments.get(0), str) in (
+        "day",
+        "week",
+        "month",
+        "year",
+    )
     result.daily = name in _DAILY or midnight or floor
     if name in ("split", "partition") and constant(arguments.get(0), str) in (None, "T", " "):
         result.type = "date, time"

@@ -290,7 +290,11 @@ class Call(Unique):
     def written(self) -> tuple[Value, ...]:
         """The arguments that the call itself spells out, as against those of a `**` table."""
         site = self.site
-        own = (k for k, at in self.key_sites.items() if at.module is site.module and site.start <= at.start < site.end)
+        own = (
+            k
+            for k, at in self.key_sites.items()
+            if at.module is site.module and site.start <= at.start < site.end
+        )
         return (*self.args, *(self.keywords[key] for key in own if key in self.keywords))
 
     def shifted(self, count: int, leading: tuple[Value, ...] = ()) -> Call:

@@ -118,7 +118,7 @@ class Scope:
     @cached_property
     def self_effects(self) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
         """The attributes of `self` that a method assigns, changes in place, and calls."""
-        assigned, changed, called = set(), set(), set()
+        assigned, changed, called = set[str](), set[str](), set[str]()
         me = self.node[4][0][0] if self.is_function and self.node[4] else None
         for node in self.nodes:
             for target in _targets(node):
@@ -154,7 +154,9 @@ def _targets(node: Node) -> Iterator[Node]:
     elif kind == ir.WITH:
         roots = [target for _, target in node[3] if target]
     else:
-        roots = [node[4]] if kind == ir.AUGMENT else [node[3]] if kind in (ir.FOR, ir.DELETE) else []
+        roots = (
+            [node[4]] if kind == ir.AUGMENT else [node[3]] if kind in (ir.FOR, ir.DELETE) else []
+        )
     stack = list(roots)
     while stack:
         target = stack.pop()

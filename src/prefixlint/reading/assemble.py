@@ -8,7 +8,18 @@ from prefixlint.evaluate import logic, sequences, text
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import Const, Link, Seq, Site, Unknown, Value
 from prefixlint.findings import Step
-from prefixlint.prompt.request import Block, Cause, CauseKind, Guard, Lifetime, Marker, Part, Request, Sending, Setting
+from prefixlint.prompt.request import (
+    Block,
+    Cause,
+    CauseKind,
+    Guard,
+    Lifetime,
+    Marker,
+    Part,
+    Request,
+    Sending,
+    Setting,
+)
 from prefixlint.reading import markers, request_data
 from prefixlint.reading.causes import Causes
 from prefixlint.reading.dependence import Carried, ancestry
@@ -21,19 +32,43 @@ def assemble(run: Run, draft: Draft, link: Link | None, calls_ahead: int) -> tup
     causes = Causes(run, draft.loop)
     layout = _lay_out(causes, draft)
     slots = layout.slots
-    top = markers.described(causes, *draft.top_marker, placed_by="top-level") if draft.top_marker else []
+    top = (
+        markers.described(causes, *draft.top_marker, placed_by="top-level")
+        if draft.top_marker
+        else []
+    )
     top += _place(causes, draft, slots)
     request_data.collect(causes, slots)
-    reach = len(slots) if top else max((n + 1 for n, slot in enumerate(slots) if slot.markers), default=0)
+    reach = (
+        len(slots)
+        if top
+        else max((n + 1 for n, slot in enumerate(slots) if slot.markers), default=0)
+    )
     holes: list[tuple[Unknown, Guard]] = []
-    blocks = [_block(causes, slot, holes, position < reach, draft.partial) for position, slot in enumerate(slots)]
+    blocks = [
+        _block(causes, slot, holes, position < reach, draft.partial)
+        for position, slot in enumerate(slots)
+    ]
     tools = [slot for slot in slots if slot.section == "tools" and not slot.deferred]
-    if tools and not draft.partial and (chosen := request_data.selectors(causes, link, tools, holes)):
-        blocks[0] = replace(blocks[0], parts=(Part("", Lifetime.REQUEST, causes=tuple(chosen)), *blocks[0].parts))
+    if (
+        tools
+        and not draft.partial
+        and (chosen := request_data.selectors(causes, link, tools, holes))
+    ):
+        blocks[0] = replace(
+            blocks[0], parts=(Part("", Lifetime.REQUEST, causes=tuple(chosen)), *blocks[0].parts)
+        )
     if draft.continues:
         rest = Part(None, Lifetime.UNKNOWN, reason="the conversation")
-        blocks.append(Block("messages", (rest,), type="unknown", optional=True, repeated=True, stored=True))
-    rewrites = (causes.of_origin(Carried(o, o.guard if o.kind is CauseKind.WINDOW else frozenset()), causes.base, ()) for o in dict.fromkeys(layout.rewrites))
+        blocks.append(
+            Block("messages", (rest,), type="unknown", optional=True, repeated=True, stored=True)
+        )
+    rewrites = (
+        causes.of_origin(
+            Carried(o, o.guard if o.kind is CauseKind.WINDOW else frozenset()), causes.base, ()
+        )
+        for o in dict.fromkeys(layout.rewrites)
+    )
     calls = [Step(site.span, "it is passed on through this call") for site in run.context.calls]
     request = Request(
         draft.site.span,
@@ -75,7 +110,11 @@ def _place(causes: Causes, draft: Draft, slots: list[Slot]) -> list[Marker]:
         conditional = placed.marker.conditional or causes.is_conditional(placed.guard)
         marker = replace(placed.marker, guard=causes.closed(placed.guard), conditional=conditional)
         section = placed.where.removeprefix("static ")
-        chosen = [s for s in slots if section in (s.section, s.role) and not (s.dynamic and section != placed.where)]
+        chosen = [
+            s
+            for s in slots
+            if section in (s.section, s.role) and not (s.dynamic and section != placed.where)
+        ]
         if placed.where == "last":
             last.append(marker)
         elif chosen and not chosen[-1].markers:
@@ -83,7 +122,9 @@ def _place(causes: Causes, draft: Draft, slots: list[Slot]) -> list[Marker]:
     return last
 
 
-def _block(causes: Causes, slot: Slot, holes: list[tuple[Unknown, Guard]], marked: bool, partial: bool) -> Block:
+def _block(
+    causes: Causes, slot: Slot, holes: list[tuple[Unknown, Guard]], marked: bool, partial: bool
+) -> Block:
     run = causes.run
     own = slot.guard - causes.base
     repeating = sequences.repeats(run, own)
@@ -127,7 +168,17 @@ def _setting(causes: Causes, name: str, value: Value, site: Site) -> Setting:
     found: list[Cause] = [cause for part in reader.parts for cause in part.causes]
     if name == "prompt_cache_key" and (growing := _growing_history(run, value)):
         step = Step(growing.site.span, "this history grows with every turn")
-        found.insert(0, Cause(CauseKind.GROWTH, "the growing history", Lifetime.REQUEST, step.span, site.span, (step,)))
+        found.insert(
+            0,
+            Cause(
+                CauseKind.GROWTH,
+                "the growing history",
+                Lifetime.REQUEST,
+                step.span,
+                site.span,
+                (step,),
+            ),
+        )
     cases = [option for _, option in logic.options(run, value)]
     values = [string for _, string in text.strings(run, value)]
     if not values and all(part.text is not None and not part.optional for part in reader.parts):
@@ -140,7 +191,12 @@ def _setting(causes: Causes, name: str, value: Value, site: Site) -> Setting:
 
 def _growing_history(run: Run, value: Value) -> Seq | None:
     for unknown in ancestry(run, run.force(value)):
-        for dep in map(run.force, unknown.deps if unknown.pure and unknown.owner is None or unknown.name.endswith("()") else ()):
+        for dep in map(
+            run.force,
+            unknown.deps
+            if (unknown.pure and unknown.owner is None) or unknown.name.endswith("()")
+            else (),
+        ):
             whole = dep.shape if type(dep) is Unknown else dep
             sliced = sequences.VIEW in unknown.members
             if type(whole) is Seq and not sliced and any(item.stored for item in whole.items):

@@ -4,7 +4,17 @@ from __future__ import annotations
 
 from prefixlint.evaluate import logic
 from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import REQUEST_TIME, Const, Lazy, Loop, Origin, Piece, Site, Unknown, Value
+from prefixlint.evaluate.values import (
+    REQUEST_TIME,
+    Const,
+    Lazy,
+    Loop,
+    Origin,
+    Piece,
+    Site,
+    Unknown,
+    Value,
+)
 from prefixlint.findings import Repair, Span, Step
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime
 from prefixlint.reading.dependence import Analysis, Carried, Hop, ancestry
@@ -45,7 +55,9 @@ class Causes:
         found = set(own).union(*(logic.expand(run, literal) for literal in own))
         for literal in list(found):
             if literal > 0 and (equality := logic.equality_of(run, literal)):
-                found.update(-rival for rival in run.memo["rivals", id(equality[0])] if rival != literal)
+                found.update(
+                    -rival for rival in run.memo["rivals", id(equality[0])] if rival != literal
+                )
         for number, condition in enumerate(run.conditions if found else (), 1):
             if condition.literals and condition.literals <= found:
                 found.add(number)
@@ -57,10 +69,15 @@ class Causes:
         values = [self.run.condition_of(number).value for number in logic.tests(self.run, own)]
         for value in values[:8]:
             self.data_behind(value or Const(None))  # a caller may settle the option
-        return any(getattr(value, "type", "") != "shape" and type(value).__name__ != "Text" for value in values)
+        return any(
+            getattr(value, "type", "") != "shape" and type(value).__name__ != "Text"
+            for value in values
+        )
 
     def is_born_in_request(self, value: Unknown) -> bool:
-        if value.kept or value.born.time[0] != REQUEST_TIME and value.born.lifetime is not Lifetime.REQUEST:
+        if value.kept or (
+            value.born.time[0] != REQUEST_TIME and value.born.lifetime is not Lifetime.REQUEST
+        ):
             return False
         return self.loop is None or self.loop in value.born.loops
 
@@ -69,7 +86,11 @@ class Causes:
         if carried.daily and origin.kind is CauseKind.CLOCK:
             return Lifetime.DAY
         once = self.loop and not any(loop.site == self.loop.site for loop in origin.born.loops)
-        return Lifetime.CONVERSATION if origin.lifetime is Lifetime.REQUEST and once else origin.lifetime
+        return (
+            Lifetime.CONVERSATION
+            if origin.lifetime is Lifetime.REQUEST and once
+            else origin.lifetime
+        )
 
     def of_origin(self, carried: Carried, guard: Guard, outer: tuple[Hop, ...]) -> Cause | None:
         """`outer` holds the hops between the block and the value that carries the origin."""
@@ -108,9 +129,21 @@ class Causes:
                 return unknown
         return None
 
-    def of_data(self, data: Unknown, guard: Guard, hops: tuple[Hop, ...], place: Site, kind: CauseKind = CauseKind.DATA, decides: bool = False) -> Cause:
+    def of_data(
+        self,
+        data: Unknown,
+        guard: Guard,
+        hops: tuple[Hop, ...],
+        place: Site,
+        kind: CauseKind = CauseKind.DATA,
+        decides: bool = False,
+    ) -> Cause:
         name = f"`{data.name}`" if data.name and data.name.isidentifier() else f"`{data.site.text}`"
-        verb = "is a parameter of the sending function" if kind is CauseKind.SELECTOR else "differs from one request to the next"
+        verb = (
+            "is a parameter of the sending function"
+            if kind is CauseKind.SELECTOR
+            else "differs from one request to the next"
+        )
         steps = [Step(data.site.span, f"{name} {verb}")]
         if decides:
             steps.append(Step(place.span, "it decides this branch"))
@@ -159,7 +192,9 @@ def _place(hops: tuple[Hop, ...]) -> Site | None:
 
 
 def _entry(hops: tuple[Hop, ...]) -> Span | None:
-    outermost = next((hop.site for hop in reversed(hops) if isinstance(hop, Piece) and hop.site), None)
+    outermost = next(
+        (hop.site for hop in reversed(hops) if isinstance(hop, Piece) and hop.site), None
+    )
     return outermost.span if outermost else None
 
 
@@ -169,7 +204,12 @@ def _steps(steps: list[Step], hops: tuple[Hop, ...]) -> tuple[Step, ...]:
             continue
         span = hop.site.span
         if not any(step.span.path == span.path and step.span.row == span.row for step in steps):
-            steps.append(Step(span, "it comes out of this call" if type(hop) is Lazy else "it joins the text here"))
+            steps.append(
+                Step(
+                    span,
+                    "it comes out of this call" if type(hop) is Lazy else "it joins the text here",
+                )
+            )
     return tuple(steps if len(steps) <= _MOST_STEPS else [*steps[: _MOST_STEPS - 2], *steps[-2:]])
 
 
@@ -177,7 +217,9 @@ def _together(origin: Origin, place: Site) -> bool:
     module = origin.site.module
     if origin.born.lifetime is Lifetime.PROCESS and not origin.born.functions:
         return True
-    return place.module is module and module.scope_at(place.start) is module.scope_at(origin.site.start)
+    return place.module is module and module.scope_at(place.start) is module.scope_at(
+        origin.site.start
+    )
 
 
 def _repair(origin: Origin) -> Repair | None:

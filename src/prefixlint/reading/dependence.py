@@ -7,7 +7,22 @@ from typing import NamedTuple
 
 from prefixlint.evaluate import limits, logic, objects, sequences
 from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Choice, Const, Lazy, Map, Native, Obj, Origin, Piece, Seq, Site, Text, Unknown, Value, settled
+from prefixlint.evaluate.values import (
+    Choice,
+    Const,
+    Lazy,
+    Map,
+    Native,
+    Obj,
+    Origin,
+    Piece,
+    Seq,
+    Site,
+    Text,
+    Unknown,
+    Value,
+    settled,
+)
 from prefixlint.prompt.request import CauseKind, Guard, Lifetime
 
 Hop = Piece | Lazy
@@ -46,7 +61,9 @@ def inputs(run: Run, value: Value) -> Iterator[Value]:
 
 
 def tested(run: Run, guard: Guard) -> Iterator[Value]:
-    return (value for number in logic.tests(run, guard) if (value := run.condition_of(number).value))
+    return (
+        value for number in logic.tests(run, guard) if (value := run.condition_of(number).value)
+    )
 
 
 def ancestry(run: Run, value: Value) -> Iterator[Unknown]:
@@ -68,7 +85,9 @@ class Analysis:
         self._carried: dict[tuple[Value, bool, bool], list[Carried]] = {}
         self._lifetimes: dict[Value, Lifetime] = {}
 
-    def carried(self, value: Value, site: Site, lists: bool = True, keys: bool = True) -> list[Carried]:
+    def carried(
+        self, value: Value, site: Site, lists: bool = True, keys: bool = True
+    ) -> list[Carried]:
         """The origins that show when a value is printed. The flags say which orders show."""
         key = (value, lists, keys)
         if key not in self._carried:
@@ -93,15 +112,23 @@ class Analysis:
                     yield from (c._replace(hops=(*c.hops, part)) for c in inner)
         elif type(value) is Choice:
             for guard, option in logic.options(run, value):
-                yield from (c._replace(guard=c.guard | guard) for c in self.carried(option, site, lists, keys))
+                yield from (
+                    c._replace(guard=c.guard | guard)
+                    for c in self.carried(option, site, lists, keys)
+                )
         elif type(value) is Seq:
             items, origins = sequences.items_of(run, value, site)
             yield from (Carried(o, o.guard) for o in origins if lists or o.kind is CauseKind.RANDOM)
             for item in items:
-                yield from (c._replace(guard=c.guard | item.guard) for c in self.carried(item.value, site, lists, keys))
+                yield from (
+                    c._replace(guard=c.guard | item.guard)
+                    for c in self.carried(item.value, site, lists, keys)
+                )
         elif type(value) is Map:
             run.touch(value)
-            yield from (Carried(o, o.guard) for o in value.origins if keys and o.kind is CauseKind.ORDER)
+            yield from (
+                Carried(o, o.guard) for o in value.origins if keys and o.kind is CauseKind.ORDER
+            )
             for entry in (*value.entries.values(), *(item.value for _, item in value.extra)):
                 yield from self.carried(entry, site, lists, keys)
         elif type(value) is Obj and lists:
@@ -114,14 +141,16 @@ class Analysis:
             yield from self.carried(source, site, lists, keys)
             return
         yield from (Carried(origin, origin.guard) for origin in value.origins)
-        if value.default is not None and not value.pure or value.owner and value.default:
+        if (value.default is not None and not value.pure) or (value.owner and value.default):
             yield from self.carried(value.default, site)
         if not value.carries:
             return
         # A function that is not modelled may well sort what it is given.
         ordered = value.pure and not value.name.endswith("[]")
         for dep in value.deps:
-            for found in self.carried(dep, value.site, ordered, ordered and value.type != "sorted json"):
+            for found in self.carried(
+                dep, value.site, ordered, ordered and value.type != "sorted json"
+            ):
                 if found.origin.kind is not CauseKind.JSON or value.name != "json":
                     yield found._replace(daily=True) if value.daily else found
 
@@ -131,11 +160,23 @@ class Analysis:
         if value not in self._lifetimes:
             self._lifetimes[value] = Lifetime.UNKNOWN
             if type(value) is Unknown and (not value.pure or value.lifetime is Lifetime.DEPLOY):
-                found = Lifetime.FIXED if value.external and value.call is None and "(" not in value.name and value.lifetime is Lifetime.UNKNOWN and "argv" not in value.name and depth else value.lifetime
+                found = (
+                    Lifetime.FIXED
+                    if value.external
+                    and value.call is None
+                    and "(" not in value.name
+                    and value.lifetime is Lifetime.UNKNOWN
+                    and "argv" not in value.name
+                    and depth
+                    else value.lifetime
+                )
             elif depth > limits.CALL_DEPTH or (type(value) is Obj and value.stands_for):
                 found = Lifetime.UNKNOWN
             else:
-                parts = (self.lifetime(self.run.force(part), depth + 1) for part in inputs(self.run, value))
+                parts = (
+                    self.lifetime(self.run.force(part), depth + 1)
+                    for part in inputs(self.run, value)
+                )
                 found = max(parts, key=lambda lifetime: lifetime.rank, default=Lifetime.FIXED)
             self._lifetimes[value] = found
         return self._lifetimes[value]

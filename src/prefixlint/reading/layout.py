@@ -8,13 +8,28 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from prefixlint.evaluate import calls, logic, mappings, objects, sequences, text
-from prefixlint.evaluate.values import ABSENT, EMPTY, Call, Const, Item, Map, Obj, Origin, Seq, Site, Unknown, Value
+from prefixlint.evaluate.values import (
+    ABSENT,
+    EMPTY,
+    Call,
+    Const,
+    Item,
+    Map,
+    Obj,
+    Origin,
+    Seq,
+    Site,
+    Unknown,
+    Value,
+)
 from prefixlint.prompt.request import CauseKind, Guard, Marker, Section, compatible
 from prefixlint.reading import markers
 from prefixlint.reading.causes import Causes
 
 _ROLES = {"developer": "system", "human": "user", "ai": "assistant", "model": "assistant"}
-_ROLE_IN_NAME = re.compile(r"(System|Developer|Human|User|AI|Assistant|Tool)(?:Chat|Prompt)?(?:Message|Part)")
+_ROLE_IN_NAME = re.compile(
+    r"(System|Developer|Human|User|AI|Assistant|Tool)(?:Chat|Prompt)?(?:Message|Part)"
+)
 _TEXT_TYPES = ("text", "input_text", "output_text")
 _DEEPEST = 4
 
@@ -45,7 +60,9 @@ class Layout:
         self.rewrites: list[Origin] = []
         self._numbers = count()
 
-    def _each(self, value: Value, site: Site, is_history: bool = False) -> Iterator[tuple[Value, Item]]:
+    def _each(
+        self, value: Value, site: Site, is_history: bool = False
+    ) -> Iterator[tuple[Value, Item]]:
         """Every alternative of every item, with its guard assumed while it is looked at."""
         run = self.run
         items, origins = sequences.items_of(run, value, site)
@@ -58,9 +75,13 @@ class Layout:
                 for own, option in logic.options(run, item.value):
                     with run.within(guard=run.context.guard | own):
                         yield option, item
-        self.rewrites += [origin for origin in origins if origin.kind is CauseKind.WINDOW and is_history]
+        self.rewrites += [
+            origin for origin in origins if origin.kind is CauseKind.WINDOW and is_history
+        ]
         # The order of a list shows from its first item that may move.
-        movable = [s for s in self.slots[first:] if s.guard - self.causes.base] or self.slots[first:]
+        movable = [s for s in self.slots[first:] if s.guard - self.causes.base] or self.slots[
+            first:
+        ]
         if movable:
             leading = [s for s in movable if s.section != "system" or s.message < 0] or movable
             leading[0].origins += origins
@@ -73,9 +94,20 @@ class Layout:
             run.touch(value)
             name = value.name.removesuffix("()").rpartition(".")[2]
             if value.call and value.external and (name[:1].isupper() or name.startswith("from_")):
-                record = calls.as_dict(run, Call(value.site, [], value.call.keywords, value.call.sites, value.call.key_sites))
+                record = calls.as_dict(
+                    run,
+                    Call(
+                        value.site, [], value.call.keywords, value.call.sites, value.call.key_sites
+                    ),
+                )
                 record.entries.update(zip(("content",), value.call.args[-1:], strict=False))
-                record.entries.update({k: v for k, v in value.members.items() if k == "content" and not getattr(v, "owner", None)})
+                record.entries.update(
+                    {
+                        k: v
+                        for k, v in value.members.items()
+                        if k == "content" and not getattr(v, "owner", None)
+                    }
+                )
                 name = {"from_system": "SystemMessage", "from_user": "UserMessage"}.get(name, name)
             else:
                 return value.shape if type(value.shape) is Map else None
@@ -83,7 +115,10 @@ class Layout:
             record, name = objects.as_map(run, value, site), value.cls.scope.name
             record.site = value.site
         elif type(value) is Seq and value.kind == "tuple" and len(value.items) == 2:
-            record = run.map(value.site, zip(("role", "content"), (item.value for item in value.items), strict=True))
+            record = run.map(
+                value.site,
+                zip(("role", "content"), (item.value for item in value.items), strict=True),
+            )
         elif type(value) is Map:
             run.touch(value)
             return value
@@ -107,17 +142,28 @@ class Layout:
     def _tested(self, value: Value | None) -> str | None:
         """The string that the branches taken so far say an unknown equals."""
         for literal in self.run.memo.get(("rivals", id(value)), ()):
-            if literal in self.run.context.guard and (equality := logic.equality_of(self.run, literal)):
+            if literal in self.run.context.guard and (
+                equality := logic.equality_of(self.run, literal)
+            ):
                 return equality[1] if isinstance(equality[1], str) else None
         return None
 
     def tools(self, value: Value, site: Site) -> None:
         for option, _ in self._each(value, site):
             record = self.record(option, site) if type(option) is not Obj else None
-            slot = Slot("tools", record or option, getattr(option, "site", site), self.run.context.guard, type="tool")
+            slot = Slot(
+                "tools",
+                record or option,
+                getattr(option, "site", site),
+                self.run.context.guard,
+                type="tool",
+            )
             if record:
                 slot.markers = markers.on(self.causes, record, False)
-                slot.deferred = getattr(logic.single(self.run, record.entries.get("defer_loading")), "value", 0) is True
+                slot.deferred = (
+                    getattr(logic.single(self.run, record.entries.get("defer_loading")), "value", 0)
+                    is True
+                )
                 if "cachePoint" in record.entries:
                     slot.value, slot.type = EMPTY, "marker"
             self.slots.append(slot)
@@ -126,7 +172,10 @@ class Layout:
         run = self.run
         cases = logic.options(run, value)
         cases = [(guard, getattr(case, "shape", None) or case) for guard, case in cases]
-        if all(not isinstance(case, Seq | Map | Obj) and not getattr(case, "external", False) for _, case in cases):
+        if all(
+            not isinstance(case, Seq | Map | Obj) and not getattr(case, "external", False)
+            for _, case in cases
+        ):
             if any(type(case) is not Const or case.value not in (None, ...) for _, case in cases):
                 self._add(like, value, site)
             return
@@ -140,7 +189,17 @@ class Layout:
 
     def _add(self, like: Slot, value: Value, site: Site, kind: str = "text") -> Slot:
         guard = self.run.context.guard
-        slot = Slot(like.section, value, site, guard, like.role, kind, message=like.message, stored=like.stored, dynamic=like.dynamic)
+        slot = Slot(
+            like.section,
+            value,
+            site,
+            guard,
+            like.role,
+            kind,
+            message=like.message,
+            stored=like.stored,
+            dynamic=like.dynamic,
+        )
         self.slots.append(slot)
         return slot
 
@@ -152,7 +211,12 @@ class Layout:
         self.rewrites += [origin for origin in record.origins if origin.kind is CauseKind.EDIT]
         kind, keys = self._word(record, "type"), record.entries.keys()
         found = markers.on(self.causes, record, like.stored)
-        if "text" not in keys and {"content", "parts"} & keys and kind in (None, *_TEXT_TYPES) and depth < _DEEPEST:
+        if (
+            "text" not in keys
+            and {"content", "parts"} & keys
+            and kind in (None, *_TEXT_TYPES)
+            and depth < _DEEPEST
+        ):
             first = len(self.slots)
             self.content(self._get(record, "content", "parts"), record.site, like, depth + 1)
             for slot in self.slots[first:][-1:]:
@@ -163,20 +227,41 @@ class Layout:
         elif "text" in keys or (kind in _TEXT_TYPES and record.rest):
             slot = self._add(like, self._get(record, "text"), record.site)
         else:
-            kind = kind or next((k for k in ("toolUse", "toolResult") if k in keys), "unknown" if record.rest else "other")
-            slot = self._add(like, record, record.site, {"toolUse": "tool_use", "toolResult": "tool_result"}.get(kind, kind))
+            kind = kind or next(
+                (k for k in ("toolUse", "toolResult") if k in keys),
+                "unknown" if record.rest else "other",
+            )
+            slot = self._add(
+                like,
+                record,
+                record.site,
+                {"toolUse": "tool_use", "toolResult": "tool_result"}.get(kind, kind),
+            )
         slot.markers = found
-        if slot.type == "tool_result" and type(inner := logic.single(self.run, record.entries.get("content"))) is Seq:
+        if (
+            slot.type == "tool_result"
+            and type(inner := logic.single(self.run, record.entries.get("content"))) is Seq
+        ):
             for option, _ in self._each(inner, site):
-                slot.markers += markers.on(self.causes, option, like.stored, nested=True) if type(option) is Map else []
+                slot.markers += (
+                    markers.on(self.causes, option, like.stored, nested=True)
+                    if type(option) is Map
+                    else []
+                )
 
     def system(self, value: Value, site: Site, dynamic: bool = False) -> None:
-        self.content(value, site, Slot("system", value, site, frozenset(), "system", dynamic=dynamic))
+        self.content(
+            value, site, Slot("system", value, site, frozenset(), "system", dynamic=dynamic)
+        )
 
     def messages(self, value: Value, site: Site) -> None:
         cases = [option for _, option in logic.options(self.run, value)]
         if all(text.is_text(case) or getattr(case, "type", "") == "str" for case in cases):
-            self._add(Slot("messages", value, site, frozenset(), "user", message=next(self._numbers)), value, site)
+            self._add(
+                Slot("messages", value, site, frozenset(), "user", message=next(self._numbers)),
+                value,
+                site,
+            )
             return
         for option, item in self._each(value, site, is_history=True):
             self._message(option, site, item.stored)
@@ -189,7 +274,9 @@ class Layout:
         return bool(own - sequences.repeats(self.run, own))
 
     def _message(self, value: Value, site: Site, stored: bool) -> None:
-        like = Slot("messages", value, site, frozenset(), message=next(self._numbers), stored=stored)
+        like = Slot(
+            "messages", value, site, frozenset(), message=next(self._numbers), stored=stored
+        )
         record = self.record(value, site)
         if type(value) is Const and not value.value:
             return
@@ -206,7 +293,12 @@ class Layout:
         if {"content", "parts", "text"} & record.entries.keys() or record.rest:
             self.content(self._get(record, "content", "parts", "text"), record.site, like)
         if len(self.slots) == first:
-            self._add(like, record if like.section != "system" else EMPTY, record.site, self._word(record, "type") or "other")
+            self._add(
+                like,
+                record if like.section != "system" else EMPTY,
+                record.site,
+                self._word(record, "type") or "other",
+            )
         for slot in self.slots[first:] if record.rest and like.role is None else ():
             slot.type = "unknown" if slot.type == "text" else slot.type
         self.slots[-1].markers += markers.on(self.causes, record, like.stored, on_message=True)
@@ -215,4 +307,7 @@ class Layout:
         """Whether no turn of the conversation stands ahead of this point."""
         guard = self.run.context.guard
         ahead = [slot for slot in self.slots if slot.section == "messages"]
-        return not any(compatible(s.guard, guard) and logic.reduce(self.run, s.guard, guard) is not None for s in ahead)
+        return not any(
+            compatible(s.guard, guard) and logic.reduce(self.run, s.guard, guard) is not None
+            for s in ahead
+        )

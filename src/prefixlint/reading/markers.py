@@ -16,8 +16,14 @@ from prefixlint.prompt.request import Guard, Marker
 from prefixlint.reading.causes import Causes
 from prefixlint.reading.dependence import ancestry
 
-_FORMS = {"cachecontrol": "cache_control", "cachepoint": "cachePoint", "promptcachebreakpoint": "prompt_cache_breakpoint"}
-_REMOVAL = re.compile(r"""(?:pop\(\s*|del [^\n]*\[|!=\s*|not in [({[])["']cache(?:_control|Point)["']|["']cachePoint["'] not in""")
+_FORMS = {
+    "cachecontrol": "cache_control",
+    "cachepoint": "cachePoint",
+    "promptcachebreakpoint": "prompt_cache_breakpoint",
+}
+_REMOVAL = re.compile(
+    r"""(?:pop\(\s*|del [^\n]*\[|!=\s*|not in [({[])["']cache(?:_control|Point)["']|["']cachePoint["'] not in"""
+)
 _EVERY_TURN = ("user", "assistant", "tool", "human", "text", "tool_result")
 Count = Literal["one", "some", "unbounded", "piles up"]
 
@@ -35,13 +41,22 @@ def described(causes: Causes, value: Value, site: Site, **fields: object) -> lis
     """The markers that the value of a marker key stands for: one for each alternative."""
     run, found = causes.run, []
     for guard, option in logic.options(run, value):
-        if type(option) is Const and not option.value or option is ABSENT:
+        if (type(option) is Const and not option.value) or option is ABSENT:
             continue
         with run.within(guard=run.context.guard | guard):
             kind, ttl, sure = _contents(run, option, site)
             whole = run.context.guard
             conditional = not sure or causes.is_conditional(whole)
-            found.append(Marker(site.span, type=kind, ttl=ttl, guard=causes.closed(whole), conditional=conditional, **fields))  # type: ignore[arg-type]
+            found.append(
+                Marker(
+                    site.span,
+                    type=kind,
+                    ttl=ttl,
+                    guard=causes.closed(whole),
+                    conditional=conditional,
+                    **fields,
+                )
+            )  # type: ignore[arg-type]
     return found
 
 
@@ -54,10 +69,16 @@ def _contents(run: Run, value: Value, site: Site) -> tuple[str | None, str | Non
         return repr(value.value), "", True
     if type(value) is not Map:
         return None, None, False
-    kind, mode, ttl = (mappings.get(run, value, Const(key), site) for key in ("type", "mode", "ttl"))
+    kind, mode, ttl = (
+        mappings.get(run, value, Const(key), site) for key in ("type", "mode", "ttl")
+    )
     kind = mode if kind is ABSENT else kind
     unset = getattr(logic.single(run, ttl), "value", 0) in (None, ...)
-    return "" if kind is ABSENT else text.string(run, kind), "" if unset else text.string(run, ttl), True
+    return (
+        "" if kind is ABSENT else text.string(run, kind),
+        "" if unset else text.string(run, ttl),
+        True,
+    )
 
 
 def on(causes: Causes, record: Map, stored: bool, **fields: object) -> list[Marker]:
@@ -68,11 +89,15 @@ def on(causes: Causes, record: Map, stored: bool, **fields: object) -> list[Mark
         if not marker_form(key):
             continue
         write = (record.writes.get(key) or [Write(record.site, record.site, frozenset(), ())])[-1]
-        site = write.key.between(write.key.start, write.value.end) if _adjacent(write) else write.key
+        site = (
+            write.key.between(write.key.start, write.value.end) if _adjacent(write) else write.key
+        )
         for guard, option in logic.options(run, value):
             with run.within(guard=run.context.guard | guard):
                 count = _count(causes, record, write, option, stored)
-                markers = described(causes, option, site, key=key, key_span=write.key.span, **fields)
+                markers = described(
+                    causes, option, site, key=key, key_span=write.key.span, **fields
+                )
                 found += [replace(marker, count=count) for marker in markers]
     return found
 
@@ -102,7 +127,10 @@ def _count(causes: Causes, record: Map, write: Write, value: Value, stored: bool
 def _is_ever_removed(run: Run, write: Write) -> bool:
     if any(marker_form(key) for key in run.removed_keys):
         return True
-    return any(_REMOVAL.search(module.source) for module in (write.key.module, *(site.module for site in run.context.calls)))
+    return any(
+        _REMOVAL.search(module.source)
+        for module in (write.key.module, *(site.module for site in run.context.calls))
+    )
 
 
 def _is_bounded(run: Run, guard: Guard, write: Write) -> bool:
@@ -111,7 +139,10 @@ def _is_bounded(run: Run, guard: Guard, write: Write) -> bool:
         return True
     if any(literal > 0 and run.condition_of(literal).kind == "some" for literal in guard):
         return True
-    return any(_selects(run, number) for number in logic.tests(run, logic.reduce(run, guard, frozenset()) or guard))
+    return any(
+        _selects(run, number)
+        for number in logic.tests(run, logic.reduce(run, guard, frozenset()) or guard)
+    )
 
 
 def _selects(run: Run, number: int) -> bool:
@@ -120,10 +151,23 @@ def _selects(run: Run, number: int) -> bool:
         return type(value).__name__ == "Lazy"
     if value.type == "pick":
         return True
-    if value.type == "shape" or (value.test is None and value.owner is not None and value.call is None and value.name.endswith(("['content']", "['text']", ".content", "[]"))):
+    if value.type == "shape" or (
+        value.test is None
+        and value.owner is not None
+        and value.call is None
+        and value.name.endswith(("['content']", "['text']", ".content", "[]"))
+    ):
         return False
-    if value.test and value.test[0] == "==" and getattr(value.test[2], "value", "") in (*_EVERY_TURN, None):
+    if (
+        value.test
+        and value.test[0] == "=="
+        and getattr(value.test[2], "value", "") in (*_EVERY_TURN, None)
+    ):
         return False
-    if value.test and value.test[0] == "in" and getattr(value.test[1], "value", "") in ("content", "text", "role"):
+    if (
+        value.test
+        and value.test[0] == "in"
+        and getattr(value.test[1], "value", "") in ("content", "text", "role")
+    ):
         return False
     return any(unknown.type == "int" or "[]" in unknown.name for unknown in ancestry(run, value))

@@ -7,7 +7,23 @@ from collections import Counter
 
 from prefixlint.evaluate import limits, logic, mappings, objects, sequences, text
 from prefixlint.evaluate.libraries.data import EXACT_TEXT
-from prefixlint.evaluate.values import ABSENT, Choice, Const, Func, Lazy, Map, Native, Obj, Origin, Piece, Seq, Site, Text, Unknown, Value
+from prefixlint.evaluate.values import (
+    ABSENT,
+    Choice,
+    Const,
+    Func,
+    Lazy,
+    Map,
+    Native,
+    Obj,
+    Origin,
+    Piece,
+    Seq,
+    Site,
+    Text,
+    Unknown,
+    Value,
+)
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, Part
 from prefixlint.reading.causes import Causes
 from prefixlint.reading.dependence import Carried, Hop
@@ -32,13 +48,25 @@ class PartReader:
         merged: list[Part] = []
         for part in self.parts:
             last = merged[-1] if merged else None
-            if last and last.text is not None and part.text is not None and not (last.causes or part.causes) and last.guard == part.guard:
+            if (
+                last
+                and last.text is not None
+                and part.text is not None
+                and not (last.causes or part.causes)
+                and last.guard == part.guard
+            ):
                 merged[-1] = Part(last.text + part.text, last.lifetime, last.guard, last.optional)
             else:
                 merged.append(part)
         return tuple(merged)
 
-    def _add(self, string: str | None, lifetime: Lifetime = Lifetime.FIXED, causes: list[Cause] | None = None, reason: str = "") -> None:
+    def _add(
+        self,
+        string: str | None,
+        lifetime: Lifetime = Lifetime.FIXED,
+        causes: list[Cause] | None = None,
+        reason: str = "",
+    ) -> None:
         own = self.run.context.guard - self.start
         if string is not None and sequences.repeats(self.run, own):
             self.parts.append(Part(string, lifetime, own, True))
@@ -49,7 +77,9 @@ class PartReader:
         self.run.memo["characters"] = self.run.memo.get("characters", 0) + len(string)
         if self.run.memo["characters"] > 4 * limits.TEXT_CHARACTERS:
             self.run.limits["the size of a request"] = None
-            self._add(None, Lifetime.UNKNOWN, reason="the limit on the size of a request was reached")
+            self._add(
+                None, Lifetime.UNKNOWN, reason="the limit on the size of a request was reached"
+            )
         elif string:
             self._add(json.dumps(string, ensure_ascii=False)[1:-1] if self._escape else string)
 
@@ -62,7 +92,16 @@ class PartReader:
             self._add("", max((c.lifetime for c in causes), key=lambda t: t.rank), causes)
 
     def origins(self, origins: tuple[Origin, ...], hops: tuple[Hop, ...] = ()) -> None:
-        self.note(self._from([Carried(o, o.guard) for o in origins if o.kind not in (CauseKind.WINDOW, CauseKind.EDIT)], hops))
+        self.note(
+            self._from(
+                [
+                    Carried(o, o.guard)
+                    for o in origins
+                    if o.kind not in (CauseKind.WINDOW, CauseKind.EDIT)
+                ],
+                hops,
+            )
+        )
 
     def _from(self, carried: list[Carried], hops: tuple[Hop, ...]) -> list[Cause]:
         found = (self.causes.of_origin(c, self.run.context.guard, hops) for c in carried)
@@ -74,7 +113,9 @@ class PartReader:
         self._visits[value] += 1
         if run.memo["visits"] > limits.READ_PARTS:
             run.limits["the size of a request"] = None
-        elif self._visits[value] <= _REREADS or (not run.context.guard - self.start and type(value) is not Choice):
+        elif self._visits[value] <= _REREADS or (
+            not run.context.guard - self.start and type(value) is not Choice
+        ):
             return False
         self._add(None, Lifetime.UNKNOWN, reason="text with too many alternatives")
         return True
@@ -108,9 +149,15 @@ class PartReader:
 
     def _alternatives(self, value: Choice, hops: tuple[Hop, ...]) -> None:
         run = self.run
-        live = [(logic.reduce(run, guard, run.context.guard), option) for guard, option in value.options]
+        live = [
+            (logic.reduce(run, guard, run.context.guard), option) for guard, option in value.options
+        ]
         cases = [(guard, option) for guard, option in live if guard is not None]
-        cases = [(frozenset[int](), option) for guard, option in cases if not guard or len(cases) == 1 and not sequences.repeats(run, guard)][:1] or cases
+        cases = [
+            (frozenset[int](), option)
+            for guard, option in cases
+            if not guard or (len(cases) == 1 and not sequences.repeats(run, guard))
+        ][:1] or cases
         for position, (guard, option) in enumerate(cases):
             if not position:
                 self.note(self.causes.deciders(guard, hops))
@@ -123,7 +170,9 @@ class PartReader:
         elif EXACT_TEXT in value.members:
             self.origins(value.origins, hops)
             self.read(value.members[EXACT_TEXT], hops)
-        elif value not in self.causes.data and (source := logic.traced(self.run, value)) is not value:
+        elif (
+            value not in self.causes.data and (source := logic.traced(self.run, value)) is not value
+        ):
             self.holes.append((value, self.run.context.guard))
             self.read(source, hops)
         else:
@@ -138,7 +187,9 @@ class PartReader:
         varying = [cause.lifetime for cause in found if cause.kind is not CauseKind.JSON]
         lifetime = max([causes.analysis.lifetime(value), *varying], key=lambda t: t.rank)
         reason = found[0].what if varying else value.reason or f"the value of `{value.site.text}`"
-        if value.default is not None and text.is_text(logic.single(self.run, value.default) or ABSENT):
+        if value.default is not None and text.is_text(
+            logic.single(self.run, value.default) or ABSENT
+        ):
             reason += ", which has a default"
         self._add(None, lifetime, found, reason)
 
@@ -165,7 +216,11 @@ class PartReader:
             self._escape = False
             self.literal('"')
         elif isinstance(value, Func | Obj) or depth > _DEEPEST or type(value).__name__ == "Class":
-            self._add(None, Lifetime.FIXED if type(value) is not Obj else Lifetime.UNKNOWN, reason="a definition that the SDK turns into a schema")
+            self._add(
+                None,
+                Lifetime.FIXED if type(value) is not Obj else Lifetime.UNKNOWN,
+                reason="a definition that the SDK turns into a schema",
+            )
         elif not isinstance(value, Seq | Map):
             self.read(value)
         elif not self._spent(value):
@@ -175,7 +230,11 @@ class PartReader:
             else:
                 assert type(value) is Map
                 pairs = mappings.pairs(run, value)
-                entries = [(k, item) for k, item in pairs if depth or not marker_form(getattr(k, "value", ""))]  # type: ignore[misc]
+                entries = [
+                    (k, item)
+                    for k, item in pairs
+                    if depth or not marker_form(getattr(k, "value", ""))
+                ]  # type: ignore[misc]
                 origins = value.origins
             self.origins(origins)
             self.literal("[" if type(value) is Seq else "{")

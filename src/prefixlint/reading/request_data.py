@@ -27,9 +27,15 @@ def final_turn(causes: Causes, slots: list[Slot]) -> list[Slot]:
         guard = slot.guard - causes.base
         if slot.section != "messages" or (found and any(not f.guard - causes.base for f in found)):
             break
-        if slot.type == "marker" or slot.role == "system" or (slot.role == "assistant" and not found and not slot.stored):
+        if (
+            slot.type == "marker"
+            or slot.role == "system"
+            or (slot.role == "assistant" and not found and not slot.stored)
+        ):
             continue
-        if slot.role not in ("user", None) or sequences.repeats(run, guard - _within_block(causes, slot, slots)):
+        if slot.role not in ("user", None) or sequences.repeats(
+            run, guard - _within_block(causes, slot, slots)
+        ):
             break
         found.append(slot)
     return found
@@ -59,19 +65,34 @@ def collect(causes: Causes, slots: list[Slot]) -> None:
             is_field = value.owner is not None and not value.name.endswith(("()", "[]"))
             if value.pure and not is_field and (value.carries or value.name.endswith("[]")):
                 stack += value.deps
-            elif causes.is_born_in_request(value) and causes.analysis.lifetime(value) is Lifetime.UNKNOWN:
+            elif (
+                causes.is_born_in_request(value)
+                and causes.analysis.lifetime(value) is Lifetime.UNKNOWN
+            ):
                 causes.data.add(value)
 
 
-def selectors(causes: Causes, link: Link | None, tools: list[Slot], holes: list[tuple[Unknown, Guard]]) -> list[Cause]:
+def selectors(
+    causes: Causes, link: Link | None, tools: list[Slot], holes: list[tuple[Unknown, Guard]]
+) -> list[Cause]:
     """The parameters of the sending function that decide which tools are sent."""
     run = causes.run
     # Tools that are sent all together or not at all make two prefixes, not one for each user.
     shared = frozenset.intersection(*(slot.guard for slot in tools))
     decided = [run.condition_of(n) for slot in tools for n in logic.tests(run, slot.guard - shared)]
-    fetched = [hole.owner for hole, _ in holes if hole.name.endswith("()[]") and hole.owner and hole.owner.call]
-    questions = [(c.value, c.site, True) for c in decided if c.value and getattr(c.value, "type", "") != "shape"]
-    questions += [(value, call.site, False) for call in fetched if call.call for value in call.call.values]
+    fetched = [
+        hole.owner
+        for hole, _ in holes
+        if hole.name.endswith("()[]") and hole.owner and hole.owner.call
+    ]
+    questions = [
+        (c.value, c.site, True)
+        for c in decided
+        if c.value and getattr(c.value, "type", "") != "shape"
+    ]
+    questions += [
+        (value, call.site, False) for call in fetched if call.call for value in call.call.values
+    ]
     if link is None or not questions:
         return []
     candidates: dict[Value, str] = {}
@@ -79,13 +100,19 @@ def selectors(causes: Causes, link: Link | None, tools: list[Slot], holes: list[
         value = given.result or given if type(given) is Lazy else given
         value = value.stands_for or value if type(value := run.force(value)) is Obj else value
         if type(value) is Unknown and not _NOT_A_SELECTOR.search(name.lower()) and not value.kept:
-            if causes.analysis.lifetime(value) is Lifetime.UNKNOWN and not value.type.startswith("list"):
+            if causes.analysis.lifetime(value) is Lifetime.UNKNOWN and not value.type.startswith(
+                "list"
+            ):
                 candidates[value] = name
     found = []
     for value, site, decides in questions:
         behind = list(ancestry(run, value))
         selector = next((unknown for unknown in behind if unknown in candidates), None)
-        if selector and not any("tool" in unknown.name.lower() and unknown.parameter for unknown in behind):
+        if selector and not any(
+            "tool" in unknown.name.lower() and unknown.parameter for unknown in behind
+        ):
             causes.parameters.update([selector.parameter] if selector.parameter else ())
-            found.append(causes.of_data(selector, frozenset(), (), site, CauseKind.SELECTOR, decides))
+            found.append(
+                causes.of_data(selector, frozenset(), (), site, CauseKind.SELECTOR, decides)
+            )
     return found

@@ -14,7 +14,10 @@ _MOST_HOLES = 8
 
 
 def _place(span: Span) -> Description:
-    return {"filename": relative_path(span.path), "location": {"row": span.row, "column": span.column}}
+    return {
+        "filename": relative_path(span.path),
+        "location": {"row": span.row, "column": span.column},
+    }
 
 
 def _range(tokens: TokenRange) -> Description:
@@ -22,25 +25,50 @@ def _range(tokens: TokenRange) -> Description:
 
 
 def _part(part: Part) -> Description:
-    causes = [{"kind": c.kind, "what": c.what, "lifetime": c.lifetime, **_place(c.birth)} for c in part.causes]
-    return {"text": part.text, "lifetime": part.lifetime, "optional": part.optional, "reason": part.reason or None, "causes": causes}
+    causes = [
+        {"kind": c.kind, "what": c.what, "lifetime": c.lifetime, **_place(c.birth)}
+        for c in part.causes
+    ]
+    return {
+        "text": part.text,
+        "lifetime": part.lifetime,
+        "optional": part.optional,
+        "reason": part.reason or None,
+        "causes": causes,
+    }
 
 
 def _marker(marker: Marker, view: View) -> Description:
     ttl = view.rules.default_ttl if marker.ttl == "" else marker.ttl
-    return {"ttl": ttl, "placed_by": marker.placed_by, "conditional": marker.conditional, **_place(marker.span)}
+    return {
+        "ttl": ttl,
+        "placed_by": marker.placed_by,
+        "conditional": marker.conditional,
+        **_place(marker.span),
+    }
 
 
 def _lifetime(block: Block) -> Lifetime:
-    return max((part.lifetime for part in block.parts), key=lambda t: t.rank, default=Lifetime.FIXED)
+    return max(
+        (part.lifetime for part in block.parts), key=lambda t: t.rank, default=Lifetime.FIXED
+    )
 
 
 def _reuse_ends(view: View) -> int | None:
     """The first block that a later request cannot be counted on to read from the cache."""
-    varying = (n for n, b in enumerate(view.blocks) if _lifetime(b) is Lifetime.REQUEST and not b.stored)
+    varying = (
+        n for n, b in enumerate(view.blocks) if _lifetime(b) is Lifetime.REQUEST and not b.stored
+    )
     end = next(varying, len(view.blocks))
     if view.marks or view.provider == "anthropic":
-        end = max((m.position + 1 for m in view.marks if m.position < end or view.has_history and end >= view.first_message), default=0)
+        end = max(
+            (
+                m.position + 1
+                for m in view.marks
+                if m.position < end or (view.has_history and end >= view.first_message)
+            ),
+            default=0,
+        )
     return end if end < len(view.blocks) else None
 
 
@@ -54,7 +82,9 @@ def describe(view: View) -> Description:
             "optional": block.optional,
             "repeated": block.repeated,
             "lifetime": _lifetime(block),
-            "known_tokens": _range(view.tokens([(p.text, not p.optional) for p in block.parts if p.text])),
+            "known_tokens": _range(
+                view.tokens([(p.text, not p.optional) for p in block.parts if p.text])
+            ),
             "parts": [_part(part) for part in block.parts],
             "markers": [_marker(m, view) for at, m in view.written if at == position],
         }
@@ -89,32 +119,50 @@ def _at(place: Description) -> str:
 
 
 def _amount(tokens: Description) -> str:
-    return f"{tokens['low']:,}" + (f" to {tokens['high']:,}" if tokens["high"] != tokens["low"] else "")
+    return f"{tokens['low']:,}" + (
+        f" to {tokens['high']:,}" if tokens["high"] != tokens["low"] else ""
+    )
 
 
 def _lines(request: Description) -> list[str]:
-    kind = f"{request['sdk']} request" if request["sdk"] else "system prompt that reaches no visible call"
+    kind = (
+        f"{request['sdk']} request"
+        if request["sdk"]
+        else "system prompt that reaches no visible call"
+    )
     lines = [f"{_at(request)}: {kind}"]
     if request["callers"]:
         lines.append("  called from " + ", then ".join(map(_at, request["callers"])))
     doubt = "" if request["minimum_confirmed"] else " (not confirmed)"
     model = " or ".join(request["models"]) or "not known"
     model += " (not in the table)" if request["models"] and not request["in_model_table"] else ""
-    lines.append(f"  model {model}; minimum {_amount(request['minimum'])} tokens{doubt}; caching by {request['regime'] or 'a regime that is not known'}")
+    lines.append(
+        f"  model {model}; minimum {_amount(request['minimum'])} tokens{doubt}; caching by {request['regime'] or 'a regime that is not known'}"
+    )
     for position, block in enumerate(request["blocks"]):
         if position == request["reuse_ends_at_block"]:
             lines.append("  ---- reuse ends here ----")
         lines += _block_lines(block)
-    lines += [f"  not resolved: the limit on {limit} was reached" for limit in request["limits_reached"]]
+    lines += [
+        f"  not resolved: the limit on {limit} was reached" for limit in request["limits_reached"]
+    ]
     return lines
 
 
 def _block_lines(block: Description) -> list[str]:
-    name = block["role"] or "message" if block["section"] == "messages" else block["section"].removesuffix("s")
+    name = (
+        block["role"] or "message"
+        if block["section"] == "messages"
+        else block["section"].removesuffix("s")
+    )
     holes = [part for part in block["parts"] if part["text"] is None or part["causes"]]
     size = _amount(block["known_tokens"]) + ("+" if any(p["text"] is None for p in holes) else "")
     note = " (any number)" if block["repeated"] else " (optional)" if block["optional"] else ""
-    shown = " ".join("".join("{…}" if p["text"] is None else p["text"][:200] for p in block["parts"][:12]).split())
+    shown = " ".join(
+        "".join(
+            "{…}" if p["text"] is None else p["text"][:200] for p in block["parts"][:12]
+        ).split()
+    )
     excerpt = shown if len(shown) <= _EXCERPT else shown[: _EXCERPT - 1] + "…"
     lines = [f"  {name:<9} {block['lifetime']:<12} {size:>16} tokens  {excerpt}{note}"]
     details = dict.fromkeys(
@@ -125,8 +173,14 @@ def _block_lines(block: Description) -> list[str]:
     )
     ordered = sorted(details, key=lambda detail: detail.startswith(("unknown", "fixed", "deploy")))
     lines += [f"              {detail}" for detail in ordered[:_MOST_HOLES]]
-    lines += [f"              and {len(ordered) - _MOST_HOLES} more"] if len(ordered) > _MOST_HOLES else []
+    lines += (
+        [f"              and {len(ordered) - _MOST_HOLES} more"]
+        if len(ordered) > _MOST_HOLES
+        else []
+    )
     for marker in block["markers"]:
         maybe = ", if an option is on" if marker["conditional"] else ""
-        lines.append(f"  ==== marker ({marker['ttl'] or 'unknown TTL'}, {marker['placed_by']}{maybe}) at {_at(marker)}")
+        lines.append(
+            f"  ==== marker ({marker['ttl'] or 'unknown TTL'}, {marker['placed_by']}{maybe}) at {_at(marker)}"
+        )
     return lines

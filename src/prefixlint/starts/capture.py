@@ -55,7 +55,11 @@ class Capture:
         attempts = [(callee, arguments)]
         # The SDK's method may be handed to a thread or a retry wrapper, with its keywords.
         for position, (key, value, _) in enumerate(node[4]):
-            if key is None and position < len(arguments.args) and self._adapters_for(ir.dotted(value)):
+            if (
+                key is None
+                and position < len(arguments.args)
+                and self._adapters_for(ir.dotted(value))
+            ):
                 attempts.insert(0, (arguments.args[position], arguments.shifted(position + 1)))
         for target, given in attempts:
             for guard, option in logic.options(run, target):
@@ -64,19 +68,26 @@ class Capture:
                     if drafts is not None:
                         self._read(drafts)
                 if drafts is not None:
-                    response = run.unknown(arguments.site, "the model's response", name="response()")
+                    response = run.unknown(
+                        arguments.site, "the model's response", name="response()"
+                    )
                     return response if self.start.sends else calls.later(run, callee, arguments)
         return calls.later(run, callee, arguments)
 
     def _adapters_for(self, path: str) -> list[Adapter]:
         path = f".{path}"
-        return [a for a in self.adapters if any(path.endswith(f".{method}") for method in a.methods)]
+        return [
+            a for a in self.adapters if any(path.endswith(f".{method}") for method in a.methods)
+        ]
 
     def _drafts(self, callee: Value, arguments: Call, written: str) -> list[Draft] | None:
         run = self.run
         if type(callee) is Native and callee.kind == "partial":
             whole = arguments.shifted(0, tuple(callee.data.args[1:]))
-            whole.keywords, whole.sites = callee.data.keywords | whole.keywords, callee.data.sites | whole.sites
+            whole.keywords, whole.sites = (
+                callee.data.keywords | whole.keywords,
+                callee.data.sites | whole.sites,
+            )
             return self._drafts(logic.options(run, callee.data.args[0])[0][1], whole, written)
         own = type(callee) is Func
         if type(callee) is Func:

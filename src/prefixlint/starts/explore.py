@@ -19,7 +19,9 @@ from prefixlint.starts.capture import Capture, lifetime_at
 from prefixlint.starts.find import Start
 
 _CONTEXT_DEPTH = 2  # callers that are searched merely to see how a marked request is sent
-Path = list[tuple[Scope, frozenset[str]]]  # the callers, nearest first, and their names for the next
+Path = list[
+    tuple[Scope, frozenset[str]]
+]  # the callers, nearest first, and their names for the next
 
 
 @dataclass
@@ -36,7 +38,9 @@ class _View:
 
 
 class Explorer:
-    def __init__(self, project: Project, sources: dict[str, SourceRow], adapters: list[Adapter]) -> None:
+    def __init__(
+        self, project: Project, sources: dict[str, SourceRow], adapters: list[Adapter]
+    ) -> None:
         self.project, self.sources, self.adapters = project, sources, adapters
         self.steps = 0
 
@@ -48,7 +52,11 @@ class Explorer:
         budget = limits.STEPS_FOR_CALLERS_OF_MARKED if marked else limits.STEPS_FOR_CALLERS
         for view in queue:
             head = view.path[-1][0] if view.path else _runnable(start.scope)
-            if not view.wants_callers or len(view.path) >= limits.CALLER_DEPTH or self.steps > budget:
+            if (
+                not view.wants_callers
+                or len(view.path) >= limits.CALLER_DEPTH
+                or self.steps > budget
+            ):
                 continue
             for caller in callers.find(self.project, head)[: limits.CALLERS + 2]:
                 if runs >= limits.RUNS or self.steps > budget:
@@ -56,7 +64,9 @@ class Explorer:
                 if caller[0] is start.scope or any(caller[0] is scope for scope, _ in view.path):
                     continue
                 runs += 1
-                if len(view.children) < limits.CALLERS and (child := self._view(start, [*view.path, caller], budget)):
+                if len(view.children) < limits.CALLERS and (
+                    child := self._view(start, [*view.path, caller], budget)
+                ):
                     view.children.append(child)
                     queue.append(child)
         return _distinct(root.leaves()) if root else []
@@ -67,18 +77,28 @@ class Explorer:
         # A run that was cut short knows less than the one without this caller.
         if not requests or (path and capture.run.exhausted):
             return None
-        if self.steps < limits.STEPS_FOR_CALLERS and any(_keeps_history(request) for request in requests):
+        if self.steps < limits.STEPS_FOR_CALLERS and any(
+            _keeps_history(request) for request in requests
+        ):
             # What a method does to its history after the call shows in the call that follows.
-            rewrites = tuple(c for r in self._run(start, path, limits.STEPS_FOR_CALLERS, twice=True).requests for c in r.history)
-            requests = [replace(request, history=request.history or rewrites) for request in requests]
+            rewrites = tuple(
+                c
+                for r in self._run(start, path, limits.STEPS_FOR_CALLERS, twice=True).requests
+                for c in r.history
+            )
+            requests = [
+                replace(request, history=request.history or rewrites) for request in requests
+            ]
         head = path[-1][0] if path else start.scope
         open_parameters = {name for scope, name in capture.parameters if scope is head}
         varies = any(_lasting_cause(request) for request in requests)
         marked = any(map(_is_marked, requests))
         unsent = not requests[0].sending.loop and len(path) < _CONTEXT_DEPTH
-        wants = bool(open_parameters - {"self"}) or head.name == "__init__" and varies
-        wants = wants or (unsent and (bool(open_parameters) or ((marked or varies) and start.sends)))
-        return _View(path, requests, wants or head.parent is not None and head.parent.is_function)
+        wants = bool(open_parameters - {"self"}) or (head.name == "__init__" and varies)
+        wants = wants or (
+            unsent and (bool(open_parameters) or ((marked or varies) and start.sends))
+        )
+        return _View(path, requests, wants or (head.parent is not None and head.parent.is_function))
 
     def _run(self, start: Start, path: Path, allowance: int, twice: bool = False) -> Capture:
         # A run's values form cycles. Collecting between runs never visits what stays loaded.
@@ -126,7 +146,8 @@ def _keeps_history(request: Request) -> bool:
 def _lasting_cause(request: Request) -> bool:
     """Whether a caller could show that something made in `__init__` is made for each call."""
     return any(
-        cause.kind in (CauseKind.CLOCK, CauseKind.RANDOM) and cause.lifetime is Lifetime.CONVERSATION
+        cause.kind in (CauseKind.CLOCK, CauseKind.RANDOM)
+        and cause.lifetime is Lifetime.CONVERSATION
         for block in request.blocks
         if block.section != "messages"
         for part in block.parts

@@ -22,7 +22,9 @@ _SYSTEM_TEXT = (
     r"Role\.system\b", r"role=[\w.]*system", r"from_system\(", r"cache_control",
     *(rf"{keyword}=" for keyword in SYSTEM_KEYWORDS),
 )  # fmt: skip
-_SYSTEM_CLASS = re.compile(r"(?:System|Developer)(?:Chat|Prompt)?(?:Message|Part|Content)(?:Param)?$|^from_system$")
+_SYSTEM_CLASS = re.compile(
+    r"(?:System|Developer)(?:Chat|Prompt)?(?:Message|Part|Content)(?:Param)?$|^from_system$"
+)
 _PROMPT_NAME = re.compile(r"system|prompt|instruction|preamble|persona|^sys_", re.IGNORECASE)
 _AGENT_NAME = re.compile(r"[Aa]gent|[Aa]ssistant|Model|Chat|LLM|Config|Crew|Team|Options|Bot")
 _REQUEST_KEYWORDS = ("messages", "model", "prompt", "user", "max_tokens", "temperature")
@@ -56,7 +58,9 @@ class Finder:
         return [a for a in self.adapters if not a.words or any(word in source for word in a.words)]
 
     def may_hold_start(self, source: str) -> bool:
-        return any(pattern.search(source) for pattern in self._patterns(source)) or self._is_loose(source)
+        return any(pattern.search(source) for pattern in self._patterns(source)) or self._is_loose(
+            source
+        )
 
     def _is_loose(self, source: str) -> bool:
         """A call through an alias shows only by its keywords."""
@@ -69,13 +73,24 @@ class Finder:
             match[1]: adapter
             for adapter in present
             for method in adapter.methods
-            for pattern in (rf"\b(\w+) = [^\n=]*{re.escape(method)}\s*(?:$|,)", rf"\b{re.escape(method)} as (\w+)")
+            for pattern in (
+                rf"\b(\w+) = [^\n=]*{re.escape(method)}\s*(?:$|,)",
+                rf"\b{re.escape(method)} as (\w+)",
+            )
             if method in source
             for match in re.finditer(pattern, source, re.MULTILINE)
         }
-        patterns = [*self._patterns(source), self._loose, *(re.compile(rf"\b{name}\(") for name in aliases)]
-        scopes = {module.scope_at(match.start()) for pattern in patterns for match in pattern.finditer(source)}
-        found = []
+        patterns = [
+            *self._patterns(source),
+            self._loose,
+            *(re.compile(rf"\b{name}\(") for name in aliases),
+        ]
+        scopes = {
+            module.scope_at(match.start())
+            for pattern in patterns
+            for match in pattern.finditer(source)
+        }
+        found: list[Start] = []
         for scope in sorted(scopes, key=lambda scope: scope.node[1]):
             found += _Search(scope, present, aliases).starts()
         return found
@@ -101,16 +116,27 @@ class _Search:
     def _call(self, node: Node) -> Start | None:
         if node[0] != ir.CALL:
             return None
-        for part in (node[3], *(value for _, value, _ in node[4] if value[0] in (ir.ATTR, ir.NAME))):
+        for part in (
+            node[3],
+            *(value for _, value, _ in node[4] if value[0] in (ir.ATTR, ir.NAME)),
+        ):
             path = "." + re.sub(r"\.with_(?:raw|streaming)_response", "", ir.dotted(part))
             if part[0] == ir.CALL or (part is not node[3] and len(node[4]) < 2):
                 continue
-            adapter = next((a for a in self.adapters if path.endswith(tuple(f".{m}" for m in a.methods))), None)
-            if adapter := adapter or (self.aliases.get(ir.last_name(part)) if part is node[3] else None):
+            adapter = next(
+                (a for a in self.adapters if path.endswith(tuple(f".{m}" for m in a.methods))), None
+            )
+            if adapter := adapter or (
+                self.aliases.get(ir.last_name(part)) if part is node[3] else None
+            ):
                 if part is node[3] or adapter.sends:
                     return Start("call", self.scope, node, node, adapter.sends)
         keywords = {key for key, _, _ in node[4]}
-        if "messages" in keywords and {"model", "modelId"} & keywords or ("**" in keywords and ir.last_name(node[3]) in ("create", "stream") and ir.dotted(node[3]).count(".") < 3):
+        if ("messages" in keywords and {"model", "modelId"} & keywords) or (
+            "**" in keywords
+            and ir.last_name(node[3]) in ("create", "stream")
+            and ir.dotted(node[3]).count(".") < 3
+        ):
             return Start("call", self.scope, node, node, sends=True)
         return None
 
@@ -121,10 +147,22 @@ class _Search:
             name = ir.last_name(node[3])
             for key, value, _ in node[4]:
                 general = key in ("instructions", "instruction", "system", "backstory")
-                if key not in SYSTEM_KEYWORDS or value[0] == ir.CONST or (general and not self._is_for_model(node, key)):
+                if (
+                    key not in SYSTEM_KEYWORDS
+                    or value[0] == ir.CONST
+                    or (general and not self._is_for_model(node, key))
+                ):
                     continue
                 # A parameter that is merely handed on is found where it is given.
-                if name[:1].isupper() or name.startswith("create_") or not self._is_parameter(ir.base(value) if value[0] == ir.ATTR and ir.dotted(value)[:5] != "self." else value):
+                if (
+                    name[:1].isupper()
+                    or name.startswith("create_")
+                    or not self._is_parameter(
+                        ir.base(value)
+                        if value[0] == ir.ATTR and ir.dotted(value)[:5] != "self."
+                        else value
+                    )
+                ):
                     return Start("keyword", self.scope, node, node)
         elif node[0] == ir.ITEMS and any(_is_marked(item) for item in node[4]):
             if "system" in (self._name_around(node) or self.scope.name).lower():
@@ -134,7 +172,9 @@ class _Search:
     def _is_for_model(self, call: Node, key: str) -> bool:
         """`system=` and `instructions=` have other uses too."""
         if key == "system":
-            return any(other in _REQUEST_KEYWORDS for other, _, _ in call[4]) or call[4][0][0] is None
+            return (
+                any(other in _REQUEST_KEYWORDS for other, _, _ in call[4]) or call[4][0][0] is None
+            )
         return bool(_AGENT_NAME.search(ir.last_name(call[3])))
 
     def _is_parameter(self, value: Node) -> bool:
@@ -149,7 +189,9 @@ class _Search:
         """The list that a system message goes into, which tells whether it leads."""
         name, node = self._name_around(message), message
         if name:
-            uses = (n for n in self.nodes if n[0] == ir.NAME and n[3] == name and n[1] >= message[2])
+            uses = (
+                n for n in self.nodes if n[0] == ir.NAME and n[3] == name and n[1] >= message[2]
+            )
             node = next((n for n in uses if self._widest(n) is not n or self._is_added(n)), message)
         node = self._widest(node)
         parent = self.parents.get(id(node))
@@ -159,19 +201,30 @@ class _Search:
             return None
         if node[0] in (ir.ITEMS, ir.BINARY) and node is not message:
             return Start("list", self.scope, node, message)
-        logged = parent and parent[0] == ir.CALL and not _PROMPT_NAME.search(ir.last_name(parent[3]))
-        return Start("message", self.scope, message, message, named=self._is_named(name) and not logged)
+        logged = (
+            parent and parent[0] == ir.CALL and not _PROMPT_NAME.search(ir.last_name(parent[3]))
+        )
+        return Start(
+            "message", self.scope, message, message, named=self._is_named(name) and not logged
+        )
 
     def _is_named(self, name: str) -> bool:
         return bool(_PROMPT_NAME.search(name) or _PROMPT_NAME.search(self.scope.name))
 
     def _is_added(self, node: Node) -> bool:
         parent = self.parents.get(id(node))
-        return bool(parent and parent[0] == ir.CALL and parent[3][0] == ir.ATTR and parent[3][4] in _ADDERS)
+        return bool(
+            parent and parent[0] == ir.CALL and parent[3][0] == ir.ATTR and parent[3][4] in _ADDERS
+        )
 
     def _widest(self, node: Node) -> Node:
         widest = node
-        while (parent := self.parents.get(id(node))) and parent[0] in (ir.ITEMS, ir.BINARY, ir.TERNARY, ir.STAR):
+        while (parent := self.parents.get(id(node))) and parent[0] in (
+            ir.ITEMS,
+            ir.BINARY,
+            ir.TERNARY,
+            ir.STAR,
+        ):
             if parent[0] == ir.ITEMS and parent[3] != "list":
                 break
             node = parent
@@ -189,24 +242,46 @@ def _names_system(node: Node) -> bool:
     if node[0] == ir.CONST:
         return node[3] in ("system", "developer")
     name = ir.dotted(node).lower().removesuffix(".value")
-    return node[0] in (ir.ATTR, ir.NAME) and (name.endswith(".system") or ("system" in name and "role" in name))
+    return node[0] in (ir.ATTR, ir.NAME) and (
+        name.endswith(".system") or ("system" in name and "role" in name)
+    )
 
 
 def _is_system_message(node: Node) -> bool:
     """A system message whose content is not a mere literal."""
     if node[0] == ir.DICT:
         entries = {key[3]: value for key, value in node[3] if key and key[0] == ir.CONST}
-        return "role" in entries and _names_system(entries["role"]) and entries.get("content", [ir.CONST])[0] != ir.CONST
+        return (
+            "role" in entries
+            and _names_system(entries["role"])
+            and entries.get("content", [ir.CONST])[0] != ir.CONST
+        )
     if node[0] == ir.ITEMS:
-        return node[3] == "tuple" and len(node[4]) == 2 and node[4][0][0] == ir.CONST and node[4][0][3] == "system" and node[4][1][0] in (ir.TEXT, ir.BINARY, ir.CALL)
+        return (
+            node[3] == "tuple"
+            and len(node[4]) == 2
+            and node[4][0][0] == ir.CONST
+            and node[4][0][3] == "system"
+            and node[4][1][0] in (ir.TEXT, ir.BINARY, ir.CALL)
+        )
     if node[0] != ir.CALL or all(value[0] == ir.CONST for _, value, _ in node[4]):
         return False
     name = ir.last_name(node[3])
     role = next((value for key, value, _ in node[4] if key == "role"), None)
-    if role is None and re.search("Message|Msg|Turn", name) and name[:1].isupper() and node[4][0][0] is None:
+    if (
+        role is None
+        and re.search("Message|Msg|Turn", name)
+        and name[:1].isupper()
+        and node[4][0][0] is None
+    ):
         role = node[4][0][1]
-    return bool(_SYSTEM_CLASS.search(name) or (role and _names_system(role) and (name[:1].isupper() or name == "dict")))
+    return bool(
+        _SYSTEM_CLASS.search(name)
+        or (role and _names_system(role) and (name[:1].isupper() or name == "dict"))
+    )
 
 
 def _is_marked(node: Node) -> bool:
-    return node[0] == ir.DICT and any(key and key[0] == ir.CONST and key[3] == "cache_control" for key, _ in node[3])
+    return node[0] == ir.DICT and any(
+        key and key[0] == ir.CONST and key[3] == "cache_control" for key, _ in node[3]
+    )

@@ -2,7 +2,18 @@
 
 from __future__ import annotations
 
-from prefixlint.evaluate import attributes, calls, classes, formatting, limits, logic, methods, objects, sequences, text
+from prefixlint.evaluate import (
+    attributes,
+    calls,
+    classes,
+    formatting,
+    limits,
+    logic,
+    methods,
+    objects,
+    sequences,
+    text,
+)
 from prefixlint.evaluate.libraries.registry import Model, model
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import (
@@ -27,14 +38,24 @@ from prefixlint.evaluate.values import (
 )
 
 _PREFIX = "builtins."
-_TYPE_NAMES = {"Mapping": "dict", "Dict": "dict", "List": "list", "Sequence": "list", "MutableMapping": "dict"}
+_TYPE_NAMES = {
+    "Mapping": "dict",
+    "Dict": "dict",
+    "List": "list",
+    "Sequence": "list",
+    "MutableMapping": "dict",
+}
 
 
 def _collection(kind: str) -> Model:
     def make(run: Run, call: Call) -> Value:
         if not call.args:
             return run.seq(call.site, kind=kind)
-        return sequences.gather(run, call.args[0], call.site_of(0), kind) if kind != "set" else _set(run, call)
+        return (
+            sequences.gather(run, call.args[0], call.site_of(0), kind)
+            if kind != "set"
+            else _set(run, call)
+        )
 
     return make
 
@@ -93,7 +114,10 @@ def _zip(run: Run, call: Call) -> Value:
         rows = zip(*(column.items for column in columns), strict=False)
         result.items = [Item(run.seq(site, [item.value for item in row], "tuple")) for row in rows]
     else:
-        cells = [logic.variants(run, site, [i.value for i in c.items[: limits.VARIANTS]]) for c in columns]
+        cells = [
+            logic.variants(run, site, [i.value for i in c.items[: limits.VARIANTS]])
+            for c in columns
+        ]
         result.items = [sequences.stretch(run, site, run.seq(site, cells, "tuple"))]
     return result
 
@@ -106,10 +130,16 @@ def _range(run: Run, call: Call) -> Value:
         known = range(*numbers)
         if not known[limits.UNROLLED :]:
             return run.seq(site, map(Const, known))
-    measured = bounds[0].members.get(sequences.LENGTH_OF) if len(bounds) == 1 and type(bounds[0]) is Unknown else None
+    measured = (
+        bounds[0].members.get(sequences.LENGTH_OF)
+        if len(bounds) == 1 and type(bounds[0]) is Unknown
+        else None
+    )
     if measured:
         items, _ = sequences.items_of(run, measured, site)
-        return Seq(site, run.context, [Item(_position(run, site, item), item.guard) for item in items])
+        return Seq(
+            site, run.context, [Item(_position(run, site, item), item.guard) for item in items]
+        )
     result = sequences.of_unknown_length(run, site, run.unknown(site, "a counter", type="int"))
     result.items[0].guard |= {run.condition("some", site)}
     return result
@@ -122,7 +152,9 @@ def _len(run: Run, call: Call) -> Value:
             return Const(len(string))
         if type(value) is Seq:
             run.touch(value)
-            growing = any(loop.repeating and loop not in value.born.loops for loop in run.context.loops)
+            growing = any(
+                loop.repeating and loop not in value.born.loops for loop in run.context.loops
+            )
             if not growing and not any(item.guard for item in value.items):
                 return Const(len(value.items))
         length = run.derived(call.site, value, carries=False, type="int", name="len()")
@@ -150,9 +182,17 @@ def _filter(run: Run, call: Call) -> Value | None:
     result = sequences.gather(run, call.args[1], call.site_of(1))
     items, result.items = result.items, []
     for item in items:
-        tested = item.value if call.args[0] is NONE else calls.later(run, call.args[0], Call(call.site, [item.value]))
+        tested = (
+            item.value
+            if call.args[0] is NONE
+            else calls.later(run, call.args[0], Call(call.site, [item.value]))
+        )
         if (verdict := logic.truth(run, tested, call.site)) is not False:
-            result.items.append(Item(item.value, item.guard | (ALWAYS if verdict is True else {verdict}), item.stored))
+            result.items.append(
+                Item(
+                    item.value, item.guard | (ALWAYS if verdict is True else {verdict}), item.stored
+                )
+            )
     return result
 
 
@@ -162,7 +202,9 @@ def _next(run: Run, call: Call) -> Value:
     result = call.get(1) or ABSENT
     for item in reversed(items[: limits.ALTERNATIVES]):
         repeating = sequences.repeats(run, item.guard)
-        guard = item.guard - repeating | ({run.condition("some", call.site)} if repeating else ALWAYS)
+        guard = item.guard - repeating | (
+            {run.condition("some", call.site)} if repeating else ALWAYS
+        )
         result = item.value if result is ABSENT else logic.when(run, guard, item.value, result)
     return result
 
@@ -173,14 +215,20 @@ def _str(run: Run, call: Call) -> Value:
         value = objects.as_text(run, value, call.site)
         if type(value) is Unknown and value.volatile:
             return run.derived(call.site, value, volatile=True, type="str")
-        return value if text.is_text(value) else text.build(run, call.site, [text.piece(value, None)])
+        return (
+            value if text.is_text(value) else text.build(run, call.site, [text.piece(value, None)])
+        )
 
     return logic.each(run, call.args[0], show) if call.args else EMPTY
 
 
 @model("format", _PREFIX)
 def _format(run: Run, call: Call) -> Value | None:
-    return formatting.with_spec(run, call.args[0], call.args[1], call.site) if len(call.args) == 2 else _str(run, call)
+    return (
+        formatting.with_spec(run, call.args[0], call.args[1], call.site)
+        if len(call.args) == 2
+        else _str(run, call)
+    )
 
 
 @model("int float round abs", _PREFIX)
@@ -190,7 +238,9 @@ def _number(run: Run, call: Call) -> Value:
     number = Const(int(known)) if str(known).isdecimal() and len(str(known)) < 16 else None
     if number and type(value) is Const:
         return number
-    return run.derived(call.site, value, type="int", default=number, volatile=getattr(value, "volatile", False))
+    return run.derived(
+        call.site, value, type="int", default=number, volatile=getattr(value, "volatile", False)
+    )
 
 
 @model("builtins.repr builtins.hex builtins.bytes builtins.ascii pprint.pformat")
@@ -210,7 +260,9 @@ def _bool(run: Run, call: Call) -> Value:
 
 def _type_name(value: Value) -> str:
     if type(value) is Unknown:
-        return value.type.partition("[")[0] if value.type.partition("[")[0] in ("str", "dict") else ""
+        return (
+            value.type.partition("[")[0] if value.type.partition("[")[0] in ("str", "dict") else ""
+        )
     if type(value) is Seq:
         return value.kind if value.kind in ("set", "tuple") else "list"
     if type(value) is Const:
@@ -236,14 +288,23 @@ def _isinstance(run: Run, call: Call) -> Value | None:
             return False
         elif type(kind) is Unknown and (name := kind.name.rpartition(".")[2]):
             name = _TYPE_NAMES.get(name, name)
-            if type(value) is Unknown and value.call and value.external and value.name.endswith("Message()"):
+            if (
+                type(value) is Unknown
+                and value.call
+                and value.external
+                and value.name.endswith("Message()")
+            ):
                 return value.name.endswith(f".{name}()") or name == "BaseMessage"
-            if name in ("str", "dict", "list", "tuple", "set", "int") and (own or isinstance(value, Obj | Func)):
+            if name in ("str", "dict", "list", "tuple", "set", "int") and (
+                own or isinstance(value, Obj | Func)
+            ):
                 return own == name or (own == "tuple" and kind.name.endswith("Sequence"))
             if own and name[0].isupper() and not kind.name.startswith(("typing", "collections")):
                 return False
         if ("isinstance", value, kind) not in run.memo:
-            run.memo["isinstance", value, kind] = run.derived(call.site, value, carries=False, type="shape")
+            run.memo["isinstance", value, kind] = run.derived(
+                call.site, value, carries=False, type="shape"
+            )
         return logic.truth(run, run.memo["isinstance", value, kind], call.site)
 
     verdicts = (
@@ -272,7 +333,10 @@ def _getattr(run: Run, call: Call) -> Value | None:
     name = text.string(run, call.get(1))
     if name is None:
         return run.unknown(call.site, "an attribute whose name is not known", *call.values)
-    if len(call.args) == 3 and _type_name(logic.single(run, call.args[0]) or ABSENT) not in ("", "ellipsis"):
+    if len(call.args) == 3 and _type_name(logic.single(run, call.args[0]) or ABSENT) not in (
+        "",
+        "ellipsis",
+    ):
         return call.args[2]
     return attributes.attribute_now(run, call.args[0], name, call.site)
 
@@ -312,7 +376,9 @@ def _super(run: Run, call: Call) -> Value | None:
         found = objects.get(run, instance, name, site, after=owner)
         if name == "__init__" and isinstance(found, Func | Native):
             target: Value = found
-            return Native("initialiser", call=lambda given: calls.call(run, target, given), at_once=True)
+            return Native(
+                "initialiser", call=lambda given: calls.call(run, target, given), at_once=True
+            )
         return found
 
     return Native("super", member=member)

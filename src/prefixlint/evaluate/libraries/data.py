@@ -10,7 +10,19 @@ from typing import Any
 from prefixlint.evaluate import limits, logic, objects, text
 from prefixlint.evaluate.libraries.registry import Model, model
 from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import NONE, Call, Const, Map, Native, Obj, Seq, Site, Unknown, Value, constant
+from prefixlint.evaluate.values import (
+    NONE,
+    Call,
+    Const,
+    Map,
+    Native,
+    Obj,
+    Seq,
+    Site,
+    Unknown,
+    Value,
+    constant,
+)
 from prefixlint.findings import RepairKind
 from prefixlint.prompt.request import CauseKind, Lifetime
 
@@ -36,7 +48,11 @@ def _yaml(source: str) -> Any:
 def _parser(parse: Callable[[str], Any]) -> Model:
     def load(run: Run, call: Call) -> Value | None:
         def one(source: Value) -> Value:
-            source = logic.single(run, source.data) or NONE if type(source) is Native and source.kind == "file" else source
+            source = (
+                logic.single(run, source.data) or NONE
+                if type(source) is Native and source.kind == "file"
+                else source
+            )
             if type(source) is Unknown and DUMPED in source.members:
                 return source.members[DUMPED]
             try:
@@ -107,7 +123,9 @@ def _mappings_in(run: Run, value: Value, depth: int = 4) -> tuple[int, bool]:
         elif type(option) is Map:
             run.touch(option)
             grade = max(grade, _OPEN if option.rest or option.extra else _FIXED)
-            string_keys &= not (option.rest or option.extra) and all(type(k) is str for k in option.entries)
+            string_keys &= not (option.rest or option.extra) and all(
+                type(k) is str for k in option.entries
+            )
             inner = list(option.entries.values())
         elif type(option) is Seq:
             run.touch(option)
@@ -127,9 +145,17 @@ def _dumper(library: str) -> Model:
         value, site = call.get(0, "obj"), call.site
         if value is None:
             return None
-        options = logic.single(run, call.get(2 if library == "orjson" else None, "option", "sort_keys") or NONE)
-        is_sorted = call.open is not None or (_names_sorting(run, options) if library == "orjson" else logic.truth(run, options or Const(True), site) is not False)
-        result = run.derived(site, value, type="json" if not is_sorted else "sorted json", name="json")
+        options = logic.single(
+            run, call.get(2 if library == "orjson" else None, "option", "sort_keys") or NONE
+        )
+        is_sorted = call.open is not None or (
+            _names_sorting(run, options)
+            if library == "orjson"
+            else logic.truth(run, options or Const(True), site) is not False
+        )
+        result = run.derived(
+            site, value, type="json" if not is_sorted else "sorted json", name="json"
+        )
         result.members[DUMPED] = value
         if library == "json" and (exact := _exact(run, call, value, is_sorted)) is not None:
             result.members[EXACT_TEXT] = exact
@@ -137,7 +163,16 @@ def _dumper(library: str) -> Model:
         if grade != _NONE:
             repair = (RepairKind.SORT_KEYS, string_keys, library)
             what = "JSON without sorted keys"
-            result.origins = (run.origin(CauseKind.JSON, what, site, lifetime=Lifetime.FIXED if grade == _FIXED else Lifetime.UNKNOWN, weak=grade == _FIXED, repair=repair),)
+            result.origins = (
+                run.origin(
+                    CauseKind.JSON,
+                    what,
+                    site,
+                    lifetime=Lifetime.FIXED if grade == _FIXED else Lifetime.UNKNOWN,
+                    weak=grade == _FIXED,
+                    repair=repair,
+                ),
+            )
         return result
 
     return dump
@@ -153,8 +188,16 @@ def _names_sorting(run: Run, option: Value | None) -> bool:
 
 def _exact(run: Run, call: Call, value: Value, is_sorted: bool) -> Value | None:
     try:
-        given = {key: _python(run, option) for key, option in call.keywords.items() if key not in ("obj", "default")}
-        if not given.keys() <= {"indent", "separators", "ensure_ascii", "sort_keys"} or len(str(given)) > 120 or str(given.get("indent"))[2:].isdecimal():
+        given = {
+            key: _python(run, option)
+            for key, option in call.keywords.items()
+            if key not in ("obj", "default")
+        }
+        if (
+            not given.keys() <= {"indent", "separators", "ensure_ascii", "sort_keys"}
+            or len(str(given)) > 120
+            or str(given.get("indent"))[2:].isdecimal()
+        ):
             return None
         return text.build(run, call.site, [json.dumps(_python(run, value), **given)])
     except (_NotConstant, TypeError, ValueError):

@@ -9,7 +9,18 @@ from fnmatch import fnmatchcase
 from prefixlint.evaluate import attributes, logic, sequences, text
 from prefixlint.evaluate.libraries.registry import Model, model
 from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import NONE, Call, Const, ModuleRef, Native, Piece, Seq, Site, Value, constant
+from prefixlint.evaluate.values import (
+    NONE,
+    Call,
+    Const,
+    ModuleRef,
+    Native,
+    Piece,
+    Seq,
+    Site,
+    Value,
+    constant,
+)
 from prefixlint.findings import RepairKind
 from prefixlint.prompt.request import CauseKind, Lifetime
 
@@ -68,7 +79,11 @@ def read(run: Run, location: Value, site: Site) -> Value:
         else:
             reason = "a file that is not part of the project"
             cases.append((guard, run.unknown(site, reason, location, type="str", name="file")))
-    return logic.choose(cases) if cases else run.unknown(site, "a file that is not known", location, type="str")
+    return (
+        logic.choose(cases)
+        if cases
+        else run.unknown(site, "a file that is not known", location, type="str")
+    )
 
 
 def _file(run: Run, location: Value, site: Site) -> Value:
@@ -120,21 +135,39 @@ def _entries(run: Run, folder: Value, how: str, call: Call) -> Seq:
     site = call.site
     what = "the order of a directory listing"
     repair = (RepairKind.SORT, True, "")
-    origin = run.origin(CauseKind.ORDER, what, site, lifetime=Lifetime.DEPLOY, weak=True, repair=repair)
-    spelled, pattern = text.string(run, folder), text.string(run, call.get(0) if how == "glob" else Const("*"))
-    found = locate(run, spelled, site) if spelled and how != "rglob" and pattern and "/" not in pattern else None
-    names = [n for n in run.project.entries(found) or () if fnmatchcase(n, pattern or "")] if found else []
+    origin = run.origin(
+        CauseKind.ORDER, what, site, lifetime=Lifetime.DEPLOY, weak=True, repair=repair
+    )
+    spelled, pattern = (
+        text.string(run, folder),
+        text.string(run, call.get(0) if how == "glob" else Const("*")),
+    )
+    found = (
+        locate(run, spelled, site)
+        if spelled and how != "rglob" and pattern and "/" not in pattern
+        else None
+    )
+    names = (
+        [n for n in run.project.entries(found) or () if fnmatchcase(n, pattern or "")]
+        if found
+        else []
+    )
     if not names:
         entry = run.unknown(site, "a file in a directory", name="entry[]")
         return sequences.of_unknown_length(run, site, entry, origin)
-    values = [Const(n) if how == "listdir" else path(run, Const(os.path.join(found or "", n))) for n in names]
+    values = [
+        Const(n) if how == "listdir" else path(run, Const(os.path.join(found or "", n)))
+        for n in names
+    ]
     result = run.seq(site, values)
     result.origins = (origin,)
     return result
 
 
 def listing(run: Run, name: str, call: Call) -> Value | None:
-    return _entries(run, call.args[0], "listdir", call) if name == "os.listdir" and call.args else None
+    return (
+        _entries(run, call.args[0], "listdir", call) if name == "os.listdir" and call.args else None
+    )
 
 
 @model("Path PurePath PosixPath PurePosixPath", "pathlib.")
@@ -174,10 +207,20 @@ def _open(run: Run, call: Call) -> Value:
 def package_folder(run: Run, package: Value | None, site: Site) -> Value:
     known = logic.single(run, package) if package else ModuleRef(site.module.path)
     name = text.string(run, known)
-    found = known.path if type(known) is ModuleRef else run.project.resolve_import(site.module.path, name or "")
+    found = (
+        known.path
+        if type(known) is ModuleRef
+        else run.project.resolve_import(site.module.path, name or "")
+    )
     if found is None and name is not None:
         found = os.path.join(run.project.root, *name.split("."))
-        found = found if run.project.kind_of(found) else site.module.path if run.project.kind_of(f"{found}.py") else None
+        found = (
+            found
+            if run.project.kind_of(found)
+            else site.module.path
+            if run.project.kind_of(f"{found}.py")
+            else None
+        )
     if found is None:
         return run.unknown(site, "a package that is not part of the project")
     return Const(os.path.dirname(found) if found.endswith(".py") else found)

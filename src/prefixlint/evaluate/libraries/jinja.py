@@ -6,18 +6,55 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from prefixlint.evaluate import attributes, calls, limits, logic, mappings, methods, sequences, statements, text
+from prefixlint.evaluate import (
+    attributes,
+    calls,
+    limits,
+    logic,
+    mappings,
+    methods,
+    sequences,
+    statements,
+    text,
+)
 from prefixlint.evaluate.libraries import files
 from prefixlint.evaluate.libraries.registry import MODELS, model
 from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import ABSENT, EMPTY, NONE, Call, Const, Frame, Map, Native, Seq, Site, Value, constant
+from prefixlint.evaluate.values import (
+    ABSENT,
+    ALWAYS,
+    EMPTY,
+    NONE,
+    Call,
+    Const,
+    Frame,
+    Map,
+    Native,
+    Seq,
+    Site,
+    Value,
+    constant,
+)
 from prefixlint.project.module import Module
 from prefixlint.syntax.ir import Node
 
 _OPTIONS = """trim_blocks lstrip_blocks keep_trailing_newline block_start_string block_end_string
     variable_start_string variable_end_string comment_start_string comment_end_string""".split()
-_BUILTIN_FILTERS = {"sort": "sorted", "length": "len", "count": "len", "list": "list", "reverse": "reversed", "string": "str"}
-_METHOD_FILTERS = {"trim": "strip", "lower": "lower", "upper": "upper", "replace": "replace", "items": "items"}
+_BUILTIN_FILTERS = {
+    "sort": "sorted",
+    "length": "len",
+    "count": "len",
+    "list": "list",
+    "reverse": "reversed",
+    "string": "str",
+}
+_METHOD_FILTERS = {
+    "trim": "strip",
+    "lower": "lower",
+    "upper": "upper",
+    "replace": "replace",
+    "items": "items",
+}
 _DEEPEST = 12  # includes within includes
 Blocks = dict[str, list[tuple[Module, list[Node]]]]  # each block's versions, the child's first
 
@@ -33,14 +70,24 @@ class _Environment:
     def member(self, name: str, site: Site) -> Value | None:
         run = self.run
         if name == "get_template":
-            return Native("method", call=lambda call: self.template(self.source(call.get(0, "name"), call.site), call.site))
+            return Native(
+                "method",
+                call=lambda call: self.template(
+                    self.source(call.get(0, "name"), call.site), call.site
+                ),
+            )
         if name == "from_string":
-            return Native("method", call=lambda call: self.template(call.get(0, "source") or NONE, call.site))
+            return Native(
+                "method", call=lambda call: self.template(call.get(0, "source") or NONE, call.site)
+            )
         return {"globals": self.globals, "filters": self.filters}.get(name) or run.derived(site)
 
     def source(self, name: Value | None, site: Site) -> Value:
         run = self.run
-        cases = [(guard, self._find(found, self.loader, site)) for guard, found in text.strings(run, name)]
+        cases = [
+            (guard, self._find(found, self.loader, site))
+            for guard, found in text.strings(run, name)
+        ]
         known = [(guard, source) for guard, source in cases if source]
         return logic.choose(known) if known else run.unknown(site, "a template that was not found")
 
@@ -48,12 +95,15 @@ class _Environment:
         run = self.run
         for _, place in logic.options(run, loader):
             if type(place) is Seq:
-                found = (self._find(name, item.value, site) for item in sequences.items_of(run, place, site)[0])
+                found = (
+                    self._find(name, item.value, site)
+                    for item in sequences.items_of(run, place, site)[0]
+                )
                 if source := next(filter(None, found), None):
                     return source
             elif type(place) is Map:
                 return place.entries.get(name)
-            for _, folder in text.strings(run, place, "\0") or [(None, "\0")]:
+            for _, folder in text.strings(run, place, "\0") or [(ALWAYS, "\0")]:
                 path = files.locate(run, os.path.join(folder, name), site)
                 if path and run.project.kind_of(path) == "file":
                     return files.read(run, Const(path), site)
@@ -71,7 +121,13 @@ class _Environment:
             variables["%named"] = self.run.seq(call.site, call.written[len(call.args) :])
             return self.render(source, variables, {}, call.site, 0)
 
-        return Native("template", source, member=lambda name, _: Native("method", call=render) if name.startswith("render") else None)
+        return Native(
+            "template",
+            source,
+            member=lambda name, _: (
+                Native("method", call=render) if name.startswith("render") else None
+            ),
+        )
 
     def _lowered(self, source: str, site: Site) -> tuple[Module, dict[str, list[Node]]] | None:
         from prefixlint.syntax.jinja import lower
@@ -79,7 +135,9 @@ class _Environment:
         run = self.run
         path = run.memo.get(("file of", source))
         # A template written in Python is reported at its line there, or else at the call.
-        module = Module(path, source, []) if path else Module(site.module.path, site.module.source, [])
+        module = (
+            Module(path, source, []) if path else Module(site.module.path, site.module.source, [])
+        )
         lines = source.split("\n")
         starts = [0]
         for line in lines:
@@ -88,8 +146,18 @@ class _Environment:
         def locate(row: int) -> tuple[int, int]:
             line = lines[min(row, len(lines)) - 1]
             shown = line.strip()
-            start = starts[min(row, len(lines)) - 1] + line.find(shown) if path else module.source.find(shown)
-            return (start, start + len(shown)) if start >= 0 and shown else (site.start, site.end) if not path else (start, start)
+            start = (
+                starts[min(row, len(lines)) - 1] + line.find(shown)
+                if path
+                else module.source.find(shown)
+            )
+            return (
+                (start, start + len(shown))
+                if start >= 0 and shown
+                else (site.start, site.end)
+                if not path
+                else (start, start)
+            )
 
         run.steps += len(source) // limits.CHARACTERS_PER_STEP
         lowered = lower(source, self.options, locate)
@@ -98,7 +166,15 @@ class _Environment:
         module.body = lowered[0]
         return module, lowered[1]
 
-    def render(self, source: Value, variables: dict[str, Value], blocks: Blocks, site: Site, depth: int, names: bool = False) -> Value:
+    def render(
+        self,
+        source: Value,
+        variables: dict[str, Value],
+        blocks: Blocks,
+        site: Site,
+        depth: int,
+        names: bool = False,
+    ) -> Value:
         run = self.run
 
         def one(option: Value) -> Value:
@@ -108,22 +184,41 @@ class _Environment:
             lowered = self._lowered(content, site) if content is not None else None
             if lowered is None:
                 shown = [] if depth else [variables["%named"]]
-                return run.unknown(site, "a template that is not known", option, *shown, carries=True, type="str")
+                return run.unknown(
+                    site, "a template that is not known", option, *shown, carries=True, type="str"
+                )
             module, own = lowered
-            merged = {name: [*blocks.get(name, []), *([(module, own[name])] if name in own else [])] for name in {**blocks, **own}}
+            merged = {
+                name: [*blocks.get(name, []), *([(module, own[name])] if name in own else [])]
+                for name in {**blocks, **own}
+            }
             output, local = self._run(module, module.body, variables, merged, depth)
             return run.map(site, local) if names else output
 
         return logic.each(run, source, one)
 
-    def _run(self, module: Module, body: list[Node], variables: dict[str, Value], blocks: Blocks, depth: int) -> tuple[Value, dict[str, Value]]:
+    def _run(
+        self,
+        module: Module,
+        body: list[Node],
+        variables: dict[str, Value],
+        blocks: Blocks,
+        depth: int,
+    ) -> tuple[Value, dict[str, Value]]:
         run = self.run
         site = Site(module, 0, 0)
 
         def nested(inherit: bool, names: bool = False) -> Native:
             def work(call: Call) -> Value:
                 source = self.source(call.get(0), call.site)
-                return self.render(source, {**variables, **run.frame.locals}, blocks if inherit else {}, call.site, depth + 1, names)
+                return self.render(
+                    source,
+                    {**variables, **run.frame.locals},
+                    blocks if inherit else {},
+                    call.site,
+                    depth + 1,
+                    names,
+                )
 
             return Native("helper", call=work, at_once=True)
 
@@ -138,7 +233,11 @@ class _Environment:
             "%include": nested(False),
             "%extends": nested(True),
             "%import": nested(False, names=True),
-            "%block": Native("helper", call=lambda c: block(constant(c.args[0], str), 0, dict(run.frame.locals)), at_once=True),
+            "%block": Native(
+                "helper",
+                call=lambda c: block(constant(c.args[0], str), 0, dict(run.frame.locals)),
+                at_once=True,
+            ),
             "%print": Native("helper", call=self._print, at_once=True),
             "%filter": Native("helper", call=self._filter),
         }
@@ -159,7 +258,9 @@ class _Environment:
             is_output = type(known) is Seq and known.kind == "generator"
             return self._joined(known, call.site) if is_output else known
 
-        return text.build(run, call.site, [text.piece(run.defer(call.site, shown, value), call.site, prose=True)])
+        return text.build(
+            run, call.site, [text.piece(run.defer(call.site, shown, value), call.site, prose=True)]
+        )
 
     def _filter(self, call: Call) -> Value:
         run, site = self.run, call.site
@@ -172,32 +273,54 @@ class _Environment:
         if name in ("default", "d"):
             return mappings.or_else(run.force(value), rest.get(0) or EMPTY)
         if name == "dictsort":
-            name, value = "sort", calls.call(run, attributes.attribute_now(run, value, "items", site), Call(site))
+            name, value = (
+                "sort",
+                calls.call(run, attributes.attribute_now(run, value, "items", site), Call(site)),
+            )
         if name in _BUILTIN_FILTERS:
             keyed = Call(site, [value], {"key": NONE} if rest.values else {})
             return MODELS[f"builtins.{_BUILTIN_FILTERS[name]}"](run, keyed) or ABSENT
         if name in _METHOD_FILTERS:
-            return calls.call(run, attributes.attribute_now(run, value, _METHOD_FILTERS[name], site), rest)
+            return calls.call(
+                run, attributes.attribute_now(run, value, _METHOD_FILTERS[name], site), rest
+            )
         if name in ("select", "reject", "selectattr", "rejectattr", "map", "unique"):
             result = sequences.gather(run, value, site)
             for item in result.items:
                 item.guard |= {run.condition("some", site)}
                 item.value = run.derived(site, item.value) if name == "map" else item.value
             return result
-        return value if name == "safe" else run.derived(site, value, *rest.values, type="sorted json" if name == "tojson" else "str")
+        return (
+            value
+            if name == "safe"
+            else run.derived(
+                site, value, *rest.values, type="sorted json" if name == "tojson" else "str"
+            )
+        )
 
 
 def _environment(run: Run, call: Call, loader: Value) -> _Environment:
     given = {name: logic.single(run, call.keywords.get(name)) for name in _OPTIONS}
-    options = {name: value.value for name, value in given.items() if type(value) is Const and value.value}
-    options = {name: value for name, value in options.items() if isinstance(value, str) == name.endswith("string")}
+    options = {
+        name: value.value for name, value in given.items() if type(value) is Const and value.value
+    }
+    options = {
+        name: value
+        for name, value in options.items()
+        if isinstance(value, str) == name.endswith("string")
+    }
     return _Environment(run, options, loader, run.map(call.site), run.map(call.site))
 
 
-@model("Environment sandbox.SandboxedEnvironment sandbox.ImmutableSandboxedEnvironment environment.Environment", "jinja2.")
+@model(
+    "Environment sandbox.SandboxedEnvironment sandbox.ImmutableSandboxedEnvironment environment.Environment",
+    "jinja2.",
+)
 def _new_environment(run: Run, call: Call) -> Value:
     environment = _environment(run, call, call.keywords.get("loader", NONE))
-    return Native("environment", (environment.globals, environment.filters), member=environment.member)
+    return Native(
+        "environment", (environment.globals, environment.filters), member=environment.member
+    )
 
 
 @model("jinja2.Template")
@@ -221,4 +344,6 @@ def _package_loader(run: Run, call: Call) -> Value:
 def _render_named(run: Run, call: Call) -> Value | None:
     environment = _environment(run, Call(call.site), NONE)
     template = environment.template(environment.source(call.get(0), call.site), call.site)
-    return calls.call(run, attributes.attribute_now(run, template, "render", call.site), call.shifted(1))
+    return calls.call(
+        run, attributes.attribute_now(run, template, "render", call.site), call.shifted(1)
+    )

@@ -7,7 +7,20 @@ import re
 import textwrap
 from collections.abc import Callable
 
-from prefixlint.evaluate import attributes, calls, formatting, logic, mappings, objects, operators, schedules, sequences, slices, text, unknowns
+from prefixlint.evaluate import (
+    attributes,
+    calls,
+    formatting,
+    logic,
+    mappings,
+    objects,
+    operators,
+    schedules,
+    sequences,
+    slices,
+    text,
+    unknowns,
+)
 from prefixlint.evaluate.libraries.registry import Model, model
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import NONE, Call, Const, Item, Native, Obj, Site, Unknown, Value
@@ -28,16 +41,24 @@ model("textwrap.dedent")(_reshaping(textwrap.dedent))
 model("inspect.cleandoc")(_reshaping(inspect.cleandoc))
 
 
-@model("textwrap.indent textwrap.fill textwrap.shorten html.escape base64.b64encode base64.urlsafe_b64encode")
+@model(
+    "textwrap.indent textwrap.fill textwrap.shorten html.escape base64.b64encode base64.urlsafe_b64encode"
+)
 @model("md5 sha1 sha256 sha512 blake2b blake2s", "hashlib.")
 @model("uuid.uuid5 uuid.uuid3 uuid.UUID zoneinfo.ZoneInfo builtins.hash")
 def _computed(run: Run, call: Call) -> Value:
     known = [run.force(value) for value in call.values]
-    given = [value for value in known if not (type(value) is Unknown and value.external and not value.call)]
+    given = [
+        value
+        for value in known
+        if not (type(value) is Unknown and value.external and not value.call)
+    ]
     return run.derived(call.site, *given, volatile=False, name="digest")
 
 
-@model("datetime.datetime.fromtimestamp datetime.datetime.utcfromtimestamp datetime.datetime.strftime")
+@model(
+    "datetime.datetime.fromtimestamp datetime.datetime.utcfromtimestamp datetime.datetime.strftime"
+)
 def _converted_time(run: Run, call: Call) -> Value:
     clock = run.force(call.get(0) or NONE)
     if len(call.args) == 2 and text.strings(run, call.args[1]):
@@ -47,11 +68,23 @@ def _converted_time(run: Run, call: Call) -> Value:
 
 @model("re.sub")
 def _substitute(run: Run, call: Call) -> Value:
-    pattern, new, subject = text.string(run, call.get(0)), call.get(1, "repl"), call.get(2, "string")
+    pattern, new, subject = (
+        text.string(run, call.get(0)),
+        call.get(1, "repl"),
+        call.get(2, "string"),
+    )
     literal = re.sub(r"\\(\W)", r"\1", pattern or "")
-    if pattern and new and subject and re.escape(literal).replace("\\", "") == pattern.replace("\\", "") and not re.search(r"(?<!\\)[][().*+?|^$]", pattern):
+    if (
+        pattern
+        and new
+        and subject
+        and re.escape(literal).replace("\\", "") == pattern.replace("\\", "")
+        and not re.search(r"(?<!\\)[][().*+?|^$]", pattern)
+    ):
         method = attributes.attribute_now(run, subject, "replace", call.site)
-        return calls.call(run, method, Call(call.site, [Const(literal), new], sites={1: call.site_of(1)}))
+        return calls.call(
+            run, method, Call(call.site, [Const(literal), new], sites={1: call.site_of(1)})
+        )
     return run.derived(call.site, *(value for value in (subject, new) if value), type="str")
 
 
@@ -75,7 +108,9 @@ def _buffer(run: Run, call: Call) -> Value:
         if name == "write":
             return attributes.attribute_now(run, written, "append", site)
         joiner = attributes.attribute_now(run, Const(""), "join", site)
-        return Native("method", call=lambda given: calls.call(run, joiner, Call(given.site, [written])))
+        return Native(
+            "method", call=lambda given: calls.call(run, joiner, Call(given.site, [written]))
+        )
 
     return Native("buffer", written, member=member)
 
@@ -96,7 +131,9 @@ def _replace(run: Run, call: Call) -> Value | None:
     return objects.changed_copy(run, value, call) if type(value) is Obj else None
 
 
-@model("dataclasses.field pydantic.Field pydantic.PrivateAttr pydantic.v1.Field attrs.field attr.ib attr.field msgspec.field sqlmodel.Field")
+@model(
+    "dataclasses.field pydantic.Field pydantic.PrivateAttr pydantic.v1.Field attrs.field attr.ib attr.field msgspec.field sqlmodel.Field"
+)
 def _field(run: Run, call: Call) -> Value:
     default, factory = call.get(0, "default"), call.get(None, "default_factory", "factory")
     if default and type(inner := run.force(default)) is Native and inner.kind == "field":
@@ -145,7 +182,9 @@ def _cast(run: Run, call: Call) -> Value | None:
 
 
 @model("run create_task ensure_future wait_for shield", "asyncio.")
-@model("sys.intern gettext.gettext markupsafe.Markup os.fspath builtins.staticmethod tqdm.tqdm tqdm.auto.tqdm")
+@model(
+    "sys.intern gettext.gettext markupsafe.Markup os.fspath builtins.staticmethod tqdm.tqdm tqdm.auto.tqdm"
+)
 def _same(run: Run, call: Call) -> Value | None:
     return call.get(0)
 
@@ -172,7 +211,9 @@ def _sleep(run: Run, call: Call) -> Value:
 def _environment(run: Run, call: Call) -> Value:
     table = unknowns.external(run, "os.environ", call.site)
     assert type(table) is Unknown
-    return unknowns.setting(run, table, call.get(0, "key") or NONE, call.site, call.get(1, "default"))
+    return unknowns.setting(
+        run, table, call.get(0, "key") or NONE, call.site, call.get(1, "default")
+    )
 
 
 @model("collections.deque")
@@ -180,7 +221,9 @@ def _deque(run: Run, call: Call) -> Value:
     result = sequences.gather(run, call.get(0, "iterable") or NONE, call.site_of(0))
     limit = slices.bound(run, call.get(1, "maxlen") or NONE)
     if limit is not None and not (type(limit) is int and limit >= 200):
-        result.origins += (run.origin(CauseKind.WINDOW, "a bounded deque", call.site, consumed=call.site),)
+        result.origins += (
+            run.origin(CauseKind.WINDOW, "a bounded deque", call.site, consumed=call.site),
+        )
     return result
 
 
@@ -194,7 +237,9 @@ def _fromkeys(run: Run, call: Call) -> Value:
     result = run.map(call.site)
     items, result.origins = sequences.items_of(run, call.get(0) or NONE, call.site_of(0))
     for item in items:
-        mappings.put(run, result, item.value, call.get(1) or NONE, (call.site, call.site), item.guard)
+        mappings.put(
+            run, result, item.value, call.get(1) or NONE, (call.site, call.site), item.guard
+        )
     return result
 
 
@@ -219,4 +264,8 @@ def _flattened(run: Run, call: Call) -> Value | None:
 def _islice(run: Run, call: Call) -> Value | None:
     bounds = [NONE, *call.args[1:], NONE] if len(call.args) == 2 else [*call.args[1:], NONE][:3]
     source = sequences.gather(run, call.get(0) or NONE, call.site_of(0))
-    return operators.index_now(run, source, Native("slice", bounds), call.site) if len(bounds) == 3 else None
+    return (
+        operators.index_now(run, source, Native("slice", bounds), call.site)
+        if len(bounds) == 3
+        else None
+    )

@@ -12,7 +12,12 @@ from prefixlint.evaluate.values import NONE, Call, Const, Item, Seq, Unknown, Va
 from prefixlint.hints import SourceRow
 from prefixlint.prompt.request import CauseKind, Lifetime
 
-_GENERATORS = ("random.Random()", "random.SystemRandom()", "numpy.random.default_rng()", "numpy.random.RandomState()")
+_GENERATORS = (
+    "random.Random()",
+    "random.SystemRandom()",
+    "numpy.random.default_rng()",
+    "numpy.random.RandomState()",
+)
 # These read the clock only when they are given no time.
 _UNLESS_GIVEN = {"time.ctime": 0, "time.asctime": 0, "time.localtime": 0, "time.gmtime": 0, "time.strftime": 1, "django.utils.timezone.localtime": 0, "django.utils.timezone.localdate": 0}  # fmt: skip
 _PER_PROCESS = ("os.getpid", "os.getppid", "threading.get_ident")
@@ -25,8 +30,14 @@ def call(run: Run, callee: Unknown, arguments: Call) -> Value | None:
     if maker and maker.call and maker.name in _GENERATORS:
         name = f"random.{method}"
         seeds = [seed for seed in maker.call.values if seed is not NONE]
-        fresh = maker.born.lifetime is run.context.lifetime and maker.born.loops == run.context.loops
-        if seeds and (fresh or run.context.lifetime is not Lifetime.REQUEST) and "System" not in maker.name:
+        fresh = (
+            maker.born.lifetime is run.context.lifetime and maker.born.loops == run.context.loops
+        )
+        if (
+            seeds
+            and (fresh or run.context.lifetime is not Lifetime.REQUEST)
+            and "System" not in maker.name
+        ):
             return _seeded(run, arguments, seeds)
     elif name.startswith("random.") and run.memo.get("seeded") is run.context.lifetime:
         return _seeded(run, arguments, []) if name in run.sources else None
@@ -42,7 +53,11 @@ def call(run: Run, callee: Unknown, arguments: Call) -> Value | None:
         return run.derived(arguments.site, given, volatile=True, daily=row.kind == "date")
     if row.kind == "listing" and (known := files.listing(run, name, arguments)):
         return known
-    if row.kind == "random" and method in ("sample", "choices", "shuffle", "permutation") and arguments.args:
+    if (
+        row.kind == "random"
+        and method in ("sample", "choices", "shuffle", "permutation")
+        and arguments.args
+    ):
         return _drawn(run, arguments, method)
     with run.within(lifetime=Lifetime.PROCESS if name in _PER_PROCESS else run.context.lifetime):
         value = born(run, row, arguments)
@@ -55,7 +70,9 @@ def born(run: Run, row: SourceRow, arguments: Call) -> Value:
     site = arguments.site
     what = row.what or f"the result of `{site.text}`"
     if row.kind in ("listing", "set"):
-        origin = run.origin(CauseKind.ORDER, what, site, lifetime=Lifetime.PROCESS, weak=row.kind == "listing")
+        origin = run.origin(
+            CauseKind.ORDER, what, site, lifetime=Lifetime.PROCESS, weak=row.kind == "listing"
+        )
         element = run.unknown(site, f"an item of `{site.text}`", name=f"{site.text}[]")
         return sequences.of_unknown_length(run, site, element, origin)
     value = run.unknown(site, what, name=site.text, lifetime=Lifetime.FIXED)
@@ -81,7 +98,9 @@ def _drawn(run: Run, arguments: Call, method: str) -> Value:
     some = run.condition("some", site)
     if method != "shuffle":
         items, _ = sequences.items_of(run, arguments.args[0], site)
-        return Seq(site, run.context, [Item(i.value, i.guard | {some}) for i in items], "list", (origin,))
+        return Seq(
+            site, run.context, [Item(i.value, i.guard | {some}) for i in items], "list", (origin,)
+        )
     for _, target in logic.options(run, arguments.args[0]):
         shape = sequences.as_seq(run, target) if type(target) is Unknown else target
         if type(shape) is Seq:
