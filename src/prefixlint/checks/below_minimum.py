@@ -107,7 +107,10 @@ def _report(view: View, mark: Mark, size: TokenRange, is_last: bool, one_turn: b
         if minimum.low == minimum.high
         else f"{minimum.low:,} to {minimum.high:,}"
     )
-    message = f"{subject} is {amount} tokens, {'under' if short else 'and may be under'} the minimum of {needed} {_whose(view)}"
+    message = (
+        f"{subject} is {amount} tokens, {'under' if short else 'and may be under'} "
+        f"the minimum of {needed} {_whose(view)}"
+    )
     sure = short and is_last and confirmed and not one_turn
     message += ", so nothing is cached" if sure else ""
     advice = "move more fixed text ahead of the marker, or remove the marker"

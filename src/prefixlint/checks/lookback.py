@@ -24,7 +24,10 @@ def check(view: View) -> Iterator[Report]:
     kinds = ["", *(block.type for block in added)]
     distance = sum(kind not in _RUNS or kind != kinds[n] for n, kind in enumerate(kinds[1:]))
     if distance >= view.rules.lookback:
-        message = f"each round adds {distance} blocks, and a marker looks back only {view.rules.lookback}, so the previous entry is not found"
+        message = (
+            f"each round adds {distance} blocks, and a marker looks back only "
+            f"{view.rules.lookback}, so the previous entry is not found"
+        )
         advice = "keep a second marker on the block where the previous request ended"
         yield Report(
             Finding(

@@ -17,10 +17,16 @@ def check(view: View) -> Iterator[Report]:
         return
     for cause in request.history:
         if cause.kind is CauseKind.WINDOW:
-            message = f"{cause.what} drops the oldest turns on every call, so the history is never read from the cache"
+            message = (
+                f"{cause.what} drops the oldest turns on every call, so the history is "
+                "never read from the cache"
+            )
             advice = "let the history grow, and cut it by ten or more turns at once"
         else:
-            message = "earlier messages are edited as the conversation goes on, which loses the cache from there"
+            message = (
+                "earlier messages are edited as the conversation goes on, which loses "
+                "the cache from there"
+            )
             advice = "only append to the history, or edit many turns at once and rarely"
         sure = (mark is not None and cause.kind is CauseKind.WINDOW) or (
             mark is not None and not cause.conditional

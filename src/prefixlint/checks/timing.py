@@ -37,7 +37,10 @@ def _shared_mark(view: View, others: list[View]) -> Mark | None:
 def check_fan_out(view: View, others: list[View]) -> Iterator[Report]:
     launch = view.request.sending.fan_out
     if launch and (mark := _shared_mark(view, others)):
-        message = "these calls share a marked prefix but all start at once, so each writes it and none reads it"
+        message = (
+            "these calls share a marked prefix but all start at once, so each writes "
+            "it and none reads it"
+        )
         advice = "await one call first, and then start the rest"
         trace = view.trace(Step(launch, "the calls start together here"), mark=mark)
         finding = Finding("PFX403", Severity.WARNING, message, advice, launch, trace)
@@ -56,7 +59,10 @@ def check_schedule(view: View, others: list[View]) -> Iterator[Report]:
         longer = next(
             (name for name, seconds in rules.ttls.items() if seconds > sending.period), None
         )
-        message = f"one call every {_duration(sending.period)} pays for a `{ttl}` entry that has expired by the next"
+        message = (
+            f"one call every {_duration(sending.period)} pays for a `{ttl}` entry "
+            "that has expired by the next"
+        )
         advice = (
             f'set `"ttl": "{longer}"`, or remove the marker'
             if longer

@@ -24,7 +24,10 @@ def check_settings(view: View) -> Iterator[Report]:
         causes = [c for c in setting.causes if c.lifetime is Lifetime.REQUEST] if setting else []
         cause = next((c for c in causes if c.decides or c.kind is not CauseKind.DATA), None)
         if setting and cause:
-            message = f"`{name}` changes between the turns of one conversation, which loses what was cached"
+            message = (
+                f"`{name}` changes between the turns of one conversation, which loses "
+                "what was cached"
+            )
             trace = view.trace(*cause.steps, mark=mark or next(iter(view.marks), None))
             advice = f"keep `{name}` the same for the whole conversation"
             yield Report(

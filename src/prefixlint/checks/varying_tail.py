@@ -37,7 +37,10 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
         return
     mark = marks[0] if marks else None
     which = "the only marker is" if mark else "with no marker, this model writes its entry"
-    message = f"{which} at the end of a user turn that no later request repeats, so every call pays for a write and none reads"
+    message = (
+        f"{which} at the end of a user turn that no later request repeats, so "
+        "every call pays for a write and none reads"
+    )
     advice = "mark the end of the fixed text" + (
         "" if mark else ', and pass `prompt_cache_options={"mode": "explicit"}`'
     )

@@ -21,7 +21,10 @@ def check(view: View) -> Iterator[Report]:
             continue
         if cause.kind is CauseKind.SELECTOR:
             severity = Severity.WARNING
-            message = f"the tools depend on the parameter {cause.what}, and each set of tools has a cache of its own"
+            message = (
+                f"the tools depend on the parameter {cause.what}, and each set of tools "
+                "has a cache of its own"
+            )
         elif cause.weak and len({other.position for other in data}) == len(tools):
             severity = Severity.NOTE
             message = "the tools are dropped for one step, which then reads nothing from the cache"

@@ -24,7 +24,10 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
         zip(real, differences, strict=True),
         key=lambda pair: (pair[1] == "model", pair[0].request.span.path == view.request.span.path),
     )
-    message = f"this warm-up differs from every real request in its {what}, so nothing reads what it writes"
+    message = (
+        f"this warm-up differs from every real request in its {what}, so nothing "
+        "reads what it writes"
+    )
     advice = "build the warm-up and the real requests with one function"
     trace = (*view.trace(mark=view.marks[0]), Step(nearest.request.span, "a real request"))
     finding = Finding("PFX405", Severity.WARNING, message, advice, view.request.span, trace)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -256,9 +257,7 @@ def _delete(run: Run, node: Node) -> int:
         if target[0] == ir.INDEX:
             owner, key = (expressions.evaluate(run, part) for part in target[3:5])
             site = run.site(node)
-            targets.on_settled(
-                run, owner, site, lambda c, k=key, s=site: methods.delete(run, c, k, s)
-            )  # type: ignore[misc]
+            targets.on_settled(run, owner, site, partial(methods.delete, run, key=key, site=site))
     return FALLS
 
 

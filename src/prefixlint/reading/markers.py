@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
@@ -22,7 +22,8 @@ _FORMS = {
     "promptcachebreakpoint": "prompt_cache_breakpoint",
 }
 _REMOVAL = re.compile(
-    r"""(?:pop\(\s*|del [^\n]*\[|!=\s*|not in [({[])["']cache(?:_control|Point)["']|["']cachePoint["'] not in"""
+    r"""(?:pop\(\s*|del [^\n]*\[|!=\s*|not in [({[])["']cache(?:_control|Point)["']"""
+    r"""|["']cachePoint["'] not in"""
 )
 _EVERY_TURN = ("user", "assistant", "tool", "human", "text", "tool_result")
 Count = Literal["one", "some", "unbounded", "piles up"]
@@ -37,7 +38,7 @@ def marker_form(key: object) -> str | None:
     return _FORMS[close[0]] if close else None
 
 
-def described(causes: Causes, value: Value, site: Site, **fields: object) -> list[Marker]:
+def described(causes: Causes, value: Value, site: Site, **fields: Any) -> list[Marker]:
     """The markers that the value of a marker key stands for: one for each alternative."""
     run, found = causes.run, []
     for guard, option in logic.options(run, value):
@@ -56,7 +57,7 @@ def described(causes: Causes, value: Value, site: Site, **fields: object) -> lis
                     conditional=conditional,
                     **fields,
                 )
-            )  # type: ignore[arg-type]
+            )
     return found
 
 
@@ -81,7 +82,7 @@ def _contents(run: Run, value: Value, site: Site) -> tuple[str | None, str | Non
     )
 
 
-def on(causes: Causes, record: Map, stored: bool, **fields: object) -> list[Marker]:
+def on(causes: Causes, record: Map, stored: bool, **fields: Any) -> list[Marker]:
     """The markers in a block, tool or message."""
     run, found = causes.run, []
     run.touch(record)

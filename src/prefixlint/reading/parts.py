@@ -12,6 +12,7 @@ from prefixlint.evaluate.values import (
     Choice,
     Const,
     Func,
+    Item,
     Lazy,
     Map,
     Native,
@@ -226,7 +227,7 @@ class PartReader:
         elif not self._spent(value):
             if type(value) is Seq:
                 items, origins = sequences.items_of(run, value, value.site)
-                entries = [(None, item) for item in items]
+                entries: list[tuple[Value | None, Item]] = [(None, item) for item in items]
             else:
                 assert type(value) is Map
                 pairs = mappings.pairs(run, value)
@@ -234,7 +235,7 @@ class PartReader:
                     (k, item)
                     for k, item in pairs
                     if depth or not marker_form(getattr(k, "value", ""))
-                ]  # type: ignore[misc]
+                ]
                 origins = value.origins
             self.origins(origins)
             self.literal("[" if type(value) is Seq else "{")

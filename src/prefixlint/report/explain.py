@@ -136,8 +136,9 @@ def _lines(request: Description) -> list[str]:
     doubt = "" if request["minimum_confirmed"] else " (not confirmed)"
     model = " or ".join(request["models"]) or "not known"
     model += " (not in the table)" if request["models"] and not request["in_model_table"] else ""
+    regime = request["regime"] or "a regime that is not known"
     lines.append(
-        f"  model {model}; minimum {_amount(request['minimum'])} tokens{doubt}; caching by {request['regime'] or 'a regime that is not known'}"
+        f"  model {model}; minimum {_amount(request['minimum'])} tokens{doubt}; caching by {regime}"
     )
     for position, block in enumerate(request["blocks"]):
         if position == request["reuse_ends_at_block"]:
@@ -181,6 +182,7 @@ def _block_lines(block: Description) -> list[str]:
     for marker in block["markers"]:
         maybe = ", if an option is on" if marker["conditional"] else ""
         lines.append(
-            f"  ==== marker ({marker['ttl'] or 'unknown TTL'}, {marker['placed_by']}{maybe}) at {_at(marker)}"
+            f"==== marker ({marker['ttl'] or 'unknown TTL'}, "
+            f"{marker['placed_by']}{maybe}) at {_at(marker)}"
         )
     return lines

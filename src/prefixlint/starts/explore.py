@@ -1,4 +1,4 @@
-"""Evaluate a starting point on its own, and then from its callers for as long as that tells more."""
+"""Evaluate a starting point on its own, and then from its callers while that tells more."""
 
 from __future__ import annotations
 

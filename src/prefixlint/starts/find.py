@@ -18,8 +18,8 @@ SYSTEM_KEYWORDS = (
     "preamble", "backstory",
 )  # fmt: skip
 _SYSTEM_TEXT = (
-    r"""system["']""", r"""developer["']""", r"System\w*(?:Message|Part|Prompt)\w*\(", r"\.SYSTEM\b",
-    r"Role\.system\b", r"role=[\w.]*system", r"from_system\(", r"cache_control",
+    r"""system["']""", r"""developer["']""", r"System\w*(?:Message|Part|Prompt)\w*\(",
+    r"\.SYSTEM\b", r"Role\.system\b", r"role=[\w.]*system", r"from_system\(", r"cache_control",
     *(rf"{keyword}=" for keyword in SYSTEM_KEYWORDS),
 )  # fmt: skip
 _SYSTEM_CLASS = re.compile(
@@ -42,11 +42,17 @@ class Start:
     named: bool = False  # the names around it say that it is a prompt
 
 
+def _use_of(method: str) -> re.Pattern[str]:
+    name = re.escape(method)
+    around = rf"(?<!\w{name})(?<!def {name})(?:\s*[(\[,)]|$| as )"
+    return re.compile(name + (r"\b" if "." in method else around), re.MULTILINE)
+
+
 class Finder:
     def __init__(self, adapters: list[Adapter]) -> None:
         self.adapters = adapters
         self._system = [re.compile(pattern) for pattern in _SYSTEM_TEXT]
-        self._methods = {m: re.compile(rf"{re.escape(m)}\b" if "." in m else rf"{m}(?<!\w{m})(?<!def {m})(?:\s*[(\[,)]|$| as )", re.M) for a in adapters for m in a.methods}  # fmt: skip
+        self._methods = {name: _use_of(name) for adapter in adapters for name in adapter.methods}
         self._loose = re.compile(r"messages\s*=[^=]")
 
     def _patterns(self, source: str) -> Iterator[re.Pattern[str]]:

@@ -313,7 +313,10 @@ def _environment(run: Run, call: Call, loader: Value) -> _Environment:
 
 
 @model(
-    "Environment sandbox.SandboxedEnvironment sandbox.ImmutableSandboxedEnvironment environment.Environment",
+    (
+        "Environment sandbox.SandboxedEnvironment "
+        "sandbox.ImmutableSandboxedEnvironment environment.Environment"
+    ),
     "jinja2.",
 )
 def _new_environment(run: Run, call: Call) -> Value:

@@ -42,7 +42,8 @@ model("inspect.cleandoc")(_reshaping(inspect.cleandoc))
 
 
 @model(
-    "textwrap.indent textwrap.fill textwrap.shorten html.escape base64.b64encode base64.urlsafe_b64encode"
+    "textwrap.indent textwrap.fill textwrap.shorten html.escape "
+    "base64.b64encode base64.urlsafe_b64encode"
 )
 @model("md5 sha1 sha256 sha512 blake2b blake2s", "hashlib.")
 @model("uuid.uuid5 uuid.uuid3 uuid.UUID zoneinfo.ZoneInfo builtins.hash")
@@ -132,7 +133,8 @@ def _replace(run: Run, call: Call) -> Value | None:
 
 
 @model(
-    "dataclasses.field pydantic.Field pydantic.PrivateAttr pydantic.v1.Field attrs.field attr.ib attr.field msgspec.field sqlmodel.Field"
+    "dataclasses.field pydantic.Field pydantic.PrivateAttr pydantic.v1.Field "
+    "attrs.field attr.ib attr.field msgspec.field sqlmodel.Field"
 )
 def _field(run: Run, call: Call) -> Value:
     default, factory = call.get(0, "default"), call.get(None, "default_factory", "factory")
@@ -183,7 +185,8 @@ def _cast(run: Run, call: Call) -> Value | None:
 
 @model("run create_task ensure_future wait_for shield", "asyncio.")
 @model(
-    "sys.intern gettext.gettext markupsafe.Markup os.fspath builtins.staticmethod tqdm.tqdm tqdm.auto.tqdm"
+    "sys.intern gettext.gettext markupsafe.Markup os.fspath "
+    "builtins.staticmethod tqdm.tqdm tqdm.auto.tqdm"
 )
 def _same(run: Run, call: Call) -> Value | None:
     return call.get(0)

@@ -19,7 +19,15 @@ _GENERATORS = (
     "numpy.random.RandomState()",
 )
 # These read the clock only when they are given no time.
-_UNLESS_GIVEN = {"time.ctime": 0, "time.asctime": 0, "time.localtime": 0, "time.gmtime": 0, "time.strftime": 1, "django.utils.timezone.localtime": 0, "django.utils.timezone.localdate": 0}  # fmt: skip
+_UNLESS_GIVEN = {
+    "time.ctime": 0,
+    "time.asctime": 0,
+    "time.localtime": 0,
+    "time.gmtime": 0,
+    "time.strftime": 1,
+    "django.utils.timezone.localtime": 0,
+    "django.utils.timezone.localdate": 0,
+}
 _PER_PROCESS = ("os.getpid", "os.getppid", "threading.get_ident")
 
 
