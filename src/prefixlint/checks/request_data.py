@@ -60,8 +60,6 @@ def _grade(place: Placement) -> Severity | None:
         covers_history = history and place.covering.position >= view.first_message
         if not covers_history and sum(len(text) for text, _ in place.at_stake()) < 200:
             return None
-        if place.spot.block.section == "messages" and not view.is_cacheable(place.behind()):
-            return None
         return Severity.ERROR if place.is_sure and not decides else Severity.WARNING
     if history or view.is_cacheable(place.behind()):
         return Severity.NOTE if decides else Severity.WARNING

@@ -76,7 +76,7 @@ def of_text(run: Run, owner: Value, name: str, arguments: Call) -> Value:
         if type(known := logic.single(run, owner)) is Const and type(known.value) is str:
             return _apply(run, known.value, name, plain, site)
         if name in _CASES:
-            return text.rewrite(run, owner, site, lambda s: (_CASES[name](s),))
+            return text.rewrite(run, owner, site, lambda s: (_CASES[name](s),), shows_objects=True)
         if name in ("strip", "lstrip", "rstrip", "removeprefix", "removesuffix") and len(plain) < 2:
             if all(type(argument) is str for argument in plain):
                 return _trimmed(run, owner, name, plain, site)
@@ -157,6 +157,8 @@ def sort(run: Run, target: Seq, key: Value | None, reverse: Value | None) -> Non
     target.origins = tuple(
         o for o in target.origins if o.kind is CauseKind.WINDOW or o.what.endswith("sample")
     )
+    anywhere = frozenset((run.memo.get(sequences.ANYWHERE, 0),))
+    target.items = [Item(item.value, item.guard - anywhere, item.stored) for item in target.items]
     values = [run.force(item.value) for item in target.items]
     firsts = [run.force(v.items[0].value) if type(v) is Seq and v.items else v for v in values]
     strings = [constant(value, str) for value in firsts]

@@ -75,7 +75,9 @@ def assign(run: Run, name: str, value: Value) -> None:
     table[name] = logic.when(run, run.context.guard, value, old)
 
 
-def global_value(run: Run, module: Module, name: str, before: int, site: Site) -> Value | None:
+def global_value(
+    run: Run, module: Module, name: str, before: int, site: Site, imported: bool = False
+) -> Value | None:
     state = state_of(run, module)
     for position in module.statements_by_name.get(name, ()):
         if position < before and position not in state.started:
@@ -85,7 +87,7 @@ def global_value(run: Run, module: Module, name: str, before: int, site: Site) -
         return _implicit(run, module, name, site)
     if (
         before == _END
-        and run.context.time[0] != IMPORT_TIME
+        and (run.context.time[0] != IMPORT_TIME or imported)
         and (state.module, name) not in run.memo
     ):
         run.memo[state.module, name] = True
@@ -96,11 +98,19 @@ def global_value(run: Run, module: Module, name: str, before: int, site: Site) -
 def _as_found_later(run: Run, module: Module, name: str, value: Value, site: Site) -> Value:
     """A global as a function sees it: other functions may have filled or replaced it."""
     known = settled(value)
-    if type(known) is Seq and not known.items and not known.pending:
+    is_empty = not getattr(known, "items", getattr(known, "entries", True))
+    if isinstance(known, Seq | Map):
+        is_empty = is_empty and not known.pending
+        _register(run, module, name)
+    if type(known) is Seq and is_empty and not known.items:
         sequences.age(run, known)
-    elif type(known) is Map and not known.entries and not known.pending and not known.rest:
+    elif type(known) is Map and is_empty and not known.entries and not known.rest:
         known.rest, known.kept = run.unknown(known.site, "a table that is filled elsewhere"), True
-    elif "global " in module.source and re.search(rf"global [\w, ]*\b{name}\b", module.source):
+    elif (
+        run.context.time[0] != IMPORT_TIME
+        and "global " in module.source
+        and re.search(rf"global [\w, ]*\b{name}\b", module.source)
+    ):
         changed = run.unknown(site, "a global that a function sets", name=name, kept=True)
         changed.default = None if type(known) is Const and not known.value else value
         changed.source = run.defer(
@@ -108,6 +118,28 @@ def _as_found_later(run: Run, module: Module, name: str, value: Value, site: Sit
         )
         return changed
     return value
+
+
+def _register(run: Run, module: Module, name: str) -> None:
+    """Run the top-level decorators and calls that put something into a global list or dict."""
+    change = re.compile(rf"^[ \t]+{name}(?:\[.*\] = |\.(?:append|add|update|setdefault)\()", re.M)
+    helpers = set()
+    for match in change.finditer(module.source):
+        scope = module.scope_at(match.start())
+        while scope.parent and scope.parent.parent:
+            scope = scope.parent
+        helpers.add(scope.name)
+    state = state_of(run, module)
+    for position, node in enumerate(module.body if helpers else ()):
+        if node[0] in (ir.DEFINE, ir.CLASS):
+            uses = node[3][5] if node[0] == ir.DEFINE else node[5]
+        else:
+            uses = [node[3]] if node[0] == ir.EXPRESSION and node[3][0] == ir.CALL else []
+        if helpers.intersection(map(ir.dotted, uses)):
+            if position not in state.started:
+                run_statement(run, state, position)
+            for effect in run.memo.get((module, "effects", position), ()):
+                run.afford("effects", limits.STEPS_FOR_EFFECTS, effect, whole=True)
 
 
 def _implicit(run: Run, module: Module, name: str, site: Site) -> Value | None:
@@ -188,7 +220,7 @@ def module_member(run: Run, path: str, name: str, site: Site) -> Value:
     ):
         return ModuleRef(submodule)
     module = load(run, path)
-    value = global_value(run, module, name, _END, site) if module else None
+    value = global_value(run, module, name, _END, site, imported=True) if module else None
     return value or run.unknown(
         site, f"`{name}` is not defined where it is imported from", name=name
     )

@@ -31,6 +31,7 @@ from prefixlint.prompt.request import CauseKind, Guard, Lifetime
 
 VIEW = "%view"  # in `Unknown.members`: how to make its items, should it turn out to be a list
 LENGTH_OF = "%length of"
+ANYWHERE = "anywhere"  # in `Run.memo`: the literal of items that have no fixed place
 _REPEATING = ("many", "earlier")
 
 
@@ -145,7 +146,14 @@ def _items(run: Run, value: Value, site: Site) -> tuple[list[Item], tuple[Origin
             return [i for i in value.items if getattr(i.value, "owner", None) is not given], ()
     if type(value) is Seq:
         run.touch(value)
-        return list(value.items), _order_of(run, value, site)
+        origins = _order_of(run, value, site)
+        if not any(origin.kind in (CauseKind.ORDER, CauseKind.RANDOM) for origin in origins):
+            return list(value.items), origins
+        if ANYWHERE not in run.memo:
+            run.memo[ANYWHERE] = run.condition("some", site)
+        return [
+            Item(i.value, i.guard | {run.memo[ANYWHERE]}, i.stored) for i in value.items
+        ], origins
     if type(value) is Map:
         pairs = mappings.pairs(run, value)
         return [Item(key, item.guard) for key, item in pairs], value.origins

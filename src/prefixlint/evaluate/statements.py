@@ -71,8 +71,14 @@ def execute(run: Run, body: list[Node]) -> int:
 
 def _expression(run: Run, node: Node) -> int:
     if node[3][0] != ir.CONST:
-        expressions.evaluate(run, node[3])
+        _note_effect(run, expressions.evaluate(run, node[3]))
     return FALLS
+
+
+def _note_effect(run: Run, effect: Value) -> None:
+    frame = run.frame
+    if frame.scope.parent is None and not frame.template:
+        run.memo.setdefault((frame.module, "effects", frame.position), []).append(effect)
 
 
 def _assign(run: Run, node: Node) -> int:
@@ -285,6 +291,7 @@ def _define(run: Run, node: Node) -> int:
 
 def _decorated(run: Run, decorator: Value, arguments: Call) -> Value:
     result = calls.later(run, decorator, arguments)
+    _note_effect(run, result)
     if type(decorator) is Lazy and decorator.is_call and type(result) is Lazy:
         factory = decorator.inputs[0]
         if type(factory) is Lazy and factory.owner is not None:
@@ -300,7 +307,7 @@ def _decorated(run: Run, decorator: Value, arguments: Call) -> Value:
 def _class(run: Run, node: Node) -> int:
     cls = classes.define(run, node)
     for decorator in node[5]:
-        if "." in ir.dotted(decorator):
+        if ir.dotted(decorator).rpartition(".")[2] not in ("dataclass", "define", "frozen"):
             _decorated(run, expressions.evaluate(run, decorator), Call(run.site(decorator), [cls]))
     names.assign(run, node[3], cls)
     return FALLS

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from prefixlint.evaluate import limits, logic
+from prefixlint.evaluate import limits, logic, objects
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import (
     ABSENT,
@@ -12,6 +12,7 @@ from prefixlint.evaluate.values import (
     Choice,
     Const,
     Native,
+    Obj,
     Origin,
     Piece,
     Site,
@@ -109,7 +110,9 @@ def _shared(
     return shared
 
 
-def rewrite(run: Run, value: Value, site: Site, change: Callable[[str], Parts]) -> Value:
+def rewrite(
+    run: Run, value: Value, site: Site, change: Callable[[str], Parts], shows_objects: bool = False
+) -> Value:
     """Apply a change to every known stretch, in every alternative. Holes stay as they are."""
     done: dict[Value, Value] = {}
 
@@ -124,6 +127,8 @@ def rewrite(run: Run, value: Value, site: Site, change: Callable[[str], Parts]) 
     def rewritten(current: Value) -> Value:
         if type(current) is Const and type(current.value) is str:
             return build(run, site, change(current.value))
+        if type(current) is Obj and shows_objects:
+            return visit(objects.as_text(run, current, site))
         if type(current) is Choice:
             live = [(logic.reduce(run, g, run.context.guard), v) for g, v in current.options]
             return logic.choose([(g, visit(v)) for g, v in live if g is not None])

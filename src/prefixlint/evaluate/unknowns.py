@@ -142,6 +142,8 @@ def call(run: Run, callee: Unknown, arguments: Call) -> Value:
         and (result := _as_container(run, owner, name, arguments))
     ):
         return result
+    if owner and (result := libraries.executors.call(run, name, arguments)):
+        return result
     is_method = owner is not None and not (owner.external and "(" not in owner.name)
     if not is_method:
         carries = not callee.name.startswith(_FETCHES) and callee.external

@@ -28,6 +28,12 @@ _SYSTEM_CLASS = re.compile(
 _PROMPT_NAME = re.compile(r"system|prompt|instruction|preamble|persona|^sys_", re.IGNORECASE)
 _AGENT_NAME = re.compile(r"[Aa]gent|[Aa]ssistant|Model|Chat|LLM|Config|Crew|Team|Options|Bot")
 _REQUEST_KEYWORDS = ("messages", "model", "prompt", "user", "max_tokens", "temperature")
+_HTTP_METHODS = ("post", "request", "Request", "stream")
+_BODIES = {"json", "data", "content", "body"}
+# Many classes have a method of this name. LiteLLM's is on the module, a router or a client.
+_OWN_COMPLETION = re.compile(
+    r"(?i)\.(?![\w.]*(?:llm|router|client|api))[\w.]+\.a?(?:completion|responses)"
+)
 _ADDERS = ("append", "extend", "insert", "appendleft")
 Kind = Literal["call", "list", "addition", "message", "keyword", "blocks"]
 
@@ -53,7 +59,7 @@ class Finder:
         self.adapters = adapters
         self._system = [re.compile(pattern) for pattern in _SYSTEM_TEXT]
         self._methods = {name: _use_of(name) for adapter in adapters for name in adapter.methods}
-        self._loose = re.compile(r"messages\s*=[^=]")
+        self._loose = re.compile(r"\.(?:create|stream|parse)\(")
 
     def _patterns(self, source: str) -> Iterator[re.Pattern[str]]:
         for adapter in self._present(source):
@@ -70,7 +76,7 @@ class Finder:
 
     def _is_loose(self, source: str) -> bool:
         """A call through an alias shows only by its keywords."""
-        return "model=" in source and "messages=" in source
+        return "messages=" in source and bool(self._loose.search(source))
 
     def starts(self, module: Module) -> list[Start]:
         source = module.source
@@ -122,29 +128,36 @@ class _Search:
     def _call(self, node: Node) -> Start | None:
         if node[0] != ir.CALL:
             return None
-        for part in (
-            node[3],
-            *(value for _, value, _ in node[4] if value[0] in (ir.ATTR, ir.NAME)),
+        name, keywords = ir.last_name(node[3]), {key for key, _, _ in node[4]}
+        adapter = self._adapter_for(node[3]) or self.aliases.get(name)
+        if adapter and (
+            name not in _HTTP_METHODS
+            or keywords & _BODIES
+            or "." in adapter.methods[0]
+            or "langchain" in adapter.words
         ):
-            path = "." + re.sub(r"\.with_(?:raw|streaming)_response", "", ir.dotted(part))
-            if part[0] == ir.CALL or (part is not node[3] and len(node[4]) < 2):
-                continue
-            adapter = next(
-                (a for a in self.adapters if path.endswith(tuple(f".{m}" for m in a.methods))), None
-            )
-            if adapter := adapter or (
-                self.aliases.get(ir.last_name(part)) if part is node[3] else None
-            ):
-                if part is node[3] or adapter.sends:
-                    return Start("call", self.scope, node, node, adapter.sends)
-        keywords = {key for key, _, _ in node[4]}
-        if ("messages" in keywords and {"model", "modelId"} & keywords) or (
-            "**" in keywords
-            and ir.last_name(node[3]) in ("create", "stream")
-            and ir.dotted(node[3]).count(".") < 3
-        ):
+            return Start("call", self.scope, node, node, adapter.sends)
+        # The method may be handed to a thread or a retry wrapper, or reached through an alias.
+        if not keywords & {"messages", "input", "contents", "body", "**"}:
+            return None
+        passed = (
+            self._adapter_for(value)
+            for key, value, _ in node[4]
+            if key is None and ir.last_name(value) not in _HTTP_METHODS
+        )
+        aliased = name in ("create", "stream", "parse") and keywords >= {"messages", "model"}
+        if aliased or any(other and other.sends for other in passed):
             return Start("call", self.scope, node, node, sends=True)
         return None
+
+    def _adapter_for(self, callee: Node) -> Adapter | None:
+        if callee[0] not in (ir.NAME, ir.ATTR, ir.INDEX):
+            return None
+        path = "." + re.sub(r"\.with_(?:raw|streaming)_response", "", ir.dotted(callee))
+        if _OWN_COMPLETION.fullmatch(path):
+            return None
+        ends = (a for a in self.adapters if path.endswith(tuple(f".{m}" for m in a.methods)))
+        return next(ends, None)
 
     def _system(self, node: Node) -> Start | None:
         if _is_system_message(node):
@@ -160,15 +173,8 @@ class _Search:
                 ):
                     continue
                 # A parameter that is merely handed on is found where it is given.
-                if (
-                    name[:1].isupper()
-                    or name.startswith("create_")
-                    or not self._is_parameter(
-                        ir.base(value)
-                        if value[0] == ir.ATTR and ir.dotted(value)[:5] != "self."
-                        else value
-                    )
-                ):
+                builds = name[:1].isupper() or name.startswith("create_")
+                if builds or not self._is_parameter(value):
                     return Start("keyword", self.scope, node, node)
         elif node[0] == ir.ITEMS and any(_is_marked(item) for item in node[4]):
             if "system" in (self._name_around(node) or self.scope.name).lower():
@@ -185,6 +191,8 @@ class _Search:
 
     def _is_parameter(self, value: Node) -> bool:
         names = [parameter[0] for parameter in self.scope.node[4]] if self.scope.is_function else []
+        while value[0] == ir.ATTR and not ir.dotted(value).startswith("self."):
+            value = value[3]
         return value[0] == ir.NAME and value[3] in names and value[3] not in self.scope.local_names
 
     def _name_around(self, node: Node) -> str:
