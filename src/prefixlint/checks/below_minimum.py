@@ -140,5 +140,5 @@ def _whose(view: View) -> str:
     remarks += (
         [] if all(model.confirmed for model in view.models) else ["its minimum is not confirmed"]
     )
-    names = " and ".join(model.id for model in view.models)
+    names = " and ".join(dict.fromkeys(model.id for model in view.models))
     return f"for {names}" + (f" ({'; '.join(remarks)})" if remarks else "")

@@ -79,7 +79,10 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
 def _distinct(reports: list[Report]) -> list[Report]:
     def priority(report: Report) -> tuple[object, ...]:
         finding = report.finding
-        return -finding.severity.rank, report.view.request.partial, finding.span, len(finding.trace)
+        request = report.view.request
+        # A message is better evidence of a prompt than a keyword is.
+        distance = request.partial + (request.partial and all(b.message < 0 for b in request.blocks))
+        return -finding.severity.rank, distance, finding.span, len(finding.trace)
 
     kept, seen = [], set[object]()
     for report in sorted(reports, key=priority):

@@ -12,6 +12,8 @@ _ADVICE = "send the same tools every time, and limit them with `tool_choice` or 
 
 
 def check(view: View) -> Iterator[Report]:
+    if view.request.partial:  # a loop that builds agents or records is no loop of requests
+        return
     spots = [spot for spot in view.spots() if spot.block.section == "tools"]
     data = [spot for spot in spots if spot.cause.kind is CauseKind.DATA]
     tools = [block for block in view.blocks if block.section == "tools"]

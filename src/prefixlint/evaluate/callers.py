@@ -161,19 +161,35 @@ def _calls_to(run: Run, target: Scope) -> list[Call]:
         found: list[Call] = []
         run.memo[target, "calls"] = found
         depth = run.memo.get("probes", 0)
-        if depth >= _PROBE_DEPTH or run.exhausted:
+        if depth >= _PROBE_DEPTH or not _can_probe(run):
             return found
-        saved = run.context, run.frame
         run.memo["probes"] = depth + 1
         for caller, spellings in find(run.project, target)[: limits.CALLERS]:
-            if len(found) < limits.VARIANTS and not run.exhausted:
-                lifetime = Lifetime.CONVERSATION if caller.is_function else Lifetime.PROCESS
-                run.context = specimens.setup_context(run, lifetime)
-                chain.start(run, Link(caller, Link(target, probe=found), spellings))
-        run.context, run.frame = saved
+            if len(found) < limits.VARIANTS and _can_probe(run):
+                _probe(run, Link(caller, Link(target, probe=found), spellings))
         run.memo["probes"] = depth
     calls_found: list[Call] = run.memo[target, "calls"]
     return calls_found[: limits.VARIANTS]
+
+
+def _can_probe(run: Run) -> bool:
+    if run.spent_on["probes"] >= limits.STEPS_FOR_PROBES:
+        run.limits["steps for callers"] = None
+        return False
+    return not run.exhausted
+
+
+def _probe(run: Run, link: Link) -> None:
+    saved = run.context, run.frame, run.ceiling
+    steps, spent = run.steps, run.spent_on["probes"]
+    lifetime = Lifetime.CONVERSATION if link.scope.is_function else Lifetime.PROCESS
+    run.context = specimens.setup_context(run, lifetime)
+    run.ceiling = min(run.ceiling, steps + limits.STEPS_PER_PROBE)
+    try:
+        chain.start(run, link)
+    finally:
+        run.context, run.frame, run.ceiling = saved
+        run.spent_on["probes"] = spent + run.steps - steps
 
 
 def fits(scope: Scope, arguments: Call, partly: bool = False) -> bool:

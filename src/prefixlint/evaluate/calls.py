@@ -196,7 +196,7 @@ def invoke(run: Run, function: Func, arguments: Call, link: Link | None = None) 
             return run.unknown(site, f"`{scope.name}` has no body here", *arguments.values)
         if len(context.functions) >= limits.CALL_DEPTH:
             return run.spent("the depth of calls", site, *arguments.values)
-        late = run.steps > run.deadline + limits.STEPS_PER_CALL[1]
+        late = run.steps > min(run.ceiling, run.deadline + limits.STEPS_PER_CALL[1])
         if late or run.exhausted or run.steps_in[scope] > limits.STEPS_PER_FUNCTION:
             return run.spent("evaluation steps", site, *arguments.values)
         if context.functions.count(scope) >= limits.RECURSION:

@@ -69,7 +69,9 @@ def leads_on(run: Run, body: list[Node]) -> bool:
 def is_past(run: Run, node: Node) -> bool:
     """Whether nothing from this statement on can lead to the starting point again."""
     link = run.frame.link
-    if link is None or not run.captured or any(loop.rehearsal for loop in run.context.loops):
+    if link is None or any(loop.rehearsal for loop in run.context.loops):
+        return False
+    if not run.captured and not (link.next and link.next.probe):
         return False
     if (link, "end") not in run.memo:
         ends = (other[2] for other in link.scope.nodes if _refers(link, other))

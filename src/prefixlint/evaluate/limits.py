@@ -4,6 +4,8 @@
 STEPS = 30_000
 STEPS_FOR_EFFECTS = 8_000  # of those, on calls that may change a list or dict
 STEPS_FOR_CONDITIONS = 2_000  # and on telling which way a branch goes
+STEPS_FOR_PROBES = 5_000  # and on finding what callers pass to a constructor or a setter
+STEPS_PER_PROBE = 1_000
 # A call gets half of what its caller has left, within these bounds. Past that its loops stop, so
 # that no single helper can starve the rest of the prompt.
 STEPS_PER_CALL = (200, 3_000)

@@ -175,7 +175,10 @@ def pairs(run: Run, source: Map) -> list[tuple[Value, Item]]:
     found += source.extra
     if source.rest:
         item = sequences.stretch(run, source.site, member(source.rest, "*"))
-        found.append((member(source.rest, "key"), item))
+        key = member(source.rest, "%key")
+        assert type(key) is Unknown
+        key.type = "key"
+        found.append((key, item))
     return found
 
 

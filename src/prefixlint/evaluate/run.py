@@ -74,9 +74,10 @@ class Run:
         self.steps = 0
         self.allowance = allowance
         self.deadline = allowance  # for the running call
+        self.ceiling = allowance  # past this, no further function is entered
         self.steps_in: Counter[Scope] = Counter()
         self.loaded = 0
-        self.spent_on = {"effects": 0, "conditions": 0}
+        self.spent_on = {"effects": 0, "conditions": 0, "probes": 0}
         self.limits: dict[str, None] = {}
         self.conditions: list[Condition] = []
         self.literals: dict[Any, int] = {}

@@ -41,7 +41,8 @@ def cut(run: Run, source: Seq, bounds: list[Value], site: Site) -> Seq:
         return result
     endless = any(sequences.repeats(run, item.guard) for item in items)
     from_end = (type(lower) is int and lower < 0) or getattr(lower, "type", "") == "negative"
-    if from_end and upper is None and endless and lower != -1:
+    positions = all(getattr(item.value, "type", "") == "int" for item in items if item.guard)
+    if from_end and upper is None and endless and lower != -1 and not positions:
         result.origins += window(run, site, -lower if type(lower) is int else lower)
     if type(lower) is int and -_FEW <= lower < 0:
         result.items = _copies(run, sequences.edge(run, source, -lower, True))[::-1]

@@ -11,6 +11,7 @@ from prefixlint.evaluate.values import (
     Loop,
     Origin,
     Piece,
+    Seq,
     Site,
     Unknown,
     Value,
@@ -172,7 +173,8 @@ class Causes:
                 continue
             if number not in self._deciding:
                 self._deciding[number] = self.data_behind(value, noted=False) if self.data else None
-            if data := self._deciding[number]:
+            # A test of the conversation as a whole counts its tokens, turns or markers.
+            if (data := self._deciding[number]) and type(data.shape) is not Seq:
                 found.append(self.of_data(data, frozenset(), hops, condition.site, decides=True))
         return found
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from prefixlint.evaluate import logic, sequences
-from prefixlint.evaluate.values import Choice, Lazy, Link, Obj, Piece, Text, Unknown, Value
+from prefixlint.evaluate.values import Choice, Lazy, Link, Obj, Piece, Seq, Text, Unknown, Value
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime
 from prefixlint.reading.causes import Causes
 from prefixlint.reading.dependence import ancestry
@@ -68,8 +68,18 @@ def collect(causes: Causes, slots: list[Slot]) -> None:
             elif (
                 causes.is_born_in_request(value)
                 and causes.analysis.lifetime(value) is Lifetime.UNKNOWN
+                and not _is_of_any_item(value)
             ):
                 causes.data.add(value)
+
+
+def _is_of_any_item(value: Unknown) -> bool:
+    """Whether it is a field of every item of a list, so that two uses may mean two items."""
+    while (owner := value.owner) is not None:
+        if value.name.endswith("[]") and value.deps == (owner,) and type(owner.shape) is Seq:
+            return True
+        value = owner
+    return False
 
 
 def selectors(

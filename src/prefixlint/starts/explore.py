@@ -46,7 +46,10 @@ class Explorer:
 
     def requests_at(self, start: Start) -> list[Request]:
         self.steps = 0
-        root = self._view(start, [], limits.STEPS)
+        # What a nested function takes from around it can be judged only from there.
+        around = _enclosing(self.project, _runnable(start.scope))
+        root = self._view(start, around, limits.STEPS, is_root=True) if around else None
+        root = root or self._view(start, [], limits.STEPS, is_root=True)
         queue, runs = [root] if root else [], 1
         marked = root and any(map(_is_marked, root.requests))
         budget = limits.STEPS_FOR_CALLERS_OF_MARKED if marked else limits.STEPS_FOR_CALLERS
@@ -71,11 +74,11 @@ class Explorer:
                     queue.append(child)
         return _distinct(root.leaves()) if root else []
 
-    def _view(self, start: Start, path: Path, budget: int) -> _View | None:
+    def _view(self, start: Start, path: Path, budget: int, is_root: bool = False) -> _View | None:
         capture = self._run(start, path, min(budget, limits.STEPS))
         requests = capture.requests
         # A run that was cut short knows less than the one without this caller.
-        if not requests or (path and capture.run.exhausted):
+        if not requests or (not is_root and capture.run.exhausted):
             return None
         if self.steps < limits.STEPS_FOR_CALLERS and any(
             _keeps_history(request) for request in requests
@@ -131,6 +134,11 @@ def _runnable(scope: Scope) -> Scope:
     while scope.is_class and scope.parent:
         scope = scope.parent
     return scope
+
+
+def _enclosing(project: Project, scope: Scope) -> Path:
+    nested = scope.parent is not None and scope.parent.is_function
+    return callers.find(project, scope) if nested else []
 
 
 def _is_marked(request: Request) -> bool:

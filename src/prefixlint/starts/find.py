@@ -27,6 +27,7 @@ _SYSTEM_CLASS = re.compile(
 )
 _PROMPT_NAME = re.compile(r"system|prompt|instruction|preamble|persona|^sys_", re.IGNORECASE)
 _AGENT_NAME = re.compile(r"[Aa]gent|[Aa]ssistant|Model|Chat|LLM|Config|Crew|Team|Options|Bot")
+_ASKS = re.compile(r"(?i)llm|model|chat|complet|generat|invoke|predict|prompt|from_messages|stream")
 _REQUEST_KEYWORDS = ("messages", "model", "prompt", "user", "max_tokens", "temperature")
 _HTTP_METHODS = ("post", "request", "Request", "stream")
 _BODIES = {"json", "data", "content", "body"}
@@ -213,6 +214,9 @@ class _Search:
             return Start("addition", self.scope, parent, message, named=self._is_named(name))
         if parent and parent[0] == ir.AUGMENT:
             return None
+        if node[0] == ir.ITEMS and len(node[4]) == 1 and parent and parent[0] == ir.CALL:
+            if not _asks_model(parent):  # one notice, handed to a conversation that has begun
+                return Start("message", self.scope, message, message)
         if node[0] in (ir.ITEMS, ir.BINARY) and node is not message:
             return Start("list", self.scope, node, message)
         logged = (
@@ -244,6 +248,11 @@ class _Search:
             node = parent
             widest = node if node[0] in (ir.ITEMS, ir.BINARY) or self._is_added(node) else widest
         return widest
+
+
+def _asks_model(call: Node) -> bool:
+    keywords = {key for key, _, _ in call[4]}
+    return bool(_ASKS.search(ir.dotted(call[3])) or keywords & {"messages", "model", "system"})
 
 
 def _children(tree: list[object]) -> Iterator[Node]:

@@ -27,7 +27,8 @@ from prefixlint.findings import RepairKind
 from prefixlint.prompt.request import CauseKind, Lifetime
 
 DUMPED, EXACT_TEXT = "%dumped", "%text"  # in `Unknown.members`
-_FLAT = ("str", "int", "float", "bool", "list[str]", "list[int]", "set[str]", "tuple[str]")
+_FLAT = ("str", "int", "float", "bool", "list[str]", "list[int]", "set[str]", "tuple[str]", "key")
+_SCHEMAS = ("json_schema()", ".schema()")
 _NONE, _FIXED, _OPEN = range(3)  # a value holds no mapping, only literal ones, or any other
 _DEEPEST = 20
 
@@ -118,8 +119,9 @@ def _mappings_in(run: Run, value: Value, depth: int = 4) -> tuple[int, bool]:
             option = option.shape
         if type(option) is Unknown:
             if option.type not in _FLAT and not option.volatile:
-                grade = max(grade, _FIXED if option.type == "schema" else _OPEN)
-                string_keys = string_keys and option.type == "schema"
+                is_schema = option.type == "schema" or option.name.endswith(_SCHEMAS)
+                grade = max(grade, _FIXED if is_schema else _OPEN)
+                string_keys = string_keys and is_schema
         elif type(option) is Map:
             run.touch(option)
             grade = max(grade, _OPEN if option.rest or option.extra else _FIXED)
