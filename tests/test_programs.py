@@ -22,7 +22,7 @@ def programs():
             yield pytest.param(files, id=f"{path.stem}: {title}")
 
 
-@pytest.mark.parametrize("files", programs())
+@pytest.mark.parametrize("files", list(programs()))
 def test_program(files, project):
     expected = {
         f"{match[1]} {name}:{row}"
@@ -31,6 +31,6 @@ def test_program(files, project):
         for match in re.finditer(r"# (PFX\d+ \w+)", line)
     }
     project.write({"handbook.py": PROMPT} | {name: text.encode() for name, text in files.items()})
-    assert {found for found in project.verdicts() if " note " not in found or found in expected} == (
-        expected
-    )
+    assert {
+        found for found in project.verdicts() if " note " not in found or found in expected
+    } == (expected)

@@ -15,7 +15,8 @@ from prefixlint.checks.view import Facts
 from prefixlint.findings import Coverage, Finding, Severity, Span
 from prefixlint.hints import Hints
 from prefixlint.project.layout import Layout
-from prefixlint.project.project import Fault, Project
+from prefixlint.project.lowering import Fault
+from prefixlint.project.project import Project
 from prefixlint.project.store import Store
 from prefixlint.project.workers import run_tasks
 from prefixlint.prompt.models import ModelTable

@@ -81,7 +81,9 @@ def _distinct(reports: list[Report]) -> list[Report]:
         finding = report.finding
         request = report.view.request
         # A message is better evidence of a prompt than a keyword is.
-        distance = request.partial + (request.partial and all(b.message < 0 for b in request.blocks))
+        distance = request.partial + (
+            request.partial and all(b.message < 0 for b in request.blocks)
+        )
         return -finding.severity.rank, distance, finding.span, len(finding.trace)
 
     kept, seen = [], set[object]()

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 from prefixlint.evaluate import calls, chain, classes, limits, logic, names, objects, specimens
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import ABSENT, Call, Frame, Func, Link, Site, Unknown, Value
 from prefixlint.project.module import Scope
 from prefixlint.project.project import Project
-from prefixlint.project.search import pattern_for
+from prefixlint.project.search import occurrences
 from prefixlint.prompt.request import Lifetime
 from prefixlint.syntax import ir
 
@@ -23,13 +25,14 @@ def name_of(scope: Scope) -> str:
     return scope.parent.name if scope.name == "__init__" and scope.parent else scope.name
 
 
-def find(project: Project, scope: Scope) -> list[tuple[Scope, frozenset[str]]]:
+def find(project: Project, scope: Scope) -> Iterator[tuple[Scope, frozenset[str]]]:
     """The scopes that seem to use a function or class, likeliest first, with their names for it."""
     name, home = name_of(scope), scope.module.path
     if scope.parent is None or (name.startswith("__") and name.endswith("__")):
-        return []
+        return
     if scope.parent.is_function:
-        return [(scope.parent, frozenset((name,)))]
+        yield scope.parent, frozenset((name,))
+        return
     owner = scope.parent.name if scope.is_method else os.path.basename(home).partition(".")[0]
     related = set(project.files_with(owner, "mention"))
     paths = set(project.files_with(name, "use"))
@@ -43,25 +46,23 @@ def find(project: Project, scope: Scope) -> list[tuple[Scope, frozenset[str]]]:
         shared = len(os.path.commonpath([path, home]))
         return path != home, path not in related, -shared, path
 
-    found: dict[Scope, frozenset[str]] = {}
+    found: set[Scope] = set()
     for path in sorted(paths, key=distance)[: limits.CALLER_FILES]:
-        if len(found) >= 2 * limits.CALLERS or not (module := project.module(path)):
+        if not (module := project.module(path)):
             continue
-        aliases = [match[1] for match in pattern_for(name, "alias").finditer(module.source)]
+        aliases = [match[1] for _, match in occurrences(module.source, name, "alias")]
         for spelling in (name, *aliases):
-            for match in pattern_for(spelling, "use").finditer(module.source):
-                user = module.scope_at(match.start())
+            for offset, _ in occurrences(module.source, spelling, "use"):
+                user = module.scope_at(offset)
                 while user.is_class and user.parent:
                     user = user.parent
-                if user is not scope and user not in found and _uses(user, spelling, match.start()):
-                    found[user] = frozenset((name, *aliases))
-    return list(found.items())
+                if user is not scope and user not in found and _uses(user, spelling, offset):
+                    found.add(user)
+                    yield user, frozenset((name, *aliases))
 
 
 def _uses(scope: Scope, name: str, offset: int) -> bool:
-    calls_here = (
-        node for node in scope.nodes if node[0] == ir.CALL and node[1] <= offset < node[2]
-    )
+    calls_here = (node for node in scope.calls if node[1] <= offset < node[2])
     parts = (part for node in calls_here for part in (node[3], *(a[1] for a in node[4])))
     return any(ir.last_name(part) == name for part in parts)
 
@@ -164,9 +165,10 @@ def _calls_to(run: Run, target: Scope) -> list[Call]:
         if depth >= _PROBE_DEPTH or not _can_probe(run):
             return found
         run.memo["probes"] = depth + 1
-        for caller, spellings in find(run.project, target)[: limits.CALLERS]:
-            if len(found) < limits.VARIANTS and _can_probe(run):
-                _probe(run, Link(caller, Link(target, probe=found), spellings))
+        for caller, spellings in islice(find(run.project, target), limits.CALLERS):
+            _probe(run, Link(caller, Link(target, probe=found), spellings))
+            if len(found) >= limits.VARIANTS or not _can_probe(run):
+                break
         run.memo["probes"] = depth
     calls_found: list[Call] = run.memo[target, "calls"]
     return calls_found[: limits.VARIANTS]

@@ -268,7 +268,7 @@ def starts_all_at_once(run: Run, body: list[Node]) -> Site | None:
     link = run.frame.link
     if link is None or _throttled(run):
         return None
-    nodes = list(ir.walk(body))
+    nodes = ir.walk(body)
     steps = [node for node in nodes if node[0] == ir.CALL and _refers(link, node)]
     waits = [
         n for n in nodes if n[0] == ir.AWAIT or (n[0] == ir.ATTR and n[4] in ("result", "join"))

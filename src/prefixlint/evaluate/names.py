@@ -106,11 +106,7 @@ def _as_found_later(run: Run, module: Module, name: str, value: Value, site: Sit
         sequences.age(run, known)
     elif type(known) is Map and is_empty and not known.entries and not known.rest:
         known.rest, known.kept = run.unknown(known.site, "a table that is filled elsewhere"), True
-    elif (
-        run.context.time[0] != IMPORT_TIME
-        and "global " in module.source
-        and re.search(rf"global [\w, ]*\b{name}\b", module.source)
-    ):
+    elif run.context.time[0] != IMPORT_TIME and name in module.declared_globals:
         changed = run.unknown(site, "a global that a function sets", name=name, kept=True)
         changed.default = None if type(known) is Const and not known.value else value
         changed.source = run.defer(

@@ -76,7 +76,7 @@ def _methods_that(run: Run, cls: Class, name: str, effect: int) -> list[Func]:
         for key, member in ancestor.members.items()
         if type(member) is Func
         and key not in ("__init__", *objects.AFTER_INIT)
-        and f".{name}" in member.scope.module.source[member.scope.node[1] : member.scope.node[2]]
+        and f".{name}" in member.scope.source
         and name in member.scope.self_effects[effect]
     ]
 

@@ -338,8 +338,9 @@ def assigned_global(run: Run, module: Module, name: str, initial: Value) -> Valu
         [] if type(settled(initial)) is Const and not getattr(initial, "value", 1) else [initial]
     )
     for scope in module.top.children:
-        declares = (n[0] == ir.OUTER and name in n[3] for n in nested_statements(scope.body))
-        if not scope.is_function or len(values) >= 2 or not any(declares):
+        if not scope.is_function or len(values) >= 2 or "global " not in scope.source:
+            continue
+        if not any(n[0] == ir.OUTER and name in n[3] for n in nested_statements(scope.body)):
             continue
         state = names.state_of(run, module)
         found, state.names[name] = state.names[name], initial

@@ -5,21 +5,29 @@ from __future__ import annotations
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from prefixlint.findings import Span
 from prefixlint.syntax import ir
 from prefixlint.syntax.ir import Node
 
+_NESTED = re.compile(r"\n[ \t]+(?:async +)?(?:def|class) ")
 _BLOCKS = (ir.IF, ir.FOR, ir.WHILE, ir.TRY, ir.WITH)
 
 
 class Module:
     """Python source or a template, with its lowered statements."""
 
-    def __init__(self, path: str, source: str, body: list[Node]) -> None:
+    def __init__(
+        self,
+        path: str,
+        source: str,
+        body: list[Node],
+        lower_function: Callable[[Scope], list[Node]] | None = None,
+    ) -> None:
         self.path, self.source, self.body = path, source, body
+        self.lower_function = lower_function
         self._scopes: dict[int, Scope] = {}
 
     @cached_property
@@ -44,9 +52,16 @@ class Module:
     def scope_at(self, offset: int) -> Scope:
         """The innermost function, class or module whose body holds the offset."""
         scope = self.top
-        while inner := next((s for s in scope.children if s.holds(offset)), None):
+        while (ahead := bisect_right(scope.children, offset, key=_start)) and (
+            inner := scope.children[ahead - 1]
+        ).holds(offset):
             scope = inner
         return scope
+
+    @cached_property
+    def declared_globals(self) -> frozenset[str]:
+        declarations = re.findall(r"global ([\w, ]+)", self.source)
+        return frozenset(" ".join(declarations).replace(",", " ").split())
 
     @cached_property
     def statements_by_name(self) -> dict[str, list[int]]:
@@ -70,10 +85,20 @@ class Scope:
 
     @cached_property
     def body(self) -> list[Node]:
-        return ir.unpack(self.node[6]) if self.is_function else self.node[-1]
+        if not self.is_function:
+            return list(self.node[-1])
+        if type(self.node[6]) is int and self.module.lower_function:
+            return self.module.lower_function(self)
+        return ir.unpack(self.node[6])
+
+    @property
+    def source(self) -> str:
+        return self.module.source[self.node[1] : self.node[2]]
 
     @cached_property
     def children(self) -> list[Scope]:
+        if self.is_function and not _NESTED.search(self.module.source, self.node[9], self.node[2]):
+            return []
         found = [n for n in nested_statements(self.body) if n[0] in (ir.DEFINE, ir.CLASS)]
         return [self.module.scope_of(n[3] if n[0] == ir.DEFINE else n, self) for n in found]
 
@@ -84,11 +109,15 @@ class Scope:
     @cached_property
     def nodes(self) -> list[Node]:
         """Everything that runs in this scope, the bodies of its lambdas included."""
-        found = list(ir.walk(self.body))
+        found = ir.walk(self.body)
         for node in found:
             if node[0] == ir.FUNCTION and node[3] == "<lambda>":
                 found += ir.walk(ir.unpack(node[6]))
         return found
+
+    @cached_property
+    def calls(self) -> list[Node]:
+        return [node for node in self.nodes if node[0] == ir.CALL]
 
     @cached_property
     def local_names(self) -> frozenset[str]:
@@ -131,6 +160,10 @@ class Scope:
                 elif ir.last_name(node[3]) in MUTATORS:
                     changed.add(name)
         return frozenset(assigned), frozenset(changed), frozenset(called)
+
+
+def _start(scope: Scope) -> int:
+    return int(scope.node[1])
 
 
 MUTATORS = frozenset(

@@ -9,32 +9,19 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from msgspec import Struct
-
 from prefixlint.project.imports import Imports
 from prefixlint.project.layout import Layout
-from prefixlint.project.module import Module
+from prefixlint.project.lowering import Fault, Lowered, lower_function, lower_module
+from prefixlint.project.module import Module, Scope
 from prefixlint.project.search import Search
 from prefixlint.project.store import Store, digest, digest_of
 from prefixlint.project.text import Unreadable, decode_source, read_bytes
+from prefixlint.syntax.screen import compiles
 
 LARGEST_FILE = 4_000_000  # bytes
 LARGEST_NOTEBOOK = 100_000_000  # bytes, most of them outputs
 _MOST_ENTRIES = 500
 Question = tuple[str, ...]
-
-
-class Fault(Struct, frozen=True, array_like=True):
-    """Why a file cannot be read."""
-
-    cause: str
-    row: int = 1
-    column: int = 1
-
-
-class Lowered(Struct, array_like=True):
-    body: list[Any]
-    fault: Fault | None = None
 
 
 class Project:
@@ -43,7 +30,7 @@ class Project:
         self.root = layout.root
         self.faults: dict[str, Fault] = {}
         self.log: dict[Question, str] = {}
-        self.on_parse: Callable[[str | None], None] | None = None  # told before and after
+        self.on_parse: Callable[[str | None], None] = lambda path: None  # told before and after
         self.search = Search(layout.files, self.text)
         self._imports = Imports(layout.root, layout.files, source_roots, self._is_file)
         self._real_root = os.path.join(os.path.realpath(layout.root), "")
@@ -164,30 +151,37 @@ class Project:
             self._modules[path] = self._load(path, key)
         return self._modules[path]
 
-    def is_lowered(self, path: str) -> bool:
-        return self.store.get(("module", path), self.content_digest(path), Lowered) is not None
+    def fault_in(self, path: str) -> Fault | None:
+        """Why the file cannot be read or parsed. It is lowered only if that is in doubt."""
+        text = self.text(path)
+        if path not in self.faults and path not in self._modules and not compiles(text):
+            self.module(path)
+        return self.faults.get(path)
 
     def _load(self, path: str, key: str) -> Module | None:
         if path in self.faults:
             return None
-        lowered = self.store.get(("module", path), key, Lowered)
+        text = self.text(path)
+
+        def body_of(function: Scope) -> list[Any]:
+            start, end = function.node[6], function.node[2]
+            slot = ("function", path, function.qualified_name)
+            return self._lowered(path, slot, (key, start), lambda: lower_function(text, start, end))
+
+        body = self._lowered(path, ("module", path), key, lambda: lower_module(text))
+        return None if path in self.faults else Module(path, text, body, body_of)
+
+    def _lowered(
+        self, path: str, slot: object, key: object, lower: Callable[[], Lowered]
+    ) -> list[Any]:
+        if path in self.faults:
+            return []
+        lowered = self.store.get(slot, key, Lowered)
         if lowered is None:
-            lowered = self._lower(path)
-            self.store.put(("module", path), key, lowered)
+            self.on_parse(path)
+            lowered = lower()
+            self.on_parse(None)
+            self.store.put(slot, key, lowered)
         if lowered.fault:
             self.faults[path] = lowered.fault
-            return None
-        return Module(path, self.text(path), lowered.body)
-
-    def _lower(self, path: str) -> Lowered:
-        from prefixlint.syntax.statements import ParseError, lower
-
-        if self.on_parse:
-            self.on_parse(path)
-        try:
-            return Lowered(lower(self.text(path)))
-        except ParseError as error:
-            return Lowered([], Fault(f"syntax error: {error.cause}", error.row, error.column))
-        finally:
-            if self.on_parse:
-                self.on_parse(None)
+        return lowered.body

@@ -15,7 +15,8 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from prefixlint.project.project import Fault, Project
+from prefixlint.project.lowering import Fault
+from prefixlint.project.project import Project
 
 PARSE_SECONDS = 20
 _STACK_BYTES = 128 << 20

@@ -9,7 +9,7 @@ from prefixlint.prompt.request import Lifetime, Request
 from prefixlint.reading.assemble import assemble
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks.common import Adapter, argument, each_turn, path_of
-from prefixlint.starts.find import SYSTEM_KEYWORDS, Start
+from prefixlint.starts.points import SYSTEM_KEYWORDS, Start
 from prefixlint.syntax import ir
 from prefixlint.syntax.ir import Node
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 from dataclasses import dataclass, field
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -16,7 +17,7 @@ from prefixlint.project.project import Project
 from prefixlint.prompt.request import CauseKind, Lifetime, Request
 from prefixlint.sdks.common import Adapter
 from prefixlint.starts.capture import Capture, lifetime_at
-from prefixlint.starts.find import Start
+from prefixlint.starts.points import Start
 
 _CONTEXT_DEPTH = 2  # callers that are searched merely to see how a marked request is sent
 Path = list[
@@ -50,8 +51,10 @@ class Explorer:
         around = _enclosing(self.project, _runnable(start.scope))
         root = self._view(start, around, limits.STEPS, is_root=True) if around else None
         root = root or self._view(start, [], limits.STEPS, is_root=True)
-        queue, runs = [root] if root else [], 1
-        marked = root and any(map(_is_marked, root.requests))
+        if root is None:
+            return []
+        queue, runs = [root], 1
+        marked = any(map(_is_marked, root.requests))
         budget = limits.STEPS_FOR_CALLERS_OF_MARKED if marked else limits.STEPS_FOR_CALLERS
         for view in queue:
             head = view.path[-1][0] if view.path else _runnable(start.scope)
@@ -61,18 +64,18 @@ class Explorer:
                 or self.steps > budget
             ):
                 continue
-            for caller in callers.find(self.project, head)[: limits.CALLERS + 2]:
-                if runs >= limits.RUNS or self.steps > budget:
-                    break
+            for caller in islice(callers.find(self.project, head), limits.CALLERS + 2):
                 if caller[0] is start.scope or any(caller[0] is scope for scope, _ in view.path):
                     continue
                 runs += 1
-                if len(view.children) < limits.CALLERS and (
-                    child := self._view(start, [*view.path, caller], budget)
-                ):
+                if child := self._view(start, [*view.path, caller], budget):
                     view.children.append(child)
                     queue.append(child)
-        return _distinct(root.leaves()) if root else []
+                if runs >= limits.RUNS or self.steps > budget:
+                    return _distinct(root.leaves())
+                if len(view.children) >= limits.CALLERS:
+                    break
+        return _distinct(root.leaves())
 
     def _view(self, start: Start, path: Path, budget: int, is_root: bool = False) -> _View | None:
         capture = self._run(start, path, min(budget, limits.STEPS))
@@ -138,7 +141,7 @@ def _runnable(scope: Scope) -> Scope:
 
 def _enclosing(project: Project, scope: Scope) -> Path:
     nested = scope.parent is not None and scope.parent.is_function
-    return callers.find(project, scope) if nested else []
+    return list(callers.find(project, scope)) if nested else []
 
 
 def _is_marked(request: Request) -> bool:

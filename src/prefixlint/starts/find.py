@@ -1,310 +1,110 @@
-"""Find starting points: calls that may send a request, and system prompts that may reach none."""
+"""Find starting points by their text first, so that few functions have to be parsed."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from typing import NamedTuple
 
-from prefixlint.project.module import Module, Scope
+from prefixlint.project.module import Module
+from prefixlint.project.search import occurrences
 from prefixlint.sdks.common import Adapter
-from prefixlint.syntax import ir
-from prefixlint.syntax.ir import Node
-
-SYSTEM_KEYWORDS = (
-    "system_prompt", "system_message", "system_instruction", "system_instructions", "system",
-    "sys_prompt", "sys_msg", "system_msg", "system_prompts", "instructions", "instruction",
-    "preamble", "backstory",
-)  # fmt: skip
-_SYSTEM_TEXT = (
-    r"""system["']""", r"""developer["']""", r"System\w*(?:Message|Part|Prompt)\w*\(",
-    r"\.SYSTEM\b", r"Role\.system\b", r"role=[\w.]*system", r"from_system\(", r"cache_control",
-    *(rf"{keyword}=" for keyword in SYSTEM_KEYWORDS),
-)  # fmt: skip
-_SYSTEM_CLASS = re.compile(
-    r"(?:System|Developer)(?:Chat|Prompt)?(?:Message|Part|Content)(?:Param)?$|^from_system$"
+from prefixlint.starts.points import (
+    HTTP_METHODS,
+    OWN_COMPLETION,
+    SYSTEM_KEYWORDS,
+    ScopeSearch,
+    Start,
 )
-_PROMPT_NAME = re.compile(r"system|prompt|instruction|preamble|persona|^sys_", re.IGNORECASE)
-_AGENT_NAME = re.compile(r"[Aa]gent|[Aa]ssistant|Model|Chat|LLM|Config|Crew|Team|Options|Bot")
-_ASKS = re.compile(r"(?i)llm|model|chat|complet|generat|invoke|predict|prompt|from_messages|stream")
-_REQUEST_KEYWORDS = ("messages", "model", "prompt", "user", "max_tokens", "temperature")
-_HTTP_METHODS = ("post", "request", "Request", "stream")
-_BODIES = {"json", "data", "content", "body"}
-# Many classes have a method of this name. LiteLLM's is on the module, a router or a client.
-_OWN_COMPLETION = re.compile(
-    r"(?i)\.(?![\w.]*(?:llm|router|client|api))[\w.]+\.a?(?:completion|responses)"
+
+_ASSIGNED = re.compile(r"\b(\w+) = (?:[\w.]*partial\()?(?:[\w.]+\(\)\.)?[\w.]*$")
+_OWNER = re.compile(r"[\w.]*$")
+_LONGEST_LINE = 200
+
+
+class _Clue(NamedTuple):
+    """Each pattern begins with plain text, which is what makes it fast."""
+
+    pattern: re.Pattern[str]
+    words: tuple[str, ...] = ("",)  # one of them must be in the same scope
+
+
+def _clue(pattern: str, *words: str) -> _Clue:
+    return _Clue(re.compile(pattern, re.MULTILINE), words or ("",))
+
+
+_CLUES = (
+    _clue(r"""system["'](?![\]:])"""),
+    _clue(r"""developer["'](?![\]:])"""),
+    _clue(r"System\w*(?:Message|Part|Prompt)\w*\("),
+    _clue(r"\.SYSTEM\b"),
+    _clue(r"Role\.system\b"),
+    _clue(r"role=[\w.]*system"),
+    _clue(r"from_system\("),
+    _clue(r"""cache_control["']\s*:""", "system", "SYSTEM"),
+    _clue(r"\.(?:create|stream|parse)\(", "messages="),  # through an alias, only keywords tell
+    *(_clue(rf"{keyword}=(?<!\w{keyword}=)") for keyword in SYSTEM_KEYWORDS),
 )
-_ADDERS = ("append", "extend", "insert", "appendleft")
-Kind = Literal["call", "list", "addition", "message", "keyword", "blocks"]
 
 
-@dataclass(frozen=True)
-class Start:
-    kind: Kind
-    scope: Scope
-    node: Node  # what is evaluated
-    anchor: Node  # what the request is reported at
-    sends: bool = False
-    named: bool = False  # the names around it say that it is a prompt
-
-
-def _use_of(method: str) -> re.Pattern[str]:
+def _use_of(method: str, adapter: Adapter) -> _Clue:
     name = re.escape(method)
-    around = rf"(?<!\w{name})(?<!def {name})(?:\s*[(\[,)]|$| as )"
-    return re.compile(name + (r"\b" if "." in method else around), re.MULTILINE)
+    if "." in method:
+        return _clue(rf"{name}\b")
+    if method in HTTP_METHODS and "langchain" not in adapter.words:
+        return _clue(rf"{name}\((?<!\w{name}\()", "json=", "data=", "content=", "body=")
+    return _clue(rf"{name}(?<!\w{name})(?<!def {name})(?<!import {name})(?:\s*[(\[,)]|$| as )")
+
+
+def _aliases(source: str, method: str) -> Iterator[str]:
+    """The names that the method is imported as, or that it is assigned to uncalled."""
+    yield from (match[1] for _, match in occurrences(source, method, "alias"))
+    for start, after in occurrences(source, method, "use"):
+        line = source[source.rfind("\n", 0, start) + 1 : start]
+        if "(" not in after[0] and len(line) < _LONGEST_LINE and (match := _ASSIGNED.search(line)):
+            yield match[1]
+
+
+def _matches(source: str, clues: list[_Clue]) -> Iterator[tuple[int, tuple[str, ...]]]:
+    for pattern, words in clues:
+        for match in pattern.finditer(source) if any(word in source for word in words) else ():
+            start = match.start()
+            if match[0].endswith(("completion(", "responses(")):
+                owner = _OWNER.findall(source[max(0, start - _LONGEST_LINE) : start])[0]
+                if OWN_COMPLETION.fullmatch(f".{owner}{match[0][:-1]}"):
+                    continue
+            yield start, words
 
 
 class Finder:
     def __init__(self, adapters: list[Adapter]) -> None:
         self.adapters = adapters
-        self._system = [re.compile(pattern) for pattern in _SYSTEM_TEXT]
-        self._methods = {name: _use_of(name) for adapter in adapters for name in adapter.methods}
-        self._loose = re.compile(r"\.(?:create|stream|parse)\(")
-
-    def _patterns(self, source: str) -> Iterator[re.Pattern[str]]:
-        for adapter in self._present(source):
-            yield from (self._methods[method] for method in adapter.methods)
-        yield from self._system
+        self._uses = {a: [_use_of(method, a) for method in a.methods] for a in adapters}
 
     def _present(self, source: str) -> list[Adapter]:
         return [a for a in self.adapters if not a.words or any(word in source for word in a.words)]
 
-    def may_hold_start(self, source: str) -> bool:
-        return any(pattern.search(source) for pattern in self._patterns(source)) or self._is_loose(
-            source
-        )
+    def _clues(self, present: list[Adapter]) -> list[_Clue]:
+        return [*_CLUES, *(clue for adapter in present for clue in self._uses[adapter])]
 
-    def _is_loose(self, source: str) -> bool:
-        """A call through an alias shows only by its keywords."""
-        return "messages=" in source and bool(self._loose.search(source))
+    def may_hold_start(self, source: str) -> bool:
+        return any(_matches(source, self._clues(self._present(source))))
 
     def starts(self, module: Module) -> list[Start]:
         source = module.source
         present = self._present(source)
         aliases = {
-            match[1]: adapter
+            name: adapter
             for adapter in present
             for method in adapter.methods
-            for pattern in (
-                rf"\b(\w+) = [^\n=]*{re.escape(method)}\s*(?:$|,)",
-                rf"\b{re.escape(method)} as (\w+)",
-            )
-            if method in source
-            for match in re.finditer(pattern, source, re.MULTILINE)
+            if method not in HTTP_METHODS
+            for name in _aliases(source, method)
         }
-        patterns = [
-            *self._patterns(source),
-            self._loose,
-            *(re.compile(rf"\b{name}\(") for name in aliases),
+        clues = [*self._clues(present), *(_clue(rf"{name}\(") for name in aliases)]
+        places = {(module.scope_at(offset), words) for offset, words in _matches(source, clues)}
+        scopes = {scope for scope, words in places if any(word in scope.source for word in words)}
+        return [
+            start
+            for scope in sorted(scopes, key=lambda scope: (scope.node[1], scope.parent is not None))
+            for start in ScopeSearch(scope, present, aliases).starts()
         ]
-        scopes = {
-            module.scope_at(match.start())
-            for pattern in patterns
-            for match in pattern.finditer(source)
-        }
-        found: list[Start] = []
-        for scope in sorted(scopes, key=lambda scope: scope.node[1]):
-            found += _Search(scope, present, aliases).starts()
-        return found
-
-
-class _Search:
-    def __init__(self, scope: Scope, adapters: list[Adapter], aliases: dict[str, Adapter]) -> None:
-        self.scope, self.adapters, self.aliases = scope, adapters, aliases
-        nested = [child.node for child in scope.children if child.is_class]
-        self.nodes = [n for n in scope.nodes if not any(c[1] <= n[1] < c[2] for c in nested)]
-        self.parents = {id(child): node for node in self.nodes for child in _children(node)}
-
-    def starts(self) -> Iterator[Start]:
-        seen = set()
-        for node in self.nodes:
-            call = self._call(node)
-            is_sdk = call and ir.dotted(node[3]).endswith(("messages.create", "messages.stream"))
-            for start in (call, None if is_sdk else self._system(node)):
-                if start and (key := (start.kind == "call", *start.node[:3])) not in seen:
-                    seen.add(key)
-                    yield start
-
-    def _call(self, node: Node) -> Start | None:
-        if node[0] != ir.CALL:
-            return None
-        name, keywords = ir.last_name(node[3]), {key for key, _, _ in node[4]}
-        adapter = self._adapter_for(node[3]) or self.aliases.get(name)
-        if adapter and (
-            name not in _HTTP_METHODS
-            or keywords & _BODIES
-            or "." in adapter.methods[0]
-            or "langchain" in adapter.words
-        ):
-            return Start("call", self.scope, node, node, adapter.sends)
-        # The method may be handed to a thread or a retry wrapper, or reached through an alias.
-        if not keywords & {"messages", "input", "contents", "body", "**"}:
-            return None
-        passed = (
-            self._adapter_for(value)
-            for key, value, _ in node[4]
-            if key is None and ir.last_name(value) not in _HTTP_METHODS
-        )
-        aliased = name in ("create", "stream", "parse") and keywords >= {"messages", "model"}
-        if aliased or any(other and other.sends for other in passed):
-            return Start("call", self.scope, node, node, sends=True)
-        return None
-
-    def _adapter_for(self, callee: Node) -> Adapter | None:
-        if callee[0] not in (ir.NAME, ir.ATTR, ir.INDEX):
-            return None
-        path = "." + re.sub(r"\.with_(?:raw|streaming)_response", "", ir.dotted(callee))
-        if _OWN_COMPLETION.fullmatch(path):
-            return None
-        ends = (a for a in self.adapters if path.endswith(tuple(f".{m}" for m in a.methods)))
-        return next(ends, None)
-
-    def _system(self, node: Node) -> Start | None:
-        if _is_system_message(node):
-            return self._holder(node)
-        if node[0] == ir.CALL:
-            name = ir.last_name(node[3])
-            for key, value, _ in node[4]:
-                general = key in ("instructions", "instruction", "system", "backstory")
-                if (
-                    key not in SYSTEM_KEYWORDS
-                    or value[0] == ir.CONST
-                    or (general and not self._is_for_model(node, key))
-                ):
-                    continue
-                # A parameter that is merely handed on is found where it is given.
-                builds = name[:1].isupper() or name.startswith("create_")
-                if builds or not self._is_parameter(value):
-                    return Start("keyword", self.scope, node, node)
-        elif node[0] == ir.ITEMS and any(_is_marked(item) for item in node[4]):
-            if "system" in (self._name_around(node) or self.scope.name).lower():
-                return Start("blocks", self.scope, node, node)
-        return None
-
-    def _is_for_model(self, call: Node, key: str) -> bool:
-        """`system=` and `instructions=` have other uses too."""
-        if key == "system":
-            return (
-                any(other in _REQUEST_KEYWORDS for other, _, _ in call[4]) or call[4][0][0] is None
-            )
-        return bool(_AGENT_NAME.search(ir.last_name(call[3])))
-
-    def _is_parameter(self, value: Node) -> bool:
-        names = [parameter[0] for parameter in self.scope.node[4]] if self.scope.is_function else []
-        while value[0] == ir.ATTR and not ir.dotted(value).startswith("self."):
-            value = value[3]
-        return value[0] == ir.NAME and value[3] in names and value[3] not in self.scope.local_names
-
-    def _name_around(self, node: Node) -> str:
-        parent = self.parents.get(id(node))
-        return ir.last_name(parent[3][0]) if parent and parent[0] == ir.ASSIGN else ""
-
-    def _holder(self, message: Node) -> Start | None:
-        """The list that a system message goes into, which tells whether it leads."""
-        name, node = self._name_around(message), message
-        if name:
-            uses = (
-                n for n in self.nodes if n[0] == ir.NAME and n[3] == name and n[1] >= message[2]
-            )
-            node = next((n for n in uses if self._widest(n) is not n or self._is_added(n)), message)
-        node = self._widest(node)
-        parent = self.parents.get(id(node))
-        if parent and self._is_added(node):
-            return Start("addition", self.scope, parent, message, named=self._is_named(name))
-        if parent and parent[0] == ir.AUGMENT:
-            return None
-        if node[0] == ir.ITEMS and len(node[4]) == 1 and parent and parent[0] == ir.CALL:
-            if not _asks_model(parent):  # one notice, handed to a conversation that has begun
-                return Start("message", self.scope, message, message)
-        if node[0] in (ir.ITEMS, ir.BINARY) and node is not message:
-            return Start("list", self.scope, node, message)
-        logged = (
-            parent and parent[0] == ir.CALL and not _PROMPT_NAME.search(ir.last_name(parent[3]))
-        )
-        return Start(
-            "message", self.scope, message, message, named=self._is_named(name) and not logged
-        )
-
-    def _is_named(self, name: str) -> bool:
-        return bool(_PROMPT_NAME.search(name) or _PROMPT_NAME.search(self.scope.name))
-
-    def _is_added(self, node: Node) -> bool:
-        parent = self.parents.get(id(node))
-        return bool(
-            parent and parent[0] == ir.CALL and parent[3][0] == ir.ATTR and parent[3][4] in _ADDERS
-        )
-
-    def _widest(self, node: Node) -> Node:
-        widest = node
-        while (parent := self.parents.get(id(node))) and parent[0] in (
-            ir.ITEMS,
-            ir.BINARY,
-            ir.TERNARY,
-            ir.STAR,
-        ):
-            if parent[0] == ir.ITEMS and parent[3] != "list":
-                break
-            node = parent
-            widest = node if node[0] in (ir.ITEMS, ir.BINARY) or self._is_added(node) else widest
-        return widest
-
-
-def _asks_model(call: Node) -> bool:
-    keywords = {key for key, _, _ in call[4]}
-    return bool(_ASKS.search(ir.dotted(call[3])) or keywords & {"messages", "model", "system"})
-
-
-def _children(tree: list[object]) -> Iterator[Node]:
-    for child in tree:
-        if type(child) is list:
-            yield from [child] if child and type(child[0]) is int else _children(child)
-
-
-def _names_system(node: Node) -> bool:
-    if node[0] == ir.CONST:
-        return node[3] in ("system", "developer")
-    name = ir.dotted(node).lower().removesuffix(".value")
-    return node[0] in (ir.ATTR, ir.NAME) and (
-        name.endswith(".system") or ("system" in name and "role" in name)
-    )
-
-
-def _is_system_message(node: Node) -> bool:
-    """A system message whose content is not a mere literal."""
-    if node[0] == ir.DICT:
-        entries = {key[3]: value for key, value in node[3] if key and key[0] == ir.CONST}
-        return (
-            "role" in entries
-            and _names_system(entries["role"])
-            and entries.get("content", [ir.CONST])[0] != ir.CONST
-        )
-    if node[0] == ir.ITEMS:
-        return (
-            node[3] == "tuple"
-            and len(node[4]) == 2
-            and node[4][0][0] == ir.CONST
-            and node[4][0][3] == "system"
-            and node[4][1][0] in (ir.TEXT, ir.BINARY, ir.CALL)
-        )
-    if node[0] != ir.CALL or all(value[0] == ir.CONST for _, value, _ in node[4]):
-        return False
-    name = ir.last_name(node[3])
-    role = next((value for key, value, _ in node[4] if key == "role"), None)
-    if (
-        role is None
-        and re.search("Message|Msg|Turn", name)
-        and name[:1].isupper()
-        and node[4][0][0] is None
-    ):
-        role = node[4][0][1]
-    return bool(
-        _SYSTEM_CLASS.search(name)
-        or (role and _names_system(role) and (name[:1].isupper() or name == "dict"))
-    )
-
-
-def _is_marked(node: Node) -> bool:
-    return node[0] == ir.DICT and any(
-        key and key[0] == ir.CONST and key[3] == "cache_control" for key, _ in node[3]
-    )

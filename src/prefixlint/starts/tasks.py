@@ -13,13 +13,14 @@ from msgspec import Struct
 
 from prefixlint.facts import load_table
 from prefixlint.hints import Hints, SourceRow
-from prefixlint.project.project import Fault, Project, Question
-from prefixlint.project.screen import screen
+from prefixlint.project.lowering import Fault
+from prefixlint.project.project import Project, Question
 from prefixlint.prompt.request import Request
 
 if TYPE_CHECKING:
     from prefixlint.starts.explore import Explorer
-    from prefixlint.starts.find import Finder, Start
+    from prefixlint.starts.find import Finder
+    from prefixlint.starts.points import Start
 
 
 class StartResult(Struct, array_like=True):
@@ -63,14 +64,16 @@ class FileWork:
         from prefixlint.starts.explore import Explorer
 
         path, current = task
-        result = FileResult(screen(project, path))
-        if result.fault is None and self.finder.may_hold_start(project.text(path)):
+        result = FileResult()
+        if self.finder.may_hold_start(project.text(path)):
             module = project.module(path)
-            result.fault = project.faults.get(path)
             explorer = Explorer(project, self.sources, self.finder.adapters)
             for position, start in enumerate(self.finder.starts(module) if module else ()):
                 kept = position < len(current) and current[position]
-                result.starts.append(StartResult([], [], {}) if kept else _evaluate(project, explorer, start))
+                result.starts.append(
+                    StartResult([], [], {}) if kept else _evaluate(project, explorer, start)
+                )
+        result.fault = project.fault_in(path)
         return msgspec.msgpack.encode(result)
 
 
@@ -85,7 +88,9 @@ def _evaluate(project: Project, explorer: Explorer, start: Start) -> StartResult
         frame = traceback.extract_tb(error.__traceback__)[-1]
         span = start.scope.module.span(start.anchor[1], start.anchor[2])
         cause = f"{type(error).__name__} in {os.path.basename(frame.filename)}:{frame.lineno}"
-        failure = f"{os.path.relpath(span.path)}:{span.row}: this request could not be analysed ({cause})"
+        failure = (
+            f"{os.path.relpath(span.path)}:{span.row}: this request could not be analysed ({cause})"
+        )
     read = [q[1] for q in project.log if q[0] == "content" and q[1].endswith((".py", ".ipynb"))]
     faults = {path: project.faults[path] for path in read if path in project.faults}
     return StartResult(requests, sorted(project.log.items()), faults, failure)

@@ -63,10 +63,9 @@ class ExpressionLowering(Cursor):
 
     def expression(self, node: Any) -> Node:
         handler = self._handlers.get(type(node)) or self.handler(node)
-        lowered: Node
         if node.lpar:
             start = min([self.seek("(") for _ in node.lpar])
-            lowered = handler(node)
+            lowered: Node = handler(node)
             for _ in node.rpar:
                 self.seek(")")
             self.outer_start = start
@@ -249,7 +248,7 @@ class ExpressionLowering(Cursor):
         return [ir.DICT, start, self.position, entries]
 
     def onListComp(self, node: Any) -> Node:
-        kind = {cst.SetComp: "set", cst.DictComp: "dict"}.get(type(node), "list")
+        kind = {"SetComp": "set", "DictComp": "dict"}.get(type(node).__name__, "list")
         bracketed = not isinstance(node, cst.GeneratorExp)
         start = self.seek(_BRACKETS[kind][0]) if bracketed else -1
         key = self.optional(getattr(node, "key", None))

@@ -4,7 +4,6 @@ A node is a plain list, `[kind, start, end, *fields]`, so that it loads from byt
 `start` and `end` are character offsets into the source. Each kind's fields are listed beside it.
 """
 
-from collections.abc import Iterator
 from typing import Any, Final
 
 import msgspec
@@ -32,8 +31,10 @@ AWAIT: Final = 17  # value
 YIELD: Final = 18  # value, whether it is `yield from`
 WALRUS: Final = 19  # name, value
 OPAQUE: Final = 20  # [the values that it depends on]
-FUNCTION: Final = 21  # name, [[name, kind, default, annotation, start]], [decorators], packed body,
-# return annotation, flags, offset of the name
+FUNCTION: Final = (
+    21  # name, [[name, kind, default, annotation, start]], [decorators], body (packed,
+)
+# or its offset if it is not lowered yet), return annotation, flags, offset of the name
 
 EXPRESSION: Final = 30  # value
 ASSIGN: Final = 31  # [targets], value or None, annotation
@@ -75,14 +76,19 @@ def unpack(data: bytes) -> list[Node]:
     return body
 
 
-def walk(tree: list[Any]) -> Iterator[Node]:
+def walk(tree: list[Any]) -> list[Node]:
     """Every node under a node or a list of them, in source order, short of function bodies."""
-    stack = [tree]
+    found, stack = [], [tree]
     while stack:
         current = stack.pop()
         if current and type(current[0]) is int:
-            yield current
-        stack.extend(child for child in reversed(current) if type(child) is list)
+            found.append(current)
+            if current[0] <= NAME:
+                continue
+        for child in reversed(current):
+            if type(child) is list:
+                stack.append(child)
+    return found
 
 
 def last_name(node: Node) -> str:

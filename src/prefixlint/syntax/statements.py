@@ -1,6 +1,6 @@
-"""Lower a module's statements. `match` becomes `if`, and what has no effect on values is dropped."""
+"""Lower statements. `match` becomes `if`, and what has no effect on values is dropped."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import libcst as cst
@@ -16,18 +16,39 @@ class ParseError(Exception):
         self.cause, self.row, self.column = cause, row, column
 
 
-def lower(source: str) -> list[Node]:
+def lower(source: str, later: Mapping[int, tuple[int, int]]) -> list[Node]:
+    """`later` holds the function bodies that libcst is not shown, as most are never run."""
+    shown, position = [], 0
+    for start, end in later.values():
+        head = source[start:end]
+        shown += [source[position:start], head[: len(head) - len(head.lstrip())], "pass\n"]
+        position = end
+    module = _parse("".join(shown) + source[position:])
+    return StatementLowering(source, later).block(module.body)
+
+
+def lower_block(source: str, start: int, end: int) -> list[Node]:
+    """The indented lines between two offsets."""
+    lowering = StatementLowering(source, {})
+    lowering.position = start
+    return lowering.suite(_parse(f"if 1:\n{source[start:end]}").body[0])
+
+
+def _parse(source: str) -> cst.Module:
     try:
-        module = cst.parse_module(source)
+        return cst.parse_module(source)
     except cst.ParserSyntaxError as error:
         cause = error.message.splitlines()[0][:120]
         raise ParseError(cause, error.editor_line, error.editor_column) from error
     except cst.CSTValidationError as error:
         raise ParseError(str(error), 1, 1) from error
-    return StatementLowering(source).block(module.body)
 
 
 class StatementLowering(ExpressionLowering):
+    def __init__(self, source: str, later: Mapping[int, tuple[int, int]]) -> None:
+        super().__init__(source)
+        self.later = later
+
     def block(self, statements: Sequence[Any]) -> list[Node]:
         lowered: list[Node] = []
         for statement in statements:
@@ -181,7 +202,11 @@ class StatementLowering(ExpressionLowering):
         self.seek(")")
         returns = self.annotation(node.returns)
         outer_yields, self.yields = self.yields, False
-        body = ir.pack(self.suite(node))
+        body: bytes | int
+        if skipped := self.later.get(self.source.rfind("\n", 0, keyword) + 1):
+            body, self.position = skipped
+        else:
+            body = ir.pack(self.suite(node))
         flags = (ir.GENERATOR if self.yields else 0) | (ir.ASYNC if node.asynchronous else 0)
         self.yields = outer_yields
         fields = [name, parameters, decorators, body, returns, flags, name_start]
@@ -250,8 +275,10 @@ class StatementLowering(ExpressionLowering):
             return _joined("and", tests)
         for position, element in enumerate(node.patterns):
             item = [ir.INDEX, start, start, subject, [ir.CONST, start, start, position]]
-            starred = isinstance(element, cst.MatchStar)
-            self._pattern(*((element, unknown) if starred else (element.value, item)), start, bindings)
+            if isinstance(element, cst.MatchStar):
+                self._pattern(element, unknown, start, bindings)
+            else:
+                self._pattern(element.value, item, start, bindings)
         return unknown
 
 
