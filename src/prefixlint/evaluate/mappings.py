@@ -97,7 +97,8 @@ def _get_unknown(run: Run, source: Map, key: Value, site: Site, default: Value) 
         result = member(source.rest, key.value if type(key) is Const else key)
         if type(key) is not Const and type(result) is Unknown:
             result.deps, result.pure = (source.rest, key), False
-        if type(settled(default)) is not Const:
+        # The records of a list are taken to have the fields that are asked of them.
+        if type(settled(default)) is not Const and not source.rest.name.endswith("[]"):
             result = logic.when(run, frozenset((run.condition("some", site),)), result, default)
     if len(candidates) > limits.ALTERNATIVES:
         return run.unknown(site, "an entry under a key that is not known", key)
@@ -140,6 +141,8 @@ def put(
     if origins := sequences.loop_origins(run, target):
         target.origins = tuple(dict.fromkeys((*target.origins, *origins)))
     if type(key) is not Const:
+        if type(key) is Unknown and not key.type:
+            key.type = "key"
         if value is not ABSENT and len(target.extra) < limits.ITEMS:
             target.extra.append((key, Item(value, guard)))
         return

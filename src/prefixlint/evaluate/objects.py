@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from prefixlint.evaluate import calls, classes, logic, mappings, sequences, specimens, text
@@ -77,11 +79,22 @@ def fill(run: Run, instance: Obj, call: Call) -> None:
             value = default
         if value is not ABSENT:
             put(run, instance, name, value)
-    for name in AFTER_INIT:
-        if type(method := classes.find(run, cls, name)) is Func:
-            hook = classes.bind(method, instance, cls)
-            effect = run.defer(site, lambda h=hook: calls.call(run, h, Call(site)))  # type: ignore[misc]
-            run.attach(effect, instance, (name,))
+    for method in after_init(run, cls):
+        hook = partial(calls.call, run, classes.bind(method, instance, cls), Call(site))
+        run.attach(run.defer(site, hook), instance, (method.scope.name,))
+
+
+def after_init(run: Run, cls: Class) -> list[Func]:
+    """The methods that a dataclass or a model runs once its fields are set."""
+    validators = (
+        name
+        for ancestor in reversed(classes.lineage(run, cls))
+        for name, member in ancestor.members.items()
+        if type(member) is Func and "model_validator" in member.scope.decorator_names
+        if member.scope.node[4][:1] and member.scope.node[4][0][0] == "self"
+    )
+    found = (classes.find(run, cls, name) for name in dict.fromkeys((*AFTER_INIT, *validators)))
+    return [method for method in found if type(method) is Func]
 
 
 def _setting(run: Run, name: str, default: Value, site: Site) -> Value:

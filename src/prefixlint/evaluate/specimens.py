@@ -54,7 +54,7 @@ def initialise(run: Run, instance: Obj) -> None:
         return
     instance.initialised = True
     initialiser = classes.find(run, instance.cls, "__init__")
-    hooks = (classes.find(run, instance.cls, name) for name in objects.AFTER_INIT)
+    hooks = objects.after_init(run, instance.cls)
     saved = run.context
     run.context = instance.born
     try:
@@ -76,6 +76,7 @@ def _methods_that(run: Run, cls: Class, name: str, effect: int) -> list[Func]:
         for key, member in ancestor.members.items()
         if type(member) is Func
         and key not in ("__init__", *objects.AFTER_INIT)
+        and "model_validator" not in member.scope.decorator_names
         and f".{name}" in member.scope.source
         and name in member.scope.self_effects[effect]
     ]

@@ -1,5 +1,6 @@
 """What an adapter finds in a call: the parts of a request, still as values."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from prefixlint.evaluate.values import Loop, Site, Value
@@ -34,3 +35,8 @@ class Draft:
     drops_surplus: bool = False
     continues: bool = False  # the framework or the server adds a conversation behind it
     loop: Loop | None = None  # makes one such request for each pass, as in a batch
+
+    def take(self, setting: str, found: Sequence[tuple[Value, Site]]) -> None:
+        """Record a setting, if an argument was found for it."""
+        if found:
+            self.settings[setting] = found[0]

@@ -13,6 +13,7 @@ from prefixlint.evaluate.values import (
     EMPTY,
     Call,
     Const,
+    Func,
     Item,
     Map,
     Obj,
@@ -25,6 +26,7 @@ from prefixlint.evaluate.values import (
 from prefixlint.prompt.request import CauseKind, Guard, Marker, Section, compatible
 from prefixlint.reading import markers
 from prefixlint.reading.causes import Causes
+from prefixlint.syntax import ir
 
 _ROLES = {"developer": "system", "human": "user", "ai": "assistant", "model": "assistant"}
 _ROLE_IN_NAME = re.compile(
@@ -158,6 +160,7 @@ class Layout:
                 self.run.context.guard,
                 type="tool",
             )
+            record = record or self._decorator_options(option)
             if record:
                 slot.markers = markers.on(self.causes, record, False)
                 slot.deferred = (
@@ -167,6 +170,16 @@ class Layout:
                 if "cachePoint" in record.entries:
                     slot.value, slot.type = EMPTY, "marker"
             self.slots.append(slot)
+
+    def _decorator_options(self, tool: Value) -> Map | None:
+        """The keywords of a decorator such as `@beta_tool(cache_control=…)`."""
+        if type(tool) is Func:
+            for node in tool.scope.node[5]:
+                if node[0] == ir.CALL and ir.last_name(node[3]).endswith("tool"):
+                    with self.run.within(tool.frame):
+                        given = calls.arguments_of(self.run, node)
+                    return calls.as_dict(self.run, given.shifted(len(given.args)))
+        return None
 
     def content(self, value: Value, site: Site, like: Slot, depth: int = 0) -> None:
         run = self.run

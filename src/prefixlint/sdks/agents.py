@@ -17,10 +17,10 @@ def _read_openai(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     draft.system = [
         (each_turn(run, value, site), site) for value, site in argument(call, None, "instructions")
     ]
-    draft.settings = {"model": found for found in argument(call, None, "model")}
+    draft.take("model", argument(call, None, "model"))
     settings = spread(run, call.get(None, "model_settings"), call.site)
     extra = spread(run, settings.get(None, "extra_args"), call.site)
-    draft.settings |= {"prompt_cache_key": key for key in argument(extra, None, "prompt_cache_key")}
+    draft.take("prompt_cache_key", argument(extra, None, "prompt_cache_key"))
     return [draft]
 
 
@@ -33,7 +33,7 @@ def _read_claude(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
             if is_table
             else [(value, site)]
         )
-    draft.settings = {"model": found for found in argument(call, None, "model")}
+    draft.take("model", argument(call, None, "model"))
     return [draft]
 
 

@@ -17,10 +17,8 @@ def from_converse(run: Run, call: Call, sdk: str = "bedrock") -> Draft:
         argument(call, None, "system"),
     )
     draft.messages = required(run, call, None, "messages")
-    draft.settings = {"model": found for found in argument(call, None, "modelId")}
-    draft.settings |= {
-        "tool_choice": found for found in argument(configuration, None, "toolChoice")
-    }
+    draft.take("model", argument(call, None, "modelId"))
+    draft.take("tool_choice", argument(configuration, None, "toolChoice"))
     return draft
 
 
@@ -38,7 +36,7 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
         draft = openai.from_chat(run, body, "bedrock")
         draft.system, draft.translates = argument(body, None, "system"), True
     draft.platform = "bedrock"
-    draft.settings |= {"model": found for found in argument(call, None, "modelId")}
+    draft.take("model", argument(call, None, "modelId"))
     return [draft]
 
 

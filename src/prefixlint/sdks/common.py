@@ -39,6 +39,7 @@ class Adapter:
     read: Callable[[Run, Unknown, Call], list[Draft] | None]
     words: tuple[str, ...] = ()  # one of them must be in the file
     sends: bool = True  # false for a constructor, whose object sends later
+    keywords: tuple[str, ...] = ()  # one of them must be in the call
     own_functions: bool = False  # it may describe a function of the project
 
 
@@ -63,8 +64,8 @@ def makers(value: Unknown | None) -> Iterator[Unknown]:
 
 def argument(call: Call, position: int | None, *names: str) -> list[tuple[Value, Site]]:
     value = call.get(position, *names)
-    keys = (position, *names) if position is not None and position < len(call.args) else names
-    return [] if value is None else [(value, call.site_of(*keys))]
+    positions = [position] if position is not None and position < len(call.args) else []
+    return [] if value is None else [(value, call.site_of(*positions, *names))]
 
 
 def required(run: Run, call: Call, position: int | None, *names: str) -> list[tuple[Value, Site]]:
@@ -86,28 +87,37 @@ def as_turns(run: Run, value: Value, site: Site) -> Value:
 
 def spread(run: Run, value: Value | None, site: Site) -> Call:
     """A dict or a library's options object, as if its entries were keywords."""
-    known = logic.single(run, value)
-    if type(known) is Unknown and known.call is not None and known.external:
-        given = known.call.shifted(0)
-        given.keywords.update(
-            {
-                k: v
-                for k, v in known.members.items()
-                if type(k) is str and k[0] != "%" and not getattr(v, "owner", None)
-            }
-        )
+    if given := _options_call(logic.single(run, value)):
         return given
+    cases = logic.options(run, value) if value else []
+    if any(_options_call(option) for _, option in cases):
+        value = logic.choose([(guard, _as_table(run, option)) for guard, option in cases])
     return calls.unpacked(run, Call(site, spread=[value] if value else []))
+
+
+def _options_call(value: Value | None) -> Call | None:
+    """The call that made a library's object, with the attributes that were set on it since."""
+    if type(value) is not Unknown or value.call is None or not value.external:
+        return None
+    given = value.call.shifted(0)
+    for name, member in value.members.items():
+        if type(name) is str and name[0] != "%" and not getattr(member, "owner", None):
+            given.keywords[name] = member
+    return given
+
+
+def _as_table(run: Run, value: Value) -> Value:
+    given = _options_call(value)
+    return calls.as_dict(run, given.shifted(len(given.args))) if given else value
 
 
 def take_settings(run: Run, draft: Draft, call: Call, *model: tuple[Value, Site]) -> None:
     extra = spread(run, call.get(None, "extra_body"), call.site)
     for source in (call, extra):
-        draft.settings |= {
-            name: found[0] for name in SETTINGS if (found := argument(source, None, name))
-        }
+        for name in SETTINGS:
+            draft.take(name, argument(source, None, name))
         draft.top_marker = next(iter(argument(source, None, "cache_control")), draft.top_marker)
-    draft.settings |= {"model": found for found in model[:1]}
+    draft.take("model", model)
     draft.open = draft.open or call.open is not None or extra.open is not None
 
 

@@ -15,7 +15,7 @@ def from_config(run: Run, call: Call, config: Call, sdk: str = "google-genai") -
     draft.tools, draft.system = argument(config, None, "tools"), argument(config, None, *_SYSTEM)
     turns = argument(call, 0, "contents", "input", "history")
     draft.messages = [(as_turns(run, value, site), site) for value, site in turns]
-    draft.settings = {"model": found for found in argument(call, None, "model")}
+    draft.take("model", argument(call, None, "model"))
     return draft
 
 
@@ -27,7 +27,7 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     older = next((m.call for m in makers(callee) if m.name.endswith("GenerativeModel()")), None)
     draft = from_config(run, call, older or config)
     if older:
-        draft.settings = {"model": found for found in argument(older, 0, "model_name")}
+        draft.take("model", argument(older, 0, "model_name"))
     draft.continues = (
         callee.name.endswith("chats.create") or "previous_interaction_id" in call.keywords
     )

@@ -18,10 +18,8 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     schema, site = argument(call, None, "response_model")[0]
     draft.tools = [(run.seq(site, [schema]), site), *draft.tools]
     for maker in makers(callee):
-        if maker.name.endswith("from_provider()") and maker.call:
-            draft.settings = {
-                "model": found for found in argument(maker.call, 0, "model")
-            } | draft.settings
+        if maker.name.endswith("from_provider()") and maker.call and "model" not in call.keywords:
+            draft.take("model", argument(maker.call, 0, "model"))
     return [draft]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from prefixlint.evaluate import calls, formatting, logic, sequences, text
+from prefixlint.evaluate.libraries.registry import model
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import Call, Const, Func, Item, Map, Seq, Site, Unknown, Value
 from prefixlint.prompt.request import Dialect
@@ -18,7 +19,7 @@ from prefixlint.sdks.common import (
     take_settings,
 )
 
-_RUNS = ("invoke", "ainvoke", "stream", "astream")
+_RUNS = ("invoke", "ainvoke", "stream", "astream", "batch", "abatch")
 _AGENTS = ("create_agent", "create_react_agent", "create_deep_agent")
 _MODELS: dict[str, tuple[Dialect, str | None]] = {
     "ChatAnthropic": ("anthropic", None),
@@ -59,9 +60,9 @@ def _stages(run: Run, value: Value | None, depth: int = 0) -> list[Unknown]:
     )
 
 
-def _take_model(run: Run, draft: Draft, model: Unknown) -> bool:
+def _take_models(run: Run, draft: Draft, stages: list[Unknown]) -> bool:
     found = False
-    for maker in makers(model):
+    for maker in (maker for stage in stages for maker in makers(stage)):
         assert maker.call
         if _last(maker) == "bind_tools":
             draft.tools = draft.tools or argument(maker.call, 0, "tools")
@@ -71,9 +72,7 @@ def _take_model(run: Run, draft: Draft, model: Unknown) -> bool:
             ]
         elif _last(maker) in _MODELS:
             draft.dialect, draft.platform = _MODELS[_last(maker)]
-            draft.settings |= {
-                "model": m for m in argument(maker.call, 0, "model", "model_name", "model_id")
-            }
+            draft.take("model", argument(maker.call, 0, "model", "model_name", "model_id"))
         elif _last(maker) != "bind":
             continue
         take_settings(
@@ -168,6 +167,12 @@ def _formatted(run: Run, content: Value, lookup: formatting.Lookup, site: Site) 
     return copy
 
 
+@model("*.create_cache_point")
+def _cache_point(run: Run, call: Call) -> Value:
+    kind = call.get(0, "cache_type") or Const("default")
+    return run.map(call.site, {"cachePoint": run.map(call.site, {"type": kind})})
+
+
 def _read_run(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     site, given = call.site, call.get(0, "input")
     draft = Draft("langchain", "any", site, translates=True)
@@ -180,7 +185,9 @@ def _read_run(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     stages = _stages(run, callee.owner)
     if given is None or not stages:
         return None
-    has_model = any([_take_model(run, draft, stage) for stage in stages])
+    if _last(callee).endswith("batch"):
+        given = sequences.any_item(run, sequences.gather(run, given, site), given, site)
+    has_model = _take_models(run, draft, stages)
     template = next((stage for stage in stages if _is_template(stage)), None)
     known = logic.single(run, given)
     if template:
@@ -219,7 +226,7 @@ def _read_agent(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
         else:
             draft.system = [(each_turn(run, value, site), site)]
     for value, site in argument(call, 0, "model"):
-        if not any([_take_model(run, draft, stage) for stage in _stages(run, value)]):
+        if not _take_models(run, draft, _stages(run, value)):
             draft.settings["model"] = value, site
     for value, site in argument(call, None, "middleware"):
         for item in sequences.items_of(run, value, site)[0]:
@@ -232,6 +239,9 @@ def _take_middleware(
 ) -> None:
     if type(middleware) is Func and "dynamic_prompt" in middleware.scope.decorator_names:
         draft.system = [(each_turn(run, middleware, site), site)]
+    elif type(middleware) is Unknown and _last(middleware) == "OpenAIPromptCachingMiddleware":
+        keys = argument(middleware.call or Call(site), None, "prompt_cache_key")
+        draft.take("prompt_cache_key", [(each_turn(run, key, at), at) for key, at in keys])
     elif (
         type(middleware) is Unknown
         and middleware.call

@@ -18,7 +18,7 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     if not is_litellm and (callee.external or "messages" not in call.keywords):
         return None
     if callee.name.endswith("responses"):
-        draft = openai.from_responses(run, call, "litellm")
+        draft = openai.from_responses(run, call, "litellm", positional=True)
     else:
         draft = openai.from_chat(run, call, "litellm", positional=True)
 

@@ -33,13 +33,13 @@ def from_chat(run: Run, call: Call, sdk: str = "openai", positional: bool = Fals
     return draft
 
 
-def from_responses(run: Run, call: Call, sdk: str = "openai") -> Draft:
+def from_responses(run: Run, call: Call, sdk: str = "openai", positional: bool = False) -> Draft:
     draft = Draft(sdk, "openai", call.site)
     draft.tools, draft.system = argument(call, None, "tools"), argument(call, None, "instructions")
-    draft.messages = required(run, call, None, "input")
+    draft.messages = required(run, call, 0 if positional else None, "input")
     draft.messages = [(as_turns(run, value, site), site) for value, site in draft.messages]
     draft.continues = bool({"previous_response_id", "conversation"} & call.keywords.keys())
-    take_settings(run, draft, call, *argument(call, None, "model"))
+    take_settings(run, draft, call, *argument(call, 1 if positional else None, "model"))
     return draft
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from prefixlint.evaluate import callers, logic, sequences, text
 from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Call, Func, Seq, Site, Unknown, Value
+from prefixlint.evaluate.values import TRUE, Call, Const, Func, Seq, Site, Unknown, Value
 from prefixlint.reading.draft import Draft
-from prefixlint.sdks.common import Adapter, argument, each_turn, place, spread, switched_on
+from prefixlint.sdks.common import Adapter, argument, each_turn, makers, place, spread, switched_on
 from prefixlint.syntax import ir
 
 _PLACES = {"instructions": "static system", "tool_definitions": "tools", "messages": "last"}
@@ -15,80 +15,91 @@ _KEYS = {
     for provider in ("anthropic", "bedrock", "openrouter")
     for part, where in _PLACES.items()
 } | {"anthropic_cache": "last", "openai_cache_instructions": "static system"}
+_RUNS = ("run", "run_sync", "run_stream", "run_stream_sync", "run_stream_events", "iter")
 
 
 def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
-    if not callee.name.startswith("pydantic_ai."):
+    return [_draft(run, [call])] if callee.name.startswith("pydantic_ai.") else None
+
+
+def _read_run(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
+    """A run that adds instructions or settings to those of its agent."""
+    agent = next((m.call for m in makers(callee) if m.name.endswith("Agent()")), None)
+    if agent and not callee.name.startswith("pydantic_ai."):
         return None
-    draft = Draft(
-        "pydantic-ai",
-        "any",
-        call.site,
-        translates=True,
-        drops_surplus=True,
-        continues=True,
-        open=True,
-    )
-    draft.tools = argument(call, None, "tools")
-    for value, site in (
-        *argument(call, None, "system_prompt"),
-        *argument(call, None, "instructions"),
-    ):
-        known = logic.single(run, value)
-        for part in (
-            [i.value for i in sequences.items_of(run, known, site)[0]]
-            if type(known) is Seq
-            else [value]
-        ):
-            _add(run, draft, part, site)
-    for function, is_static in _decorated(run, call.site):
-        site = Site(
-            function.scope.module,
-            function.scope.node[9],
-            function.scope.node[9] + len(function.scope.name),
-        )
-        (draft.system if is_static else draft.dynamic_system).append(
-            (each_turn(run, function, site), site)
-        )
-    settings = spread(run, call.get(None, "model_settings"), call.site_of("model_settings"))
+    return [_draft(run, [agent or Call(call.site), call.shifted(len(call.args))])]
+
+
+def _draft(run: Run, calls: list[Call]) -> Draft:
+    """`calls` holds the agent's constructor, and then the call that runs it, if any."""
+    draft = Draft("pydantic-ai", "any", calls[-1].site, translates=True, continues=True, open=True)
+    draft.drops_surplus, draft.tools = True, argument(calls[0], None, "tools")
+    settings = Call(draft.site)
+    for call in calls:
+        for keyword in ("system_prompt", "instructions"):
+            for value, site in argument(call, None, keyword):
+                _add_text(run, draft, value, site)
+        for source in _settings_of(run, draft, call):
+            settings.keywords |= source.keywords
+            settings.sites |= source.sites | source.key_sites
+    for function, is_static in _decorated(run, calls[0].site):
+        scope = function.scope
+        site = Site(scope.module, scope.node[9], scope.node[9] + len(scope.name))
+        section = draft.system if is_static else draft.dynamic_system
+        section.append((each_turn(run, function, site), site))
+    _place_markers(run, draft, settings)
+    draft.take("prompt_cache_key", argument(settings, None, "openai_prompt_cache_key"))
+    return draft
+
+
+def _settings_of(run: Run, draft: Draft, call: Call) -> list[Call]:
+    """The settings that a call gives, the weakest first. Its model goes into the draft."""
+    found = []
     for value, site in argument(call, 0, "model"):
         model = logic.single(run, value)
         if type(model) is Unknown and model.call and model.external:
             value = model.call.get(0, "model_name") or value
-            own = spread(run, model.call.get(None, "settings"), site)
-            settings.keywords, settings.sites = (
-                own.keywords | settings.keywords,
-                own.sites | settings.sites,
-            )
+            found.append(spread(run, model.call.get(None, "settings"), site))
         draft.settings["model"] = value, site
-    keys = {key: [where] for key, where in _KEYS.items() if key in settings.keywords}
-    for key, places in (keys or {"cache": ["static system", "last"]}).items():
-        for guard, ttl in switched_on(run, settings.get(None, key), call.site):
-            for where in places:
-                place(
-                    draft,
-                    where,
-                    settings.key_sites.get(key, settings.site_of(key)),
-                    guard,
-                    ttl if key != "cache" else None,
-                )
-    draft.settings |= {
-        "prompt_cache_key": k for k in argument(settings, None, "openai_prompt_cache_key")
-    }
-    return [draft]
+    for value, site in argument(call, None, "capabilities"):
+        for item in sequences.items_of(run, value, site)[0]:
+            known = logic.single(run, item.value)
+            if type(known) is Unknown and known.call and known.name.endswith(".Caching()"):
+                given = {"cache": known.call.get(0, "retention") or TRUE, **known.call.keywords}
+                found.append(Call(known.site, keywords=given, sites={"cache": known.site}))
+    return [*found, spread(run, call.get(None, "model_settings"), call.site_of("model_settings"))]
 
 
-def _add(run: Run, draft: Draft, value: Value, site: Site) -> None:
-    is_function = type(logic.single(run, value)) is Func
-    if is_function or text.strings(run, value) != [(frozenset(), "")]:
-        (draft.dynamic_system if is_function else draft.system).append(
-            (each_turn(run, value, site), site)
-        )
+def _place_markers(run: Run, draft: Draft, settings: Call) -> None:
+    places = [(key, where) for key, where in _KEYS.items() if key in settings.keywords]
+    portable = [("cache", "static system")]
+    if switched_on(run, settings.get(None, "messages") or TRUE, draft.site):
+        portable.append(("cache", "last"))
+    for key, where in places or portable:
+        for guard, ttl in switched_on(run, settings.get(None, key), draft.site):
+            place(draft, where, settings.site_of(key), guard, ttl if places else None)
+
+
+def _add_text(run: Run, draft: Draft, value: Value, site: Site) -> None:
+    """One part or a list of them. A function's text stands behind all the others."""
+    cases = logic.options(run, value)
+    if not any(isinstance(option, Seq | Func) for _, option in cases):
+        if text.strings(run, value) != [(frozenset(), "")]:
+            draft.system.append((value, site))
+        return
+    for guard, option in cases:
+        items = sequences.items_of(run, option, site)[0] if type(option) is Seq else None
+        for own, part in (
+            [(i.guard, i.value) for i in items] if items is not None else [(guard, option)]
+        ):
+            is_function = type(logic.single(run, part)) is Func
+            shown = logic.when(run, guard | own, each_turn(run, part, site), Const(None))
+            (draft.dynamic_system if is_function else draft.system).append((shown, site))
 
 
 def _decorated(run: Run, site: Site) -> list[tuple[Func, bool]]:
     """The functions under `@agent.instructions` and `@agent.system_prompt` beside the agent."""
-    scope = run.frame.scope
+    scope = site.module.scope_at(site.start)
     assigned = (
         n[3][0]
         for n in scope.nodes
@@ -99,13 +110,13 @@ def _decorated(run: Run, site: Site) -> list[tuple[Func, bool]]:
     for child in scope.children:
         for decorator in map(ir.dotted, child.node[5]):
             if decorator in (f"{name}.instructions", f"{name}.system_prompt"):
-                function = (
-                    callers.function_of(run, child)
-                    if not scope.is_function
-                    else Func(child, run.frame)
-                )
+                is_running = scope.is_function and scope is run.frame.scope
+                function = Func(child, run.frame) if is_running else callers.function_of(run, child)
                 found += [(function, decorator.endswith("prompt"))] if function else []
     return found
 
 
 ADAPTER = Adapter(("Agent",), _read, words=("pydantic_ai",), sends=False)
+RUN_ADAPTER = Adapter(
+    _RUNS, _read_run, words=("pydantic_ai",), keywords=("instructions", "model_settings")
+)

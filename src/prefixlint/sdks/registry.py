@@ -33,6 +33,7 @@ def adapters(hints: Hints) -> list[Adapter]:
         langchain.ADAPTER,
         langchain.AGENT_ADAPTER,
         pydantic_ai.ADAPTER,
+        pydantic_ai.RUN_ADAPTER,
         agents.OPENAI_ADAPTER,
         agents.CLAUDE_ADAPTER,
         http.ADAPTER,

@@ -33,7 +33,7 @@ def adapter_for(row: WrapperRow) -> Adapter:
         draft.messages = [
             (as_turns(run, value, site), site) for value, site in _argument(call, row.messages)
         ]
-        draft.settings = {"model": found for found in _argument(call, row.model)}
+        draft.take("model", _argument(call, row.model))
         draft.open, draft.continues = True, not draft.messages
         if row.marks_system:
             place(draft, "system", call.site, frozenset())

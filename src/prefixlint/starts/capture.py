@@ -122,9 +122,10 @@ class Capture:
     def _is_prompt(self, request: Request) -> bool:
         """A system message that stands alone may as well be a notice within a conversation."""
         system = [block for block in request.blocks if block.section == "system"]
-        if not system or self.start.kind != "message" or self.start.named:
+        if not system or self.start.kind != "message":
             return bool(system)
-        return sum(len(part.text or "") for block in system for part in block.parts) >= _PROSE
+        known = sum(len(part.text or "") for block in system for part in block.parts)
+        return known >= (1 if self.start.named else _PROSE)
 
 
 def lifetime_at(start: Start) -> Lifetime:

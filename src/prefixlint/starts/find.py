@@ -53,7 +53,8 @@ def _use_of(method: str, adapter: Adapter) -> _Clue:
         return _clue(rf"{name}\b")
     if method in HTTP_METHODS and "langchain" not in adapter.words:
         return _clue(rf"{name}\((?<!\w{name}\()", "json=", "data=", "content=", "body=")
-    return _clue(rf"{name}(?<!\w{name})(?<!def {name})(?<!import {name})(?:\s*[(\[,)]|$| as )")
+    use = rf"{name}(?<!\w{name})(?<!def {name})(?<!import {name})(?:\s*[(\[,)]|$| as )"
+    return _clue(use, *(f"{keyword}=" for keyword in adapter.keywords))
 
 
 def _aliases(source: str, method: str) -> Iterator[str]:

@@ -79,6 +79,8 @@ class ScopeSearch:
         name, keywords = ir.last_name(node[3]), {key for key, _, _ in node[4]}
         is_variable = ir.dotted(node[3]) in (name, f"self.{name}")
         adapter = self._adapter_for(node[3]) or (self.aliases.get(name) if is_variable else None)
+        if adapter and adapter.keywords and keywords.isdisjoint(adapter.keywords):
+            return None
         if adapter and (
             name not in HTTP_METHODS
             or keywords & _BODIES

@@ -24,6 +24,7 @@ def call(run: Run, callee: Unknown, arguments: Call) -> Value | None:
     if (result := volatile.call(run, callee, arguments)) is not None:
         return result
     known = MODELS.get(callee.name) if callee.external else None
+    known = known or MODELS.get(f"*.{callee.name.rpartition('.')[2]}")
     return known(run, arguments) if known else None
 
 
