@@ -8,7 +8,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-
 from support import verdict
 
 CASES = sorted(path.parent for path in (Path(__file__).parent / "cases").glob("*/expect.txt"))

@@ -1,4 +1,4 @@
-"""Analyse one project: rebuild its requests, on every core and through the cache, and check them."""
+"""Analyse one project: rebuild its requests, on every core and through the cache, then check."""
 
 import os
 import tempfile
