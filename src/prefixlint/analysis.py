@@ -93,7 +93,7 @@ def _file_results(project: Project, options: Options) -> tuple[dict[str, FileRes
     largest_first = sorted(tasks.items(), key=lambda task: -len(project.text(task[0])))
     for done, ((path, current), data) in enumerate(run_tasks(project, work, largest_first), 1):
         if data is None:
-            failures.append(f"{os.path.relpath(path)}: the analysis of this file was cut short")
+            failures.append(f"{os.path.relpath(path)}: its analysis crashed or stalled")
             results[path] = FileResult()
             continue
         fresh = msgspec.msgpack.decode(data, type=FileResult)

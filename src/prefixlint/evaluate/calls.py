@@ -195,10 +195,10 @@ def invoke(run: Run, function: Func, arguments: Call, link: Link | None = None) 
         if classes.is_stub(scope):
             return run.unknown(site, f"`{scope.name}` has no body here", *arguments.values)
         if len(context.functions) >= limits.CALL_DEPTH:
-            return run.spent("the depth of calls", site, *arguments.values)
+            return _not_made(run, "the depth of calls", arguments)
         late = run.steps > min(run.ceiling, run.deadline + limits.STEPS_PER_CALL[1])
         if late or run.exhausted or run.steps_in[scope] > limits.STEPS_PER_FUNCTION:
-            return run.spent("evaluation steps", site, *arguments.values)
+            return _not_made(run, "evaluation steps", arguments)
         if context.functions.count(scope) >= limits.RECURSION:
             return run.unknown(
                 site, f"`{scope.name}` calls itself", *arguments.values, carries=True
@@ -212,6 +212,13 @@ def invoke(run: Run, function: Func, arguments: Call, link: Link | None = None) 
                 function.memo[key] = _run(run, function, arguments, None)
         return function.memo[key]
     return _run(run, function, arguments, link)
+
+
+def _not_made(run: Run, budget: str, arguments: Call) -> Value:
+    """Nothing says that a function prints what it is given."""
+    result = run.spent(budget, arguments.site, *arguments.values)
+    result.carries = False
+    return result
 
 
 def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:

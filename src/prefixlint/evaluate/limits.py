@@ -2,6 +2,7 @@
 
 # For one run, which evaluates one starting point from one caller.
 STEPS = 30_000
+STEPS_IN_RESERVE = 10_000  # for the request itself, if the way to it has spent the others
 STEPS_FOR_EFFECTS = 8_000  # of those, on calls that may change a list or dict
 STEPS_FOR_CONDITIONS = 2_000  # and on telling which way a branch goes
 STEPS_FOR_PROBES = 5_000  # and on finding what callers pass to a constructor or a setter

@@ -161,12 +161,7 @@ def truth(run: Run, value: Value, site: Site, now: bool = False) -> Verdict:
     if type(value) is Const:
         return value is not ABSENT and bool(value.value)
     if type(value) is Choice:
-        cases = value.options
-        truths = [truth(run, option, site, now) for _, option in cases]
-        if all(verdict is True for verdict in truths):
-            return True
-        pairs = zip(cases, truths, strict=True)
-        return either(run, (both(run, (all_of(run, g), t)) for (g, _), t in pairs))
+        return _truth_of_choice(run, value, site, now, {})
     if type(value) is Unknown and value.shape is not None:
         if type(value.shape) is Seq and any(not item.guard for item in value.shape.items):
             return True
@@ -182,6 +177,23 @@ def truth(run: Run, value: Value, site: Site, now: bool = False) -> Verdict:
     elif not isinstance(value, Unknown | Lazy) or (type(value) is Unknown and value.volatile):
         return True
     return _literal_for(run, value, site)
+
+
+def _truth_of_choice(
+    run: Run, value: Value, site: Site, now: bool, done: dict[Value, Verdict]
+) -> Verdict:
+    """Choices share their parts, so each is visited once."""
+    value = settled(value)
+    if type(value) is not Choice:
+        return truth(run, value, site, now)
+    if value not in done:
+        done[value] = _literal_for(run, value, site) if len(done) > limits.ANCESTORS else True
+        if done[value] is True:
+            run.steps += len(done) > limits.ALTERNATIVES
+            cases = [(g, _truth_of_choice(run, v, site, now, done)) for g, v in value.options]
+            if any(verdict is not True for _, verdict in cases):
+                done[value] = either(run, (both(run, (all_of(run, g), t)) for g, t in cases))
+    return done[value]
 
 
 def _literal_for(run: Run, value: Value, site: Site) -> int:

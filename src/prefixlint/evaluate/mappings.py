@@ -20,6 +20,7 @@ from prefixlint.evaluate.values import (
     Unknown,
     Value,
     Write,
+    leaves,
     settled,
 )
 from prefixlint.prompt.request import CauseKind, Guard, Lifetime
@@ -70,19 +71,25 @@ def get(run: Run, source: Map, key: Value, site: Site, default: Value = ABSENT) 
     return fallback if found is None else or_else(found, fallback)
 
 
-def may_lack(value: Value, depth: int = 12) -> bool:
+def may_lack(value: Value) -> bool:
     value = settled(value)
-    if type(value) is Choice and depth:
-        return any(may_lack(option, depth - 1) for _, option in value.options)
-    return value is ABSENT
+    return ABSENT in leaves(value) if type(value) is Choice else value is ABSENT
 
 
 def or_else(value: Value, default: Value) -> Value:
     if default is ABSENT or not may_lack(value):
         return value
-    if type(choice := settled(value)) is Choice:
-        return Choice([(guard, or_else(option, default)) for guard, option in choice.options])
-    return default
+    done: dict[Value, Value] = {ABSENT: default}
+
+    def filled(current: Value) -> Value:
+        known = settled(current)
+        if type(known) is Choice and known not in done:
+            done[known] = known
+            options = [(guard, filled(option)) for guard, option in known.options]
+            done[known] = known if options == known.options else Choice(options)
+        return done.get(known, current)
+
+    return filled(value)
 
 
 def _get_unknown(run: Run, source: Map, key: Value, site: Site, default: Value) -> Value:

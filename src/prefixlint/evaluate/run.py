@@ -28,6 +28,7 @@ from prefixlint.evaluate.values import (
     Unique,
     Unknown,
     Value,
+    leaves,
     settled,
 )
 from prefixlint.hints import SourceRow
@@ -73,6 +74,7 @@ class Run:
         self.captured = False  # the request has been read, at least once
         self.steps = 0
         self.allowance = allowance
+        self.reserve = 0
         self.deadline = allowance  # for the running call
         self.ceiling = allowance  # past this, no further function is entered
         self.steps_in: Counter[Scope] = Counter()
@@ -100,6 +102,12 @@ class Run:
             return False
         self.limits["evaluation steps"] = None
         return True
+
+    def draw_reserve(self) -> None:
+        """Make sure of some steps for the request itself, whatever the way to it has cost."""
+        self.allowance = max(self.allowance, self.steps + self.reserve)
+        self.ceiling = self.deadline = self.allowance
+        self.reserve = 0
 
     def spent(self, budget: str, site: Site, *deps: Value) -> Unknown:
         self.limits[budget] = None
@@ -150,13 +158,12 @@ class Run:
         """Do the deferred work. The result is anything but a `Lazy`."""
         while type(value) is Lazy:
             if value.result is None:
-                thunk, value.thunk = value.thunk, None
-                if thunk is None:
+                if value.thunk is None:
                     return self.unknown(value.site, "it depends on itself")
-                if self.exhausted:
-                    value.result = self.spent("evaluation steps", value.site)
-                else:
-                    self._evaluate(value, thunk)
+                if self.exhausted:  # the work stays undone, for the reserve to pay for
+                    return self.spent("evaluation steps", value.site)
+                thunk, value.thunk = value.thunk, None
+                self._evaluate(value, thunk)
             assert value.result is not None
             if value.pending:
                 entries, value.pending = value.pending, []
@@ -183,11 +190,10 @@ class Run:
         if target is effect:
             return
         if isinstance(target, Choice):
-            for _, option in target.options:
-                if type(option) is not Choice or len(path) < limits.CALL_DEPTH:
-                    self.steps += 1
-                    if not self.exhausted:
-                        self.attach(effect, option, path)
+            for option in leaves(target) if len(path) < limits.CALL_DEPTH else ():
+                self.steps += 1
+                if not self.exhausted:
+                    self.attach(effect, option, path)
         elif type(target) is Native:
             for held in target.data if type(target.data) is tuple else (target.data,):
                 if isinstance(held, Seq | Map):

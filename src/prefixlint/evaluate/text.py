@@ -24,6 +24,7 @@ from prefixlint.evaluate.values import (
 from prefixlint.prompt.request import Guard
 
 Parts = tuple[str | Piece, ...]
+HOLE = "\ue000"  # stands for a hole while a string function works on the text around it
 _WORD = re.compile(r"[^\W\d_]{2}")
 _SHARED_PROSE = 24  # characters; shorter constants are names, and stay whole
 
@@ -165,8 +166,8 @@ def transform(run: Run, value: Value, site: Site, change: Callable[[str], str]) 
     """Apply a change, such as `dedent`, that looks at the text as a whole."""
     parts = _merged(run, parts_of(value))
     holes = [part for part in parts if type(part) is Piece]
-    text = "".join(part if isinstance(part, str) else "\ue000" for part in parts)
-    stretches = change(text).split("\ue000")
+    text = "".join(part if isinstance(part, str) else HOLE for part in parts)
+    stretches = change(text).split(HOLE)
     if len(stretches) != len(holes) + 1:
         return run.derived(site, value, type="str")
     pairs = zip(holes, stretches[1:], strict=True)

@@ -313,6 +313,17 @@ def settled(value: Value) -> Value:
     return value
 
 
+def leaves(value: Value, most: int = 200) -> list[Value]:
+    """Each alternative once, whatever its guard. Choices share parts, so a plain walk explodes."""
+    queue, seen = [settled(value)], set[Value]()
+    for current in queue:
+        if type(current) is Choice and len(queue) < most:
+            fresh = dict.fromkeys(settled(option) for _, option in current.options)
+            queue += [option for option in fresh if option not in seen]
+            seen.update(fresh)
+    return [current for current in queue if type(current) is not Choice]
+
+
 def constant(value: Value | None, kind: type | tuple[type, ...]) -> Any:
     """The Python value of a constant of that type, or None."""
     if isinstance(value, Const) and isinstance(value.value, kind):

@@ -1,4 +1,4 @@
-"""Worker processes that survive a parser which crashes or hangs."""
+"""Worker processes, so that a file which crashes or stalls one costs only that file."""
 
 import contextlib
 import gc
@@ -18,7 +18,7 @@ from typing import Any
 from prefixlint.project.lowering import Fault
 from prefixlint.project.project import Project
 
-PARSE_SECONDS = 20
+STALL_SECONDS = 20
 _STACK_BYTES = 128 << 20
 _RECURSION_LIMIT = 6000
 _MOST_WORKERS = 8
@@ -31,11 +31,11 @@ class _Worker:
     connection: Connection
     task: Any = None
     parsing: str | None = None
-    since: float = 0.0
+    silence: float = 0.0  # seconds
 
 
 def run_tasks(project: Project, work: Work, tasks: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
-    """Each task with its result, in any order. The result is None if its worker died.
+    """Each task with its result, in any order. The result is None if its worker was lost.
 
     A file whose parse kills or stalls a worker goes into `project.faults`, and the task runs again.
     """
@@ -46,11 +46,14 @@ def run_tasks(project: Project, work: Work, tasks: Sequence[Any]) -> Iterator[tu
             while queue and len(workers) < count:
                 workers.append(_start(project, work, workers))
                 _assign(workers[-1], queue.popleft())
+            before = time.monotonic()
             ready = wait([worker.connection for worker in workers], timeout=1)
+            waited = min(time.monotonic() - before, 1)  # more means that we were suspended
             for worker in list(workers):
+                worker.silence = 0 if worker.connection in ready else worker.silence + waited
                 kind, value = _receive(worker, ready)
                 if kind == "parsing":
-                    worker.parsing, worker.since = value, time.monotonic()
+                    worker.parsing = value
                 elif kind == "done":
                     yield worker.task, value
                     if queue:
@@ -76,8 +79,8 @@ def _receive(worker: _Worker, ready: list[Any]) -> tuple[str, Any]:
         except (EOFError, OSError):
             return "lost", "it is nested too deeply for the parser"
         return message
-    if worker.parsing and time.monotonic() - worker.since > PARSE_SECONDS:
-        return "lost", f"parsing it takes longer than the limit of {PARSE_SECONDS} seconds"
+    if worker.silence > STALL_SECONDS:
+        return "lost", f"parsing it takes longer than the limit of {STALL_SECONDS} seconds"
     return "busy", None
 
 

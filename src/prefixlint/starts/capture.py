@@ -28,6 +28,8 @@ class Capture:
 
     def visit(self, node: Node) -> Value:
         run = self.run
+        if run.reserve and not any(loop.rehearsal for loop in run.context.loops):
+            run.draw_reserve()
         kind, site = self.start.kind, run.site(self.start.anchor)
         if kind == "call":
             return self._call(node)

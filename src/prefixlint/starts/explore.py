@@ -78,7 +78,7 @@ class Explorer:
         return _distinct(root.leaves())
 
     def _view(self, start: Start, path: Path, budget: int, is_root: bool = False) -> _View | None:
-        capture = self._run(start, path, min(budget, limits.STEPS))
+        capture = self._run(start, path, min(budget, limits.STEPS), is_root=is_root)
         requests = capture.requests
         # A run that was cut short knows less than the one without this caller.
         if not requests or (not is_root and capture.run.exhausted):
@@ -106,11 +106,14 @@ class Explorer:
         )
         return _View(path, requests, wants or (head.parent is not None and head.parent.is_function))
 
-    def _run(self, start: Start, path: Path, allowance: int, twice: bool = False) -> Capture:
+    def _run(
+        self, start: Start, path: Path, allowance: int, is_root: bool = False, twice: bool = False
+    ) -> Capture:
         # A run's values form cycles. Collecting between runs never visits what stays loaded.
         gc.disable()
         gc.collect(0)
         run = Run(self.project, self.sources, allowance)
+        run.reserve = limits.STEPS_IN_RESERVE if is_root else 0
         scope = _runnable(start.scope)
         link = Link(scope, spot=(start.node[1], start.node[2]))
         capture = Capture(run, start, self.adapters, link)

@@ -79,6 +79,7 @@ class FileWork:
 
 def _evaluate(project: Project, explorer: Explorer, start: Start) -> StartResult:
     project.log = {}
+    project.on_parse(None)  # a sign of life
     requests, failure = [], ""
     try:
         requests = explorer.requests_at(start)

@@ -23,14 +23,42 @@ from prefixlint.evaluate import (
 )
 from prefixlint.evaluate.libraries.registry import Model, model
 from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import NONE, Call, Const, Item, Native, Obj, Site, Unknown, Value
+from prefixlint.evaluate.values import (
+    NONE,
+    Call,
+    Const,
+    Item,
+    Native,
+    Obj,
+    Piece,
+    Site,
+    Unknown,
+    Value,
+)
 from prefixlint.prompt.request import CauseKind, Lifetime
+
+_FLUSH = "\ue001\n\ue001"
+
+
+def _has_flush_line(run: Run, part: str | Piece) -> bool:
+    inner = text.strings(run, part.value, hole="?") if isinstance(part, Piece) else []
+    return any(re.search(r"\n\S", found) for _, found in inner)
 
 
 def _reshaping(change: Callable[[str], str]) -> Model:
     def apply(run: Run, call: Call) -> Value:
         def reshape(value: Value) -> Value:
-            return text.transform(run, value, call.site, change) if text.is_text(value) else value
+            if not text.is_text(value):
+                return value
+            if not any(_has_flush_line(run, part) for part in text.parts_of(value)):
+                return text.transform(run, value, call.site, change)
+            # A line from inside a hole has no margin, so the text around it loses none.
+            return text.transform(
+                run,
+                value,
+                call.site,
+                lambda s: change(s.replace(text.HOLE, _FLUSH)).replace(_FLUSH, text.HOLE),
+            )
 
         return logic.each(run, call.get(0, "text") or NONE, reshape)
 
