@@ -24,6 +24,7 @@ from prefixlint.project.workers import run_tasks
 from prefixlint.prompt.models import ModelTable
 from prefixlint.report.explain import as_text, describe
 from prefixlint.starts.tasks import FileResult, FileWork
+from prefixlint.syntax.screen import compiles
 from prefixlint.tokens.counter import TokenCounter
 
 CASES = sorted(path.parent for path in Path(__file__).parents[1].glob("tests/cases/*/expect.txt"))
@@ -59,15 +60,12 @@ def examine(project: Project, path: str) -> Counter[str]:
 
 
 def mutated(text: str, chance: random.Random) -> str:
-    """Mostly edits that still parse, since those get furthest."""
     lines, tokens = text.splitlines(keepends=True), list(TOKEN.finditer(text))
     if not tokens:
         return text
     kind, at = chance.random(), chance.randrange(len(lines))
     if kind < 0.25:
-        lines[at : at + 1] = chance.choices(lines, k=chance.randrange(2)) + lines[at : at + 1] * (
-            chance.randrange(3)
-        )
+        lines[at : at + 1] = chance.choice([[], [lines[at]] * 2, [chance.choice(lines), lines[at]]])
         return "".join(lines)
     words = [token for token in tokens if len(token[0]) > 1] or tokens
     old = chance.choice(words if kind < 0.95 else tokens)
@@ -79,8 +77,11 @@ def examine_mutant(outer: Project, seed: int) -> Counter[str]:
     chance, root = random.Random(seed), Path(outer.root, f"seed-{seed}")
     shutil.copytree(CASES[seed % len(CASES)], root)
     files = sorted(p for p in root.rglob("*") if p.is_file() and p.name != "expect.txt")
-    for path in chance.choices(files, k=chance.randint(1, 3)):
-        path.write_text(mutated(path.read_text(encoding="utf-8"), chance), encoding="utf-8")
+    for path in chance.choices(files, k=chance.randint(1, 5)):
+        text = path.read_text(encoding="utf-8")
+        # Most edits break the syntax, and those that do not get furthest.
+        edits = [mutated(text, chance) for _ in range(6)]
+        path.write_text(next(filter(compiles, edits), edits[0]), encoding="utf-8")
     project = project_at(root, root / "cache")
     tally = sum((examine(project, path) for path in project.layout.files), Counter[str]())
     shutil.rmtree(root)
