@@ -141,4 +141,6 @@ def _untied(requests: list[Request]) -> list[Request]:
         start, end = (span.row, span.column), (span.end_row, span.end_column)
         return any(start <= (s.row, s.column) < end for s in whole.get(span.path, ()))
 
-    return [request for request in requests if not (request.partial and is_tied(request.span))]
+    traced = {birth for request in requests if not request.guessed for birth in request.births}
+    telling = (request for request in requests if not request.guessed or request.births - traced)
+    return [request for request in telling if not (request.partial and is_tied(request.span))]

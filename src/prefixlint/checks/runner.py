@@ -60,6 +60,7 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
         for spot in view.spots()
         if spot.block.section != "messages"
     }
+    traced = {birth for request in requests if not request.guessed for birth in request.births}
     reports = []
     for view in views:
         own = [report for rule in RULES for report in rule(view)]
@@ -72,6 +73,8 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
             own = [report for report in own if report.finding.code not in ("PFX403", "PFX404")]
         if view.request.partial:
             own = [r for r in own if not r.cause or (r.cause.birth, r.cause.place) not in judged]
+        if view.request.guessed:
+            own = [report for report in own if report.cause and report.cause.birth not in traced]
         reports += own
     return [_finished(report) for report in _distinct(reports)]
 
@@ -94,6 +97,10 @@ def _distinct(reports: list[Report]) -> list[Report]:
             (cause.same_scope and code in ("PFX101", "PFX102")) or code in ("PFX105", "PFX201")
         ):
             keys.add((code, "born at", cause.birth))
+        if cause and code in ("PFX101", "PFX102"):
+            # A shared helper, such as `now()`, is a cause of its own for each prompt that calls it.
+            keys.add((code, cause.birth, "reaches", report.view.request.span))
+            keys.update((code, cause.birth, "leaves by", step.span) for step in cause.steps[1:2])
         if cause and code == "PFX101":
             keys.add((code, "printed by", cause.entry, cause.place.path, cause.place.row))
         if not keys & seen:

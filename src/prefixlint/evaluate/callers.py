@@ -183,7 +183,7 @@ def _can_probe(run: Run) -> bool:
 
 def _probe(run: Run, link: Link) -> None:
     saved = run.context, run.frame, run.ceiling
-    steps, spent = run.steps, run.spent_on["probes"]
+    steps, spent, aside = run.steps, run.spent_on["probes"], run.aside
     lifetime = Lifetime.CONVERSATION if link.scope.is_function else Lifetime.PROCESS
     run.context = specimens.setup_context(run, lifetime)
     run.ceiling = min(run.ceiling, steps + limits.STEPS_PER_PROBE)
@@ -192,6 +192,7 @@ def _probe(run: Run, link: Link) -> None:
     finally:
         run.context, run.frame, run.ceiling = saved
         run.spent_on["probes"] = spent + run.steps - steps
+        run.aside = aside + run.steps - steps
 
 
 def fits(scope: Scope, arguments: Call, partly: bool = False) -> bool:

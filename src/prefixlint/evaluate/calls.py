@@ -136,7 +136,8 @@ def later(run: Run, callee: Value, arguments: Call) -> Value:
     lazy = run.defer(arguments.site, lambda: call(run, callee, arguments), callee, *values)
     lazy.is_call = True
     if type(callee) is Unknown and callee.name.startswith(libraries.WITHOUT_EFFECT):
-        return lazy
+        if "file" not in arguments.keywords:
+            return lazy
     for value in values:
         run.attach(lazy, value)
     if type(callee) is Lazy and callee.owner is not None:
@@ -181,6 +182,10 @@ def _call(run: Run, callee: Value, arguments: Call) -> Value:
     if type(callee) is Class:
         return objects.construct(run, callee, arguments)
     if type(callee) is Unknown:
+        # A function that can be swapped, as a clock is for tests, is taken to be its default.
+        usual = logic.single(run, callee.default) if callee.default else None
+        if type(usual) is Func or (type(usual) is Unknown and usual.name in run.sources):
+            return _call(run, usual, arguments)
         return unknowns.call(run, callee, arguments)
     if type(callee) is Native and callee.call:
         return callee.call(arguments)
@@ -196,7 +201,7 @@ def invoke(run: Run, function: Func, arguments: Call, link: Link | None = None) 
             return run.unknown(site, f"`{scope.name}` has no body here", *arguments.values)
         if len(context.functions) >= limits.CALL_DEPTH:
             return _not_made(run, "the depth of calls", arguments)
-        late = run.steps > min(run.ceiling, run.deadline + limits.STEPS_PER_CALL[1])
+        late = run.steps > run.ceiling or run.own_steps > run.deadline + limits.STEPS_PER_CALL[1]
         if late or run.exhausted or run.steps_in[scope] > limits.STEPS_PER_FUNCTION:
             return _not_made(run, "evaluation steps", arguments)
         if context.functions.count(scope) >= limits.RECURSION:
@@ -230,7 +235,7 @@ def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:
     entry = run.context.guard
     run.context = replace(run.context, functions=(*run.context.functions, scope))
     run.frame = frame
-    steps, deadline = run.steps, run.deadline
+    steps, deadline = run.own_steps, run.deadline
     if link is None:
         least, most = limits.STEPS_PER_CALL
         run.deadline = steps + max(least, min(most, (deadline - steps) // 2))
@@ -247,7 +252,7 @@ def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:
     finally:
         run.context, run.frame = saved
         run.deadline = deadline
-        run.steps_in[scope] += run.steps - steps
+        run.steps_in[scope] += run.own_steps - steps
     if frame.sink is not None:
         return frame.sink
     returns = [(guard - entry, value) for kind, guard, value in frame.exits if kind == "return"]

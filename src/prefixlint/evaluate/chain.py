@@ -46,7 +46,7 @@ _MAPS = frozenset({"map", "imap", "imap_unordered", "starmap", "thread_map"})
 
 
 def _refers(link: Link, node: Node) -> bool:
-    if link.spot == (node[1], node[2]) and node[0] in (ir.CALL, ir.DICT, ir.ITEMS, ir.BINARY):
+    if link.spot and link.spot[1] == node[1] and link.spot == node[:3]:
         return True
     if node[0] == ir.FUNCTION and node[3] == "<lambda>":
         return any(_refers(link, inner) for inner in ir.walk(ir.unpack(node[6])))

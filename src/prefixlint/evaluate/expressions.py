@@ -296,7 +296,7 @@ def _call(run: Run, node: Node) -> Value:
 def _visited(plain: Callable[[Run, Node], Value]) -> Callable[[Run, Node], Value]:
     def handler(run: Run, node: Node) -> Value:
         link = run.frame.link
-        if link and link.visit and link.spot == (node[1], node[2]) and not link.visiting:
+        if link and link.visit and link.spot == node[:3] and not link.visiting:
             link.visiting = True
             try:
                 return link.visit(node)
@@ -307,6 +307,7 @@ def _visited(plain: Callable[[Run, Node], Value]) -> Callable[[Run, Node], Value
     return handler
 
 
+result_of_statement = _visited(evaluate)  # any value that is assigned or returned may be a start
 _EXPRESSIONS: dict[int, Callable[[Run, Node], Value]] = {
     ir.CONST: lambda run, node: NONE if node[3] is None else Const(node[3]),
     ir.NAME: lambda run, node: names.lookup(run, node[3], run.site(node)),

@@ -5,6 +5,7 @@ STEPS = 30_000
 STEPS_IN_RESERVE = 10_000  # for the request itself, if the way to it has spent the others
 STEPS_FOR_EFFECTS = 8_000  # of those, on calls that may change a list or dict
 STEPS_FOR_CONDITIONS = 2_000  # and on telling which way a branch goes
+STEPS_FOR_CAUSES = 3_000  # and, past that, on the branches that a finding would rest on
 STEPS_FOR_PROBES = 5_000  # and on finding what callers pass to a constructor or a setter
 STEPS_PER_PROBE = 1_000
 # A call gets half of what its caller has left, within these bounds. Past that its loops stop, so

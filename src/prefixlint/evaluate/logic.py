@@ -26,6 +26,7 @@ from prefixlint.evaluate.values import (
 from prefixlint.prompt.request import Guard
 
 _FEW = 3
+_ALLOWANCES = {"conditions": limits.STEPS_FOR_CONDITIONS, "causes": limits.STEPS_FOR_CAUSES}
 Verdict = bool | int
 Options = list[tuple[Guard, Value]]
 
@@ -102,7 +103,7 @@ def given(run: Run, literal: int, guard: Guard, nested: bool = False) -> Verdict
     return literal
 
 
-def decide(run: Run, literal: int) -> Verdict:
+def decide(run: Run, literal: int, purpose: str = "conditions") -> Verdict:
     """Work out a condition that was put off."""
     condition = run.condition_of(literal)
     if condition.outcome is None:
@@ -110,12 +111,32 @@ def decide(run: Run, literal: int) -> Verdict:
         if condition.kind == "all":
             condition.outcome = both(run, (decide(run, p) for p in sorted(condition.literals)))
         elif type(condition.value) is Lazy and run.afford(
-            "conditions", limits.STEPS_FOR_CONDITIONS, condition.value, whole=True
+            purpose, _ALLOWANCES[purpose], condition.value, whole=True
         ):
             with run.within(guard=ALWAYS, time=condition.value.born.time):
                 verdict = truth(run, run.force(condition.value), condition.site, True)
-            condition.outcome = verdict if type(verdict) is bool else decide(run, verdict)
+            condition.outcome = verdict if type(verdict) is bool else decide(run, verdict, purpose)
+            condition.worked_out = True
     return condition.outcome if literal > 0 else negate(condition.outcome)
+
+
+def may_hold(run: Run, guard: Guard, known: Guard) -> bool:
+    """As `reduce`, with more steps for the tests that the usual budget left open."""
+    while (left := reduce(run, guard, known)) and run.spent_on["causes"] < _ALLOWANCES["causes"]:
+        waiting = [
+            (n, c)
+            for n in tests(run, left)
+            if type((c := run.condition_of(n)).value) is Lazy and not c.worked_out
+        ]
+        if not waiting or run.exhausted:
+            break
+        for number, condition in waiting:
+            condition.outcome = None
+            decide(run, number, "causes")
+        for condition in run.conditions:
+            if condition.kind == "all" and type(condition.outcome) is not bool:
+                condition.outcome = None
+    return left is not None
 
 
 def reduce(run: Run, guard: Guard, known: Guard, deciding: bool = True) -> Guard | None:

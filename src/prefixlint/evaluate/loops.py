@@ -105,9 +105,9 @@ def _iterate(
     run.context = replace(run.context, loops=(*outer, loop))
     outcome = FALLS
     deadline = run.deadline
-    run.deadline = min(deadline, run.steps + limits.STEPS_PER_CALL[1])
+    run.deadline = min(deadline, run.own_steps + limits.STEPS_PER_CALL[1])
     for position, (guard, enter) in enumerate(passes):
-        if run.exhausted or (run.steps > run.deadline and (position > 1 or len(outer) > 1)):
+        if run.exhausted or (run.own_steps > run.deadline and (position > 1 or len(outer) > 1)):
             run.limits["the length of a loop"] = None
             break
         if sequences.repeats(run, guard):

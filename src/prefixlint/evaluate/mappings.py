@@ -9,6 +9,7 @@ from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import (
     ABSENT,
     ALWAYS,
+    EMPTY,
     Choice,
     Const,
     Item,
@@ -161,7 +162,12 @@ def put(
     else:
         write = Write(*sites, run.context.guard, run.context.loops)
         target.writes[name] = [*target.writes.get(name, [])[-3:], write]
-    if name in ("content", "text") and target.kept and text.is_text(value):
+    if (
+        name in ("content", "text")
+        and target.kept
+        and text.is_text(value)
+        and not logic.same(value, EMPTY)
+    ):
         _note_edit(run, target, guard, sites[0])
     target.entries[name] = text.join(run, guard, value, target.entries.get(name, ABSENT))
 

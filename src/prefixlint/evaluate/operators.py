@@ -318,6 +318,8 @@ def _index(run: Run, owner: Value, key: Value, site: Site) -> Value:
         else:
             found = sequences.item_at(run, owner, position)
         return found if found is not ABSENT else run.unknown(site, "an item that is not known", key)
+    if type(owner) is Native and owner.kind == "match" and owner.call:
+        return owner.call(Call(site, [key]))
     if type(owner) is Obj:
         return objects.item(run, owner, key, site)
     if type(owner) is Const and type(owner.value) is not str:

@@ -52,6 +52,7 @@ class Condition(Unique):
     literals: Guard = frozenset()
     excluded_by: set[int] = field(default_factory=set)  # literals that make it false
     implied: Guard | None = None
+    worked_out: bool = False  # its deferred value has been looked at
     outcome: bool | int | None = None  # once worked out: known, or the same as another literal
 
 
@@ -73,13 +74,14 @@ class Run:
         self.sends = True  # the starting point sends a request, and does not merely build one
         self.captured = False  # the request has been read, at least once
         self.steps = 0
+        self.aside = 0  # of those, on budgets of their own
         self.allowance = allowance
         self.reserve = 0
-        self.deadline = allowance  # for the running call
+        self.deadline = allowance  # for the running call, in `own_steps`
         self.ceiling = allowance  # past this, no further function is entered
         self.steps_in: Counter[Scope] = Counter()
         self.loaded = 0
-        self.spent_on = {"effects": 0, "conditions": 0, "probes": 0}
+        self.spent_on = {"effects": 0, "conditions": 0, "probes": 0, "causes": 0}
         self.limits: dict[str, None] = {}
         self.conditions: list[Condition] = []
         self.literals: dict[Any, int] = {}
@@ -95,6 +97,10 @@ class Run:
     def now(self) -> Time:
         self._clock += 1
         return (*self.context.time, self._clock)
+
+    @property
+    def own_steps(self) -> int:
+        return self.steps - self.aside
 
     @property
     def exhausted(self) -> bool:
@@ -234,11 +240,12 @@ class Run:
         if self.spent_on[purpose] >= allowance or self.exhausted:
             self.limits[f"steps for {purpose}"] = None
             return False
-        steps, spent = self.steps, self.spent_on[purpose]
+        steps, spent, aside = self.steps, self.spent_on[purpose], self.aside
         if whole:
             self.force(value)
         elif type(value) is Lazy and (thunk := value.thunk):
             value.thunk = None
             self._evaluate(value, thunk)
         self.spent_on[purpose] = spent + self.steps - steps
+        self.aside = aside + self.steps - steps
         return True

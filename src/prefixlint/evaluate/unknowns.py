@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from prefixlint.evaluate import callers, calls, formatting, libraries, mappings, methods, sequences
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import ABSENT, Call, Const, Seq, Site, Unknown, Value, constant
@@ -33,6 +35,12 @@ _TEXT_TO_TEXT = (_SHOWS_OBJECT | _SHOWS_ARGUMENTS) - {
     "partition",
     "stdout",
 }
+# Any other keyword of a library's function is an option, such as `session_id=`, and does not show.
+TEXT_KEYWORD = re.compile(
+    r"text|content|desc|name|prompt|instruct|message|value|title|param|schema|function|propert"
+    r"|enum|^(?:s|dt|obj|data|string|cache\w*)$"
+)
+_MAKES_TEXT = re.compile(r"(?i)format|render|template|prompt|fill|text|dump|compile|substitut")
 _SETTINGS = ("os.environ", "django.conf.settings", "streamlit.secrets", "flask.current_app.config")
 _FETCHES = (
     "requests.",
@@ -211,6 +219,10 @@ def _result(run: Run, callee: Unknown, arguments: Call, reason: str, carries: bo
     result = run.unknown(arguments.site, reason, *arguments.values, carries=carries)
     if not carries:
         result.deps += (callee,)
+    elif not _MAKES_TEXT.search(callee.name.rpartition(".")[2]):
+        result.hidden = tuple(
+            v for k, v in arguments.keywords.items() if not TEXT_KEYWORD.search(k)
+        )
     result.name, result.external = f"{callee.name}()", callee.external
     result.owner, result.call = callee, arguments
     return result

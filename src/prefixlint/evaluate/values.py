@@ -172,6 +172,7 @@ class Unknown(Mutable):
     reason: str
     deps: tuple[Value, ...] = ()
     carries: bool = False  # the text of its dependencies may show in it
+    hidden: tuple[Value, ...] = ()  # all but these
     pure: bool = False  # it is decided by its dependencies alone
     origins: tuple[Origin, ...] = ()
     lifetime: Lifetime = Lifetime.UNKNOWN
@@ -198,7 +199,7 @@ class Link(Unique):
     scope: Scope
     next: Link | None = None
     names: frozenset[str] = frozenset()  # by which this function refers to the next
-    spot: tuple[int, int] | None = None  # in the last function: the starting point
+    spot: Node | None = None  # in the last function: the head of the starting point
     visit: Callable[[Node], Value] | None = None  # evaluates the starting point
     probe: list[Call] | None = None  # collects the calls to this function, in place of running it
     visiting: bool = False

@@ -134,6 +134,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     blocks: tuple[Block, ...]
     calls: tuple[Step, ...] = ()  # from the outermost caller to the call
     partial: bool = False
+    guessed: bool = False  # only a name says that its text is a system prompt
     platform: str | None = None
     settings: dict[str, Setting] = {}
     markers: tuple[Marker, ...] = ()  # those that fall on whichever block comes last
@@ -147,6 +148,10 @@ class Request(Struct, frozen=True, omit_defaults=True):
     @property
     def models(self) -> tuple[str, ...]:
         return self.settings["model"].values if "model" in self.settings else ()
+
+    @property
+    def births(self) -> set[Span]:
+        return {c.birth for block in self.blocks for part in block.parts for c in part.causes}
 
     @property
     def resolved(self) -> bool:

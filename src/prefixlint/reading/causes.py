@@ -17,7 +17,7 @@ from prefixlint.evaluate.values import (
     Value,
 )
 from prefixlint.findings import Repair, Span, Step
-from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime
+from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, compatible
 from prefixlint.reading.dependence import Analysis, Carried, Hop, ancestry
 
 _MOST_STEPS = 8
@@ -39,7 +39,8 @@ class Causes:
         self.base = run.context.guard
         lasting = [other for other in run.context.loops if other.sends or other.outlives]
         self.loop = loop or next(reversed(lasting), None)
-        self.data: set[Value] = set(self.loop.data if self.loop else ())
+        # The request data, each with the branches on which it is seen to be that.
+        self.data = {value: [self.base] for value in (self.loop.data if self.loop else ())}
         self._closed: dict[Guard, Guard] = {}
         self._deciding: dict[int, Unknown | None] = {}
         self.parameters: set[tuple[object, str]] = set()  # that the prefix depends on
@@ -96,7 +97,7 @@ class Causes:
     def of_origin(self, carried: Carried, guard: Guard, outer: tuple[Hop, ...]) -> Cause | None:
         """`outer` holds the hops between the block and the value that carries the origin."""
         origin, guard = carried.origin, guard | carried.guard
-        if logic.reduce(self.run, guard, self.base) is None:
+        if not logic.may_hold(self.run, guard, self.base):
             return None
         hops = (*carried.hops, *outer)
         own = origin.consumed if origin.kind is CauseKind.ORDER and not origin.weak else None
@@ -129,6 +130,11 @@ class Causes:
             if unknown in self.data:
                 return unknown
         return None
+
+    def is_data_under(self, data: Unknown, guard: Guard) -> bool:
+        """A message that is either the system text or the user's turn is never both."""
+        own = self.closed(guard)
+        return any(compatible(own, self.closed(other)) for other in self.data[data])
 
     def of_data(
         self,

@@ -147,7 +147,7 @@ class Analysis:
             return
         # A function that is not modelled may well sort what it is given.
         ordered = value.pure and not value.name.endswith("[]")
-        for dep in value.deps:
+        for dep in (dep for dep in value.deps if dep not in value.hidden):
             for found in self.carried(
                 dep, value.site, ordered, ordered and value.type != "sorted json"
             ):

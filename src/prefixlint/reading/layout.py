@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from prefixlint.evaluate import calls, logic, mappings, objects, sequences, text
+from prefixlint.evaluate.unknowns import TEXT_KEYWORD
 from prefixlint.evaluate.values import (
     ABSENT,
     EMPTY,
@@ -22,6 +23,7 @@ from prefixlint.evaluate.values import (
     Site,
     Unknown,
     Value,
+    settled,
 )
 from prefixlint.prompt.request import CauseKind, Guard, Marker, Section, compatible
 from prefixlint.reading import markers
@@ -153,6 +155,8 @@ class Layout:
     def tools(self, value: Value, site: Site) -> None:
         for option, _ in self._each(value, site):
             record = self.record(option, site) if type(option) is not Obj else None
+            if record and type(option) is Unknown and option.external:
+                self._hide_options(record)
             slot = Slot(
                 "tools",
                 record or option,
@@ -170,6 +174,12 @@ class Layout:
                 if "cachePoint" in record.entries:
                     slot.value, slot.type = EMPTY, "marker"
             self.slots.append(slot)
+
+    def _hide_options(self, tool: Map) -> None:
+        """A library's tool object takes more than it sends."""
+        for key, value in tool.entries.items():
+            if type(settled(value)) is not Const and not TEXT_KEYWORD.search(key):
+                tool.entries[key] = self.run.unknown(tool.site, f"the option `{key}` of a tool")
 
     def _decorator_options(self, tool: Value) -> Map | None:
         """The keywords of a decorator such as `@beta_tool(cache_control=…)`."""
@@ -299,6 +309,11 @@ class Layout:
             return
         self.rewrites += [origin for origin in record.origins if origin.kind is CauseKind.EDIT]
         role = self._word(record, "role")
+        if role is None and (cases := self._if_system(record)):
+            for guard in cases:
+                with self.run.within(guard=self.run.context.guard | guard):
+                    self._message(value, site, stored)
+            return
         like.role, like.stored = _ROLES.get(role or "", role), stored or record.kept
         if like.role == "system" and self._leads():
             like.section, like.stored = "system", False
@@ -315,6 +330,18 @@ class Layout:
         for slot in self.slots[first:] if record.rest and like.role is None else ():
             slot.type = "unknown" if slot.type == "text" else slot.type
         self.slots[-1].markers += markers.on(self.causes, record, like.stored, on_message=True)
+
+    def _if_system(self, record: Map) -> list[Guard]:
+        """Both sides of the test, where text was put into a message only if it is a system one."""
+        run, known = self.run, self.run.context.guard
+        for write in record.writes.get("content", ()):
+            own = logic.reduce(run, write.guard, known) or frozenset()
+            implied = frozenset[int]().union(*(logic.expand(run, literal) for literal in own))
+            role = logic.single(run, self._get(record, "role"))
+            for literal in implied.intersection(run.memo.get(("rivals", id(role)), ())):
+                if (logic.equality_of(run, literal) or ())[1:] == ("system",):
+                    return [frozenset((literal,)), frozenset((-literal,))]
+        return []
 
     def _leads(self) -> bool:
         """Whether no turn of the conversation stands ahead of this point."""

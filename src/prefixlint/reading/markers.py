@@ -119,7 +119,8 @@ def _count(causes: Causes, record: Map, write: Write, value: Value, stored: bool
         rehearsed = any(loop.rehearsal for loop in write.loops)
         if rehearsed and record.kept and not _is_ever_removed(run, write):
             return "piles up"
-        return "some" if bounded or not kinds or rehearsed else "unbounded"
+        # Outside a loop, a test of something that a loop found does not make a marker repeat.
+        return "unbounded" if kinds and write.loops and not (bounded or rehearsed) else "some"
     lasting = record.kept and stored and not (causes.loop and causes.loop.sends)
     is_new = write.loops == () or not bounded
     return "piles up" if lasting and is_new and not _is_ever_removed(run, write) else "one"

@@ -183,7 +183,7 @@ class PartReader:
         causes, guard = self.causes, self.run.context.guard
         self.holes.append((value, guard))
         found = self._from(causes.analysis.carried(value, value.site), hops)
-        if data := causes.data_behind(value):
+        if (data := causes.data_behind(value)) and causes.is_data_under(data, guard):
             found.append(causes.of_data(data, guard, hops, value.site))
         varying = [cause.lifetime for cause in found if cause.kind is not CauseKind.JSON]
         lifetime = max([causes.analysis.lifetime(value), *varying], key=lambda t: t.rank)

@@ -3,9 +3,21 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from prefixlint.evaluate import logic, sequences
-from prefixlint.evaluate.values import Choice, Lazy, Link, Obj, Piece, Seq, Text, Unknown, Value
+from prefixlint.evaluate.values import (
+    Choice,
+    Lazy,
+    Link,
+    Obj,
+    Piece,
+    Seq,
+    Text,
+    Unknown,
+    Value,
+    settled,
+)
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime
 from prefixlint.reading.causes import Causes
 from prefixlint.reading.dependence import ancestry
@@ -48,9 +60,13 @@ def _within_block(causes: Causes, slot: Slot, slots: list[Slot]) -> Guard:
 
 
 def collect(causes: Causes, slots: list[Slot]) -> None:
-    run = causes.run
-    stack: list[Value] = [slot.value for slot in final_turn(causes, slots)]
-    seen: set[Value] = set()
+    for slot in final_turn(causes, slots):
+        for value in _data_in(causes, slot.value):
+            causes.data.setdefault(value, []).append(slot.guard)
+
+
+def _data_in(causes: Causes, turn: Value) -> Iterator[Value]:
+    run, stack, seen = causes.run, [turn], set[Value]()
     while stack and len(seen) < _MOST:
         value = run.force(stack.pop())
         if value in seen:
@@ -70,7 +86,7 @@ def collect(causes: Causes, slots: list[Slot]) -> None:
                 and causes.analysis.lifetime(value) is Lifetime.UNKNOWN
                 and not _is_of_any_item(value)
             ):
-                causes.data.add(value)
+                yield value
 
 
 def _is_of_any_item(value: Unknown) -> bool:
@@ -80,6 +96,14 @@ def _is_of_any_item(value: Unknown) -> bool:
             return True
         value = owner
     return False
+
+
+def _tests_a_result(value: Value) -> bool:
+    """`make_tool(query) is not None` says nothing about what `query` chooses."""
+    test = getattr(settled(value), "test", None)
+    if test is None or getattr(test[2], "value", 0) is not None:
+        return False
+    return type(test[1]) is Unknown and bool(test[1].deps) and not test[1].pure
 
 
 def selectors(
@@ -98,7 +122,7 @@ def selectors(
     questions = [
         (c.value, c.site, True)
         for c in decided
-        if c.value and getattr(c.value, "type", "") != "shape"
+        if c.value and getattr(c.value, "type", "") != "shape" and not _tests_a_result(c.value)
     ]
     questions += [
         (value, call.site, False) for call in fetched if call.call for value in call.call.values

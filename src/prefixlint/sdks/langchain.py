@@ -261,6 +261,7 @@ def _take_middleware(
 ADAPTER = Adapter(
     (*_RUNS, "partial", "format_messages", "format_prompt"),
     _read_run,
-    words=("langchain", "langgraph"),
+    # The module that runs a chain often imports nothing but that chain.
+    words=("langchain", "langgraph", *(f"{n}.{verb}(" for n in ("chain", "llm") for verb in _RUNS)),
 )
 AGENT_ADAPTER = Adapter(_AGENTS, _read_agent, sends=False)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from msgspec.structs import replace
+
 from prefixlint.evaluate import calls, expressions, logic
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import Call, Func, Link, Native, Unknown, Value
@@ -9,7 +11,7 @@ from prefixlint.prompt.request import Lifetime, Request
 from prefixlint.reading.assemble import assemble
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks.common import Adapter, argument, each_turn, path_of
-from prefixlint.starts.points import SYSTEM_KEYWORDS, Start
+from prefixlint.starts.points import SETTER, SYSTEM_KEYWORDS, Start
 from prefixlint.syntax import ir
 from prefixlint.syntax.ir import Node
 
@@ -37,12 +39,13 @@ class Capture:
         if kind == "keyword":
             arguments = calls.arguments_of(run, node)
             value = calls.later(run, expressions.evaluate(run, node[3]), arguments)
-            given = argument(arguments, None, *SYSTEM_KEYWORDS)
+            is_setter = SETTER.fullmatch(ir.last_name(node[3]))
+            given = argument(arguments, 0 if is_setter else None, *SYSTEM_KEYWORDS)
             draft.system = [(each_turn(run, text, at), at) for text, at in given]
             draft.tools = argument(arguments, None, "tools")
         else:
             value = expressions.evaluate(run, node)
-            if kind == "blocks":
+            if kind in ("blocks", "named"):
                 draft.system = [(value, site)]
             elif kind == "addition":
                 draft.messages = [(expressions.evaluate(run, node[3][3]), site)]
@@ -116,7 +119,7 @@ class Capture:
         for draft in drafts[: _MOST - len(self.requests)]:
             request, causes = assemble(run, draft, self.link, self.arrivals)
             if not request.partial or self._is_prompt(request):
-                self.requests.append(request)
+                self.requests.append(replace(request, guessed=self.start.kind == "named"))
                 self.parameters |= causes.parameters
         self.arrivals += 1
         run.captured = True
@@ -124,14 +127,19 @@ class Capture:
     def _is_prompt(self, request: Request) -> bool:
         """A system message that stands alone may as well be a notice within a conversation."""
         system = [block for block in request.blocks if block.section == "system"]
-        if not system or self.start.kind != "message":
+        if not system or self.start.kind not in ("message", "named"):
             return bool(system)
-        known = sum(len(part.text or "") for block in system for part in block.parts)
+        parts = [part for block in system if block.type == "text" for part in block.parts]
+        known = sum(len(part.text or "") for part in parts)
+        if self.start.kind == "named" and not any(part.causes for part in parts):
+            return False
         return known >= (1 if self.start.named else _PROSE)
 
 
 def lifetime_at(start: Start) -> Lifetime:
     """How long what the starting function makes will last, before any caller is seen."""
+    if start.kind == "named":
+        return Lifetime.CONVERSATION
     if start.sends or start.kind != "call":
         return Lifetime.REQUEST
     runs = any(n[0] == ir.CALL and ir.last_name(n[3]) in _RUNS_AGENT for n in start.scope.nodes)

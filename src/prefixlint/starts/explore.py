@@ -51,8 +51,8 @@ class Explorer:
         around = _enclosing(self.project, _runnable(start.scope))
         root = self._view(start, around, limits.STEPS, is_root=True) if around else None
         root = root or self._view(start, [], limits.STEPS, is_root=True)
-        if root is None:
-            return []
+        if root is None or start.kind == "named":
+            return root.requests if root else []
         queue, runs = [root], 1
         marked = any(map(_is_marked, root.requests))
         budget = limits.STEPS_FOR_CALLERS_OF_MARKED if marked else limits.STEPS_FOR_CALLERS
@@ -115,7 +115,7 @@ class Explorer:
         run = Run(self.project, self.sources, allowance)
         run.reserve = limits.STEPS_IN_RESERVE if is_root else 0
         scope = _runnable(start.scope)
-        link = Link(scope, spot=(start.node[1], start.node[2]))
+        link = Link(scope, spot=start.node[:3])
         capture = Capture(run, start, self.adapters, link)
         link.visit, run.sends = capture.visit, start.sends
         for caller, names in path:

@@ -41,6 +41,7 @@ _CLUES = (
     _clue(r"Role\.system\b"),
     _clue(r"role=[\w.]*system"),
     _clue(r"from_system\("),
+    _clue(r"system_(?:prompt|message|instructions?)(?:\(| = |: [^=\n]+ = )"),
     _clue(r"""cache_control["']\s*:""", "system", "SYSTEM"),
     _clue(r"\.(?:create|stream|parse)\(", "messages="),  # through an alias, only keywords tell
     *(_clue(rf"{keyword}=(?<!\w{keyword}=)") for keyword in SYSTEM_KEYWORDS),
@@ -74,7 +75,7 @@ def _matches(source: str, clues: list[_Clue]) -> Iterator[tuple[int, tuple[str, 
                 owner = _OWNER.findall(source[max(0, start - _LONGEST_LINE) : start])[0]
                 if OWN_COMPLETION.fullmatch(f".{owner}{match[0][:-1]}"):
                     continue
-            yield start, words
+            yield match.end() - 1, words  # a function holds only what follows its name
 
 
 class Finder:

@@ -21,6 +21,10 @@ SYSTEM_KEYWORDS = (
 _SYSTEM_CLASS = re.compile(
     r"(?:System|Developer)(?:Chat|Prompt)?(?:Message|Part|Content)(?:Param)?$|^from_system$"
 )
+_SYSTEM_NAME = re.compile(
+    r"(?i)(?!\w*(?:dynamic|volatile|uncached))\w*system_(?:prompt|message|instructions?)"
+)
+SETTER = re.compile(r"(?:set|with|update)_system_(?:prompt|message|instructions?)")
 _PROMPT_NAME = re.compile(r"system|prompt|instruction|preamble|persona|^sys_", re.IGNORECASE)
 _AGENT_NAME = re.compile(r"[Aa]gent|[Aa]ssistant|Model|Chat|LLM|Config|Crew|Team|Options|Bot")
 _ASKS = re.compile(r"(?i)llm|model|chat|complet|generat|invoke|predict|prompt|from_messages|stream")
@@ -34,7 +38,7 @@ OWN_COMPLETION = re.compile(
 )
 _RAW_RESPONSE = re.compile(r"\.with_(?:raw|streaming)_response")
 _ADDERS = ("append", "extend", "insert", "appendleft")
-Kind = Literal["call", "list", "addition", "message", "keyword", "blocks"]
+Kind = Literal["call", "list", "addition", "message", "keyword", "blocks", "named"]
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,22 @@ class ScopeSearch:
                 if start and (key := (start.kind == "call", *start.node[:3])) not in seen:
                     seen.add(key)
                     yield start
+        for value in self._named_values():
+            if value[0] != ir.CONST and not self._is_parameter(value):
+                yield Start("named", self.scope, value, value)
+
+    def _named_values(self) -> Iterator[Node]:
+        """What is returned or stored under the name of a system prompt."""
+        for node in self.nodes:
+            if node[0] == ir.RETURN and node[3] and _SYSTEM_NAME.fullmatch(self.scope.name):
+                yield node[3]
+            elif (
+                node[0] == ir.ASSIGN
+                and node[4]
+                and _SYSTEM_NAME.fullmatch(ir.last_name(node[3][0]))
+            ):
+                if node[3][0][0] == ir.ATTR or self.scope.is_class:
+                    yield node[4]
 
     def _call(self, node: Node) -> Start | None:
         if node[0] != ir.CALL:
@@ -114,6 +134,10 @@ class ScopeSearch:
             return self._holder(node)
         if node[0] == ir.CALL:
             name = ir.last_name(node[3])
+            if SETTER.fullmatch(name) and node[4] and node[4][0][0] is None:
+                value = node[4][0][1]
+                if value[0] != ir.CONST and not self._is_parameter(value):
+                    return Start("keyword", self.scope, node, node)
             for key, value, _ in node[4]:
                 general = key in ("instructions", "instruction", "system", "backstory")
                 if (

@@ -122,6 +122,14 @@ def path(run: Run, location: Value) -> Native:
         if name == "with_name":
             parent = _changed(run, location, site, os.path.dirname)
             return method(lambda call: path(run, _joined(run, [parent, *call.args], site)))
+        if name == "with_suffix":
+            bare = _changed(run, location, site, lambda found: os.path.splitext(found)[0])
+            parts = text.parts_of(bare)
+            return method(
+                lambda c: path(
+                    run, text.build(run, site, [*parts, *text.parts_of(c.get(0) or NONE)])
+                )
+            )
         if name in ("exists", "is_file", "is_dir"):
             return method(lambda call: _exists(run, Call(call.site, [location])) or NONE)
         if name in ("iterdir", "glob", "rglob"):

@@ -13,6 +13,7 @@ from prefixlint.evaluate import (
     formatting,
     logic,
     mappings,
+    methods,
     objects,
     operators,
     schedules,
@@ -95,28 +96,6 @@ def _converted_time(run: Run, call: Call) -> Value:
     return run.derived(call.site, clock, volatile=getattr(clock, "volatile", False))
 
 
-@model("re.sub")
-def _substitute(run: Run, call: Call) -> Value:
-    pattern, new, subject = (
-        text.string(run, call.get(0)),
-        call.get(1, "repl"),
-        call.get(2, "string"),
-    )
-    literal = re.sub(r"\\(\W)", r"\1", pattern or "")
-    if (
-        pattern
-        and new
-        and subject
-        and re.escape(literal).replace("\\", "") == pattern.replace("\\", "")
-        and not re.search(r"(?<!\\)[][().*+?|^$]", pattern)
-    ):
-        method = attributes.attribute_now(run, subject, "replace", call.site)
-        return calls.call(
-            run, method, Call(call.site, [Const(literal), new], sites={1: call.site_of(1)})
-        )
-    return run.derived(call.site, *(value for value in (subject, new) if value), type="str")
-
-
 @model("string.Template")
 def _template(run: Run, call: Call) -> Value:
     source = call.get(0, "template") or NONE
@@ -142,6 +121,16 @@ def _buffer(run: Run, call: Call) -> Value:
         )
 
     return Native("buffer", written, member=member)
+
+
+@model("builtins.print")
+def _print(run: Run, call: Call) -> Value:
+    target = logic.single(run, call.keywords.get("file"))
+    if type(target) is Native and target.kind == "buffer":
+        words = run.seq(call.site, call.args)
+        line = methods.join(run, call.keywords.get("sep", Const(" ")), words, call.site_of(0))
+        sequences.add(run, target.data, [Item(line), Item(call.keywords.get("end", Const("\n")))])
+    return NONE
 
 
 @model("copy.copy")
@@ -260,7 +249,10 @@ def _deque(run: Run, call: Call) -> Value:
 
 @model("collections.defaultdict")
 def _defaultdict(run: Run, call: Call) -> Value:
-    return mappings.as_map(run, run.unknown(call.site, "an entry of a `defaultdict`", name="table"))
+    missing = run.unknown(call.site, "an entry of a `defaultdict`", name="table")
+    result = mappings.as_map(run, missing)
+    mappings.update(run, result, calls.as_dict(run, call.shifted(1)), call.site)
+    return result
 
 
 @model("builtins.dict.fromkeys")
