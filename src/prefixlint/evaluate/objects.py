@@ -17,6 +17,7 @@ from prefixlint.evaluate.values import (
     Class,
     Const,
     Func,
+    Lazy,
     Map,
     Native,
     Obj,
@@ -29,6 +30,7 @@ from prefixlint.evaluate.values import (
 from prefixlint.prompt.request import Lifetime
 
 AFTER_INIT = ("__post_init__", "model_post_init", "__attrs_post_init__")
+GIVEN = ("%given",)  # the path of a call that has the object among its arguments
 _PROPERTIES = ("property", "cached_property", "computed_field", "abstractproperty")
 
 
@@ -155,7 +157,10 @@ def at_hand(run: Run, instance: Obj, name: str) -> Value | None:
 def stored(run: Run, instance: Obj, name: str, site: Site) -> Value | None:
     """The field as the writes so far have left it."""
 
-    def matters(path: tuple[str, ...]) -> bool:
+    def matters(effect: Lazy, path: tuple[str, ...]) -> bool:
+        if path == GIVEN:
+            helper = logic.single(run, effect.inputs[0])
+            return type(helper) is Func and name in helper.scope.assigned_attributes
         if len(path) == 1:
             return name in _writes(run, instance.cls, path[0])
         return path == (name, "=")

@@ -53,6 +53,7 @@ _ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
     ">=": operator.ge,
 }
 _EMPTINESS = {("==", 0): False, ("<", 1): False, ("!=", 0): True, (">", 0): True, (">=", 1): True}
+_CHEAP = ("builtins.len", "builtins.int", "builtins.getattr")
 _NUMBER = (int, float)
 _DATE_LENGTH = len("2000-01-01")
 
@@ -268,10 +269,27 @@ def compare_now(run: Run, symbol: str, left: Value, right: Value, site: Site) ->
     return logic.either(run, verdicts)
 
 
+def _is_computed(value: Value, depth: int = 4) -> bool:
+    """Whether a function has to run for it. Counting tokens takes long, and settles nothing."""
+    value = settled(value)
+    if type(value) is Choice:
+        return depth > 0 and any(_is_computed(v, depth - 1) for _, v in value.options[:2])
+    if type(value) is not Lazy or not depth:
+        return False
+    if value.is_call:
+        return getattr(value.inputs[0], "name", "") not in _CHEAP
+    return any(_is_computed(part, depth - 1) for part in value.inputs)
+
+
 def compare(run: Run, symbol: str, left: Value, right: Value, site: Site) -> Value:
     def work() -> Value:
         return logic.as_value(compare_now(run, symbol, left, right, site))
 
+    if symbol in _ORDERINGS:
+        left, right = (
+            run.unknown(site, "a computed size", side, type="int") if _is_computed(side) else side
+            for side in (left, right)
+        )
     sides = settled(left), settled(right)
     against_none = type(right) is Const and right.value is None
     later = (Lazy, Choice) if against_none else (Lazy, Choice, Obj)

@@ -89,6 +89,7 @@ class Run:
         self.memo: dict[Any, Any] = {}
         self.removed_keys: set[Any] = set()
         self.stored = False  # the running loop has reached an item of a stored history
+        self._since: dict[str, int] = {}  # when the work on each of those budgets began
         self._clock = 0
 
     def site(self, node: Node) -> Site:
@@ -216,7 +217,7 @@ class Run:
                 target.shape.pending.append((effect, path))
 
     def touch(
-        self, value: Mutable, wanted: Callable[[tuple[str, ...]], bool] | None = None
+        self, value: Mutable, wanted: Callable[[Lazy, tuple[str, ...]], bool] | None = None
     ) -> None:
         """Run the calls made so far that may have changed the value."""
         if not value.pending:
@@ -226,8 +227,10 @@ class Run:
             value.pending = [e for e in value.pending if e[0].thunk or e[0].result is None]
             due = [
                 effect
-                for effect, path in value.pending
-                if effect.thunk and effect.born.time < now and (wanted is None or wanted(path))
+                for effect, path in list(value.pending)
+                if effect.thunk
+                and effect.born.time < now
+                and (wanted is None or wanted(effect, path))
             ]
             if not due:
                 return
@@ -237,15 +240,18 @@ class Run:
 
     def afford(self, purpose: str, allowance: int, value: Value, whole: bool = False) -> bool:
         """Evaluate on a budget of its own, which cannot starve the prompt's text."""
-        if self.spent_on[purpose] >= allowance or self.exhausted:
+        running = self.steps - self._since.get(purpose, self.steps)
+        if self.spent_on[purpose] + running >= allowance or self.exhausted:
             self.limits[f"steps for {purpose}"] = None
             return False
-        steps, spent, aside = self.steps, self.spent_on[purpose], self.aside
+        steps, aside, outermost = self.steps, self.aside, purpose not in self._since
+        self._since.setdefault(purpose, steps)
         if whole:
             self.force(value)
         elif type(value) is Lazy and (thunk := value.thunk):
             value.thunk = None
             self._evaluate(value, thunk)
-        self.spent_on[purpose] = spent + self.steps - steps
+        if outermost:
+            self.spent_on[purpose] += self.steps - self._since.pop(purpose)
         self.aside = aside + self.steps - steps
         return True

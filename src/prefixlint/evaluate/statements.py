@@ -20,6 +20,7 @@ from prefixlint.evaluate import (
     mappings,
     methods,
     names,
+    objects,
     operators,
     sequences,
     targets,
@@ -71,7 +72,13 @@ def execute(run: Run, body: list[Node]) -> int:
 
 def _expression(run: Run, node: Node) -> int:
     if node[3][0] != ir.CONST:
-        _note_effect(run, expressions.evaluate(run, node[3]))
+        effect = expressions.evaluate(run, node[3])
+        _note_effect(run, effect)
+        # A call whose result is not used may well be there to set up an object that it is given.
+        if type(effect) is Lazy and effect.is_call:
+            for argument in map(settled, effect.inputs[1:]):
+                if type(argument) is Obj:
+                    run.attach(effect, argument, objects.GIVEN)
     return FALLS
 
 

@@ -13,6 +13,7 @@ from prefixlint.syntax import ir
 from prefixlint.syntax.ir import Node
 
 _NESTED = re.compile(r"\n[ \t]+(?:async +)?(?:def|class) ")
+_ASSIGNED = re.compile(r"\.(\w+)(?: \+?= |\.(?:append|extend|insert)\()")
 _BLOCKS = (ir.IF, ir.FOR, ir.WHILE, ir.TRY, ir.WITH)
 
 
@@ -143,6 +144,11 @@ class Scope:
     @cached_property
     def decorator_names(self) -> list[str]:
         return [ir.dotted(node).rpartition(".")[2] for node in self.node[5]] if self.parent else []
+
+    @cached_property
+    def assigned_attributes(self) -> frozenset[str]:
+        """Of any object. The text tells, so the function need not be parsed."""
+        return frozenset(_ASSIGNED.findall(self.source))
 
     @cached_property
     def self_effects(self) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:

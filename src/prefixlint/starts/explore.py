@@ -32,6 +32,7 @@ class _View:
     path: Path
     requests: list[Request]
     wants_callers: bool
+    exhausted: bool
     children: list[_View] = field(default_factory=list)
 
     def leaves(self) -> list[Request]:
@@ -53,6 +54,8 @@ class Explorer:
         root = root or self._view(start, [], limits.STEPS, is_root=True)
         if root is None or start.kind == "named":
             return root.requests if root else []
+        if root.exhausted and (alone := start.without_history()):
+            return self.requests_at(alone)  # the history behind it took all the steps
         queue, runs = [root], 1
         marked = any(map(_is_marked, root.requests))
         budget = limits.STEPS_FOR_CALLERS_OF_MARKED if marked else limits.STEPS_FOR_CALLERS
@@ -104,7 +107,8 @@ class Explorer:
         wants = wants or (
             unsent and (bool(open_parameters) or ((marked or varies) and start.sends))
         )
-        return _View(path, requests, wants or (head.parent is not None and head.parent.is_function))
+        nested = head.parent is not None and head.parent.is_function
+        return _View(path, requests, wants or nested, capture.run.exhausted)
 
     def _run(
         self, start: Start, path: Path, allowance: int, is_root: bool = False, twice: bool = False

@@ -50,6 +50,15 @@ class Start:
     sends: bool = False
     named: bool = False  # the names around it say that it is a prompt
 
+    def without_history(self) -> Start | None:
+        """The head of a list, if the system message is written there."""
+        ahead = self.scope.module.source[self.node[1] : self.anchor[1]]
+        if self.kind != "list" or not ahead or ahead.strip("[( \t\n"):
+            return None
+        if self.node[0] == ir.BINARY:
+            return Start("list", self.scope, self.node[4][0], self.anchor)
+        return Start("message", self.scope, self.anchor, self.anchor, named=True)
+
 
 class ScopeSearch:
     def __init__(self, scope: Scope, adapters: list[Adapter], aliases: dict[str, Adapter]) -> None:
@@ -77,7 +86,8 @@ class ScopeSearch:
                     seen.add(key)
                     yield start
         for value in self._named_values():
-            if value[0] != ir.CONST and not self._is_parameter(value):
+            holds_start = any(value[1] <= start < value[2] for _, _, start, _ in seen)
+            if value[0] != ir.CONST and not holds_start and not self._is_parameter(value):
                 yield Start("named", self.scope, value, value)
 
     def _named_values(self) -> Iterator[Node]:
