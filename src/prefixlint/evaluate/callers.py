@@ -151,11 +151,6 @@ def passed_for(run: Run, target: Scope, name: str, position: int | None, default
             value = run.unknown(call.site, f"the parameter `{name}`", kept=True)
         if value := value or (default if default is not ABSENT else None):
             values.append(value)
-    if all(value is default for value in values) and getattr(default, "value", 0) is False:
-        # A switch that the project never turns on, in a class that it exports, is for its users.
-        exporters = run.project.files_with(name_of(target), "mention")
-        if any(path.endswith("__init__.py") and path != target.module.path for path in exporters):
-            return ABSENT
     distinct = list(dict.fromkeys(values))
     if not distinct or all(getattr(run.force(value), "value", 1) is None for value in distinct):
         return ABSENT

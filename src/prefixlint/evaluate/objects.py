@@ -165,8 +165,8 @@ def stored(run: Run, instance: Obj, name: str, site: Site) -> Value | None:
             return name in _writes(run, instance.cls, path[0])
         return path == (name, "=")
 
-    run.touch(instance, matters)
     specimens.initialise(run, instance)
+    run.touch(instance, matters)
     now = run.now()
     versions = sorted((v for v in instance.fields.get(name, ()) if v[0] < now), key=lambda v: v[0])
     early = [v for v in versions if specimens.predates_request(run, instance, v[0])]
@@ -261,8 +261,8 @@ def inherited(run: Run, instance: Obj, name: str, site: Site) -> Value:
 
 
 def changed_copy(run: Run, instance: Obj, call: Call) -> Obj:
-    run.touch(instance)
     specimens.initialise(run, instance)
+    run.touch(instance)
     twin = replace(instance, fields={k: list(v) for k, v in instance.fields.items()}, pending=[])
     changes = run.map(
         call.site, {k: v for k, v in call.keywords.items() if k not in ("update", "deep")}
