@@ -8,6 +8,7 @@ from prefixlint.findings import Finding, Repair, Severity
 from prefixlint.prompt.request import CauseKind
 
 _STAMPS = (CauseKind.CLOCK, CauseKind.RANDOM)
+_BLURRING = {"alternatives", "steps for conditions"}
 _PLACES = {"tools": "the tools", "system": "the system prompt", "messages": "an early message"}
 
 
@@ -27,6 +28,16 @@ class Placement:
         """Whether the value and its marker are sent together, whatever the options."""
         marker = self.covering.marker if self.covering else None
         return not self.spot.cause.conditional and not (marker and marker.conditional)
+
+    @property
+    def is_blurred(self) -> bool:
+        """Where turns could not be told apart, one of them may have passed for the system text."""
+        view, cause = self.view, self.spot.cause
+        if self.spot.block.section != "system" or _BLURRING.isdisjoint(view.request.limits):
+            return False
+        in_turns = (spot.cause.birth for spot in view.spots() if spot.block.section == "messages")
+        on_a_branch = bool(cause.guard) or cause.decides
+        return on_a_branch and (cause.kind is CauseKind.DATA or cause.birth in in_turns)
 
     def ahead(self) -> list[tuple[str, bool]]:
         position, offset, block, _, _ = self.spot
@@ -59,7 +70,7 @@ class Placement:
         ttl = (self.covering.marker.ttl or self.view.rules.default_ttl) if self.covering else None
         finding = Finding(
             code,
-            severity,
+            Severity.NOTE if self.is_blurred else severity,
             message,
             advice,
             cause.place,

@@ -8,7 +8,6 @@ from prefixlint.checks.view import Spot, View
 from prefixlint.findings import Severity
 from prefixlint.prompt.request import CauseKind, Lifetime
 
-_BLURRING = {"alternatives", "steps for conditions"}
 _EARLIER_RULES = (CauseKind.CLOCK, CauseKind.RANDOM)
 
 
@@ -23,9 +22,6 @@ def check(view: View) -> Iterator[Report]:
             continue
         place = placement(view, spot) or _ahead_of_instructions(view, spot)
         if place and (severity := _grade(place)):
-            # Where turns could not be told apart, one may have passed for the system message.
-            if cause.conditional and _BLURRING.intersection(view.request.limits):
-                severity = Severity.NOTE
             where = (
                 place.where
                 if spot.block.section == "system"
