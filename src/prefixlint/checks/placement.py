@@ -36,7 +36,7 @@ class Placement:
         if self.spot.block.section != "system" or _BLURRING.isdisjoint(view.request.limits):
             return False
         in_turns = (spot.cause.birth for spot in view.spots() if spot.block.section == "messages")
-        on_a_branch = bool(cause.guard) or cause.decides
+        on_a_branch = self.spot.part.optional or bool(cause.guard) or cause.decides
         return on_a_branch and (cause.kind is CauseKind.DATA or cause.birth in in_turns)
 
     def ahead(self) -> list[tuple[str, bool]]:

@@ -18,6 +18,8 @@ from prefixlint.syntax import ir
 
 _RARE = 4  # a method that this few files define is taken to be meant wherever it is named
 _LONG_NAME = 12
+_STAMPS = ("now(", "today(", "ctime(", "strftime(", "uuid4(")
+_MOST_SEARCHED = 24  # files
 _PROBE_DEPTH = 3
 
 
@@ -25,7 +27,9 @@ def name_of(scope: Scope) -> str:
     return scope.parent.name if scope.name == "__init__" and scope.parent else scope.name
 
 
-def find(project: Project, scope: Scope) -> Iterator[tuple[Scope, frozenset[str]]]:
+def find(
+    project: Project, scope: Scope, stamped_first: bool = False
+) -> Iterator[tuple[Scope, frozenset[str]]]:
     """The scopes that seem to use a function or class, likeliest first, with their names for it."""
     name, home = name_of(scope), scope.module.path
     if scope.parent is None or (name.startswith("__") and name.endswith("__")):
@@ -46,19 +50,32 @@ def find(project: Project, scope: Scope) -> Iterator[tuple[Scope, frozenset[str]
         shared = len(os.path.commonpath([path, home]))
         return path != home, path not in related, -shared, path
 
-    found: set[Scope] = set()
-    for path in sorted(paths, key=distance)[: limits.CALLER_FILES]:
-        if not (module := project.module(path)):
-            continue
-        aliases = [match[1] for _, match in occurrences(module.source, name, "alias")]
-        for spelling in (name, *aliases):
-            for offset, _ in occurrences(module.source, spelling, "use"):
-                user = module.scope_at(offset)
-                while user.is_class and user.parent:
-                    user = user.parent
-                if user is not scope and user not in found and _uses(user, spelling, offset):
+    # Only a few callers are followed, so those that read a clock or make an id go first.
+    nearest = sorted(paths, key=distance)
+    stamps = _STAMPS if stamped_first else ()
+    likely = [p for p in nearest[:_MOST_SEARCHED] if any(w in project.text(p) for w in stamps)]
+    found = {scope}
+    for files, words in ((likely, stamps), (nearest, ("",))):
+        for path in files[: limits.CALLER_FILES]:
+            for user, spellings, spelling, offset in _mentions(project, path, name):
+                wanted = user not in found and any(word in user.source for word in words)
+                if wanted and _uses(user, spelling, offset):
                     found.add(user)
-                    yield user, frozenset((name, *aliases))
+                    yield user, spellings
+
+
+def _mentions(
+    project: Project, path: str, name: str
+) -> Iterator[tuple[Scope, frozenset[str], str, int]]:
+    if not (module := project.module(path)):
+        return
+    aliases = [match[1] for _, match in occurrences(module.source, name, "alias")]
+    for spelling in (name, *aliases):
+        for offset, _ in occurrences(module.source, spelling, "use"):
+            user = module.scope_at(offset)
+            while user.is_class and user.parent:
+                user = user.parent
+            yield user, frozenset((name, *aliases)), spelling, offset
 
 
 def _uses(scope: Scope, name: str, offset: int) -> bool:

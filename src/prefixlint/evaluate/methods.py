@@ -129,7 +129,7 @@ def _replace(run: Run, owner: Value, arguments: Call) -> Value:
 
     result = text.rewrite(run, owner, site, substitute)
     # The placeholder may stand in a part of the text that is not known.
-    opaque = type(owner) is Text and not text.has_words(owner.parts) and len(owner.parts) == 1
+    opaque = type(owner) is Text and not text.has_words(owner.parts)
     return run.derived(site, owner, new, type="str") if opaque and not met else result
 
 

@@ -180,6 +180,7 @@ def _shown(run: Run, owner: Unknown, name: str, arguments: Call) -> Value:
         shown = shown[1:2]
     result = run.derived(arguments.site, owner, *shown, volatile=owner.volatile, owner=owner)
     result.name = f"{owner.name}.{name}()"
+    result.ordered = not name.startswith("render")  # a template may only test for membership
     midnight = name == "replace" and {"hour", "minute", "second"} <= arguments.keywords.keys()
     floor = name in ("floor", "start_of") and constant(arguments.get(0), str) in (
         "day",

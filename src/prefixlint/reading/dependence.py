@@ -146,7 +146,7 @@ class Analysis:
         if not value.carries:
             return
         # A function that is not modelled may well sort what it is given.
-        ordered = value.pure and not value.name.endswith("[]")
+        ordered = value.pure and value.ordered and not value.name.endswith("[]")
         for dep in (dep for dep in value.deps if dep not in value.hidden):
             for found in self.carried(
                 dep, value.site, ordered, ordered and value.type != "sorted json"

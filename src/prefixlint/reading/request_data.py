@@ -27,8 +27,10 @@ from prefixlint.reading.layout import Slot
 _NOT_A_SELECTOR = re.compile(
     r"tool|func|schema|spec|defs?$|definitions|model|conf|setting|option|opts|param|kwarg|args|"
     r"client|provider|format|output|response|stream|mcp|server|agent|registry|llm|^(self|cls)$|"
+    r"runtime|backend|middleware|manager|logger|callback|^on_|"
     r"^(request|req|body|payload|data|ctx|context|messages|cfg)$"
 )
+_SETTINGS_CLASS = re.compile(r"(?:Config|Configuration|Settings|Options|Params)\b")
 _MOST = 200
 
 
@@ -106,6 +108,12 @@ def _tests_a_result(value: Value) -> bool:
     return type(test[1]) is Unknown and bool(test[1].deps) and not test[1].pure
 
 
+def _may_select(link: Link, name: str) -> bool:
+    annotation = next((p[3] for p in link.scope.node[4] if p[0] == name), None)
+    declared = link.scope.module.source[annotation[1] : annotation[2]] if annotation else ""
+    return not (_NOT_A_SELECTOR.search(name.lower()) or _SETTINGS_CLASS.search(declared))
+
+
 def selectors(
     causes: Causes, link: Link | None, tools: list[Slot], holes: list[tuple[Unknown, Guard]]
 ) -> list[Cause]:
@@ -133,7 +141,7 @@ def selectors(
     for name, given in link.arguments.items():
         value = given.result or given if type(given) is Lazy else given
         value = value.stands_for or value if type(value := run.force(value)) is Obj else value
-        if type(value) is Unknown and not _NOT_A_SELECTOR.search(name.lower()) and not value.kept:
+        if type(value) is Unknown and _may_select(link, name) and not value.kept:
             if causes.analysis.lifetime(value) is Lifetime.UNKNOWN and not value.type.startswith(
                 "list"
             ):

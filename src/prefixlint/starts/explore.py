@@ -17,7 +17,7 @@ from prefixlint.project.project import Project
 from prefixlint.prompt.request import CauseKind, Lifetime, Request
 from prefixlint.sdks.common import Adapter
 from prefixlint.starts.capture import Capture, lifetime_at
-from prefixlint.starts.points import Start
+from prefixlint.starts.points import PROMPT_NAME, Start
 
 _CONTEXT_DEPTH = 2  # callers that are searched merely to see how a marked request is sent
 Path = list[
@@ -32,6 +32,7 @@ class _View:
     path: Path
     requests: list[Request]
     wants_callers: bool
+    takes_text: bool  # the prompt is among its parameters
     exhausted: bool
     children: list[_View] = field(default_factory=list)
 
@@ -67,7 +68,8 @@ class Explorer:
                 or self.steps > budget
             ):
                 continue
-            for caller in islice(callers.find(self.project, head), limits.CALLERS + 2):
+            found = callers.find(self.project, head, stamped_first=view.takes_text)
+            for caller in islice(found, limits.CALLERS + 2):
                 if caller[0] is start.scope or any(caller[0] is scope for scope, _ in view.path):
                     continue
                 runs += 1
@@ -108,7 +110,8 @@ class Explorer:
             unsent and (bool(open_parameters) or ((marked or varies) and start.sends))
         )
         nested = head.parent is not None and head.parent.is_function
-        return _View(path, requests, wants or nested, capture.run.exhausted)
+        takes_text = any(PROMPT_NAME.search(name) for name in open_parameters)
+        return _View(path, requests, wants or nested, takes_text, capture.run.exhausted)
 
     def _run(
         self, start: Start, path: Path, allowance: int, is_root: bool = False, twice: bool = False

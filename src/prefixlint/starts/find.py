@@ -19,6 +19,7 @@ from prefixlint.starts.points import (
 
 _ASSIGNED = re.compile(r"\b(\w+) = (?:[\w.]*partial\()?(?:[\w.]+\(\)\.)?[\w.]*$")
 _OWNER = re.compile(r"[\w.]*$")
+_ASSIGNMENT = r" = |: [^=\n]+ = "
 _LONGEST_LINE = 200
 
 
@@ -41,7 +42,8 @@ _CLUES = (
     _clue(r"Role\.system\b"),
     _clue(r"role=[\w.]*system"),
     _clue(r"from_system\("),
-    _clue(r"system_(?:prompt|message|instructions?)(?:\(| = |: [^=\n]+ = )"),
+    _clue(rf"sys(?:tem)?_(?:prompt|message|instructions?)(?:_template)?(?:\(|{_ASSIGNMENT})"),
+    _clue(rf"SYS(?:TEM)?_(?:PROMPT|MESSAGE|INSTRUCTIONS?)(?:_TEMPLATE)?(?:{_ASSIGNMENT})"),
     _clue(r"""cache_control["']\s*:""", "system", "SYSTEM"),
     _clue(r"\.(?:create|stream|parse)\(", "messages="),  # through an alias, only keywords tell
     *(_clue(rf"{keyword}=(?<!\w{keyword}=)") for keyword in SYSTEM_KEYWORDS),

@@ -22,10 +22,12 @@ _SYSTEM_CLASS = re.compile(
     r"(?:System|Developer)(?:Chat|Prompt)?(?:Message|Part|Content)(?:Param)?$|^from_system$"
 )
 _SYSTEM_NAME = re.compile(
-    r"(?i)(?!\w*(?:dynamic|volatile|uncached))\w*system_(?:prompt|message|instructions?)"
+    r"(?i)(?!\w*(?:dynamic|volatile|uncached))"
+    r"\w*sys(?:tem)?_(?:prompt|message|instructions?)(?:_template)?"
 )
+_ADDS_MESSAGE = re.compile(r"_?(?:add|append|create|make)_(system_)?(?:message|msg|prompt)")
 SETTER = re.compile(r"(?:set|with|update)_system_(?:prompt|message|instructions?)")
-_PROMPT_NAME = re.compile(r"system|prompt|instruction|preamble|persona|^sys_", re.IGNORECASE)
+PROMPT_NAME = re.compile(r"system|prompt|instruction|preamble|persona|^sys_", re.IGNORECASE)
 _AGENT_NAME = re.compile(r"[Aa]gent|[Aa]ssistant|Model|Chat|LLM|Config|Crew|Team|Options|Bot")
 _ASKS = re.compile(r"(?i)llm|model|chat|complet|generat|invoke|predict|prompt|from_messages|stream")
 _REQUEST_KEYWORDS = ("messages", "model", "prompt", "user", "max_tokens", "temperature")
@@ -85,13 +87,13 @@ class ScopeSearch:
                 if start and (key := (start.kind == "call", *start.node[:3])) not in seen:
                     seen.add(key)
                     yield start
-        for value in self._named_values():
+        for value in self._named_values(with_variables=not seen or not self.scope.is_function):
             holds_start = any(value[1] <= start < value[2] for _, _, start, _ in seen)
             if value[0] != ir.CONST and not holds_start and not self._is_parameter(value):
                 yield Start("named", self.scope, value, value)
 
-    def _named_values(self) -> Iterator[Node]:
-        """What is returned or stored under the name of a system prompt."""
+    def _named_values(self, with_variables: bool) -> Iterator[Node]:
+        """What is returned, stored or added under the name of a system prompt."""
         for node in self.nodes:
             if node[0] == ir.RETURN and node[3] and _SYSTEM_NAME.fullmatch(self.scope.name):
                 yield node[3]
@@ -100,8 +102,16 @@ class ScopeSearch:
                 and node[4]
                 and _SYSTEM_NAME.fullmatch(ir.last_name(node[3][0]))
             ):
-                if node[3][0][0] == ir.ATTR or self.scope.is_class:
+                if node[3][0][0] == ir.ATTR or (with_variables and self._is_final(node)):
                     yield node[4]
+            elif node[0] == ir.CALL and (content := _added_as_system(node)):
+                yield content
+
+    def _is_final(self, assignment: Node) -> bool:
+        """A variable that is assigned again holds only a draft."""
+        name = ir.last_name(assignment[3][0])
+        later = (node for node in self.nodes if node[0] == ir.ASSIGN and node[1] >= assignment[2])
+        return not any(ir.dotted(node[3][0]) == name for node in later)
 
     def _call(self, node: Node) -> Start | None:
         if node[0] != ir.CALL:
@@ -171,7 +181,10 @@ class ScopeSearch:
             return (
                 any(other in _REQUEST_KEYWORDS for other, _, _ in call[4]) or call[4][0][0] is None
             )
-        return bool(_AGENT_NAME.search(ir.last_name(call[3])))
+        name, owner = ir.last_name(call[3]), self.scope.parent
+        if name == "__init__" and owner and owner.is_class:
+            name = owner.source.partition(":")[0]  # with its bases
+        return bool(_AGENT_NAME.search(name))
 
     def _is_parameter(self, value: Node) -> bool:
         names = [parameter[0] for parameter in self.scope.node[4]] if self.scope.is_function else []
@@ -202,15 +215,13 @@ class ScopeSearch:
                 return Start("message", self.scope, message, message)
         if node[0] in (ir.ITEMS, ir.BINARY) and node is not message:
             return Start("list", self.scope, node, message)
-        logged = (
-            parent and parent[0] == ir.CALL and not _PROMPT_NAME.search(ir.last_name(parent[3]))
-        )
+        logged = parent and parent[0] == ir.CALL and not PROMPT_NAME.search(ir.last_name(parent[3]))
         return Start(
             "message", self.scope, message, message, named=self._is_named(name) and not logged
         )
 
     def _is_named(self, name: str) -> bool:
-        return bool(_PROMPT_NAME.search(name) or _PROMPT_NAME.search(self.scope.name))
+        return bool(PROMPT_NAME.search(name) or PROMPT_NAME.search(self.scope.name))
 
     def _is_added(self, node: Node) -> bool:
         parent = self.parents.get(id(node))
@@ -231,6 +242,14 @@ class ScopeSearch:
             node = parent
             widest = node if node[0] in (ir.ITEMS, ir.BINARY) or self._is_added(node) else widest
         return widest
+
+
+def _added_as_system(call: Node) -> Node | None:
+    """The text of `add_system_message(text)` or `add_message("system", text)`."""
+    match, values = _ADDS_MESSAGE.fullmatch(ir.last_name(call[3])), [a[1] for a in call[4]]
+    if match and match[1] and len(values) == 1:
+        return values[0]
+    return values[1] if match and len(values) == 2 and _names_system(values[0]) else None
 
 
 def _asks_model(call: Node) -> bool:

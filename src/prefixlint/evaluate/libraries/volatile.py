@@ -96,7 +96,7 @@ def born(run: Run, row: SourceRow, arguments: Call) -> Value:
 
 
 def _seeded(run: Run, arguments: Call, seeds: list[Value]) -> Value:
-    return run.derived(arguments.site, *seeds, *arguments.values, ordered=False)
+    return run.derived(arguments.site, *seeds, *arguments.values)
 
 
 def _drawn(run: Run, arguments: Call, method: str) -> Value:
