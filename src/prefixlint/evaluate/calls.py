@@ -50,8 +50,9 @@ _CACHES = frozenset({"cache", "lru_cache", "alru_cache", "cached", "cache_resour
 
 def arguments_of(run: Run, node: Node) -> Call:
     result = Call(run.site(node))
+    evaluate = expressions.evaluate_or_visit if run.frame.link else expressions.evaluate
     for key, argument, start in node[4]:
-        value, site = expressions.evaluate(run, argument), run.site(argument)
+        value, site = evaluate(run, argument), run.site(argument)
         if key == "**":
             result.spread.append(value)
         elif key == "*" or (key is None and result.more):

@@ -307,7 +307,7 @@ def _visited(plain: Callable[[Run, Node], Value]) -> Callable[[Run, Node], Value
     return handler
 
 
-result_of_statement = _visited(evaluate)  # any value that is assigned or returned may be a start
+evaluate_or_visit = _visited(evaluate)  # what is assigned, returned or passed may be a start
 _EXPRESSIONS: dict[int, Callable[[Run, Node], Value]] = {
     ir.CONST: lambda run, node: NONE if node[3] is None else Const(node[3]),
     ir.NAME: lambda run, node: names.lookup(run, node[3], run.site(node)),

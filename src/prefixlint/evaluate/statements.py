@@ -91,7 +91,7 @@ def _note_effect(run: Run, effect: Value) -> None:
 def _assign(run: Run, node: Node) -> int:
     if node[4] is None:
         return FALLS
-    value = expressions.result_of_statement(run, node[4])
+    value = expressions.evaluate_or_visit(run, node[4])
     if node[5] and type(value) is Unknown and not value.type and value.call is not None:
         classes.annotate(run, value, node[5], run.frame)
     elif node[5] and type(value) is Lazy and run.frame.scope.is_function:
@@ -147,7 +147,7 @@ def _augment(run: Run, node: Node) -> int:
 
 
 def _return(run: Run, node: Node) -> int:
-    value = expressions.result_of_statement(run, node[3]) if node[3] else NONE
+    value = expressions.evaluate_or_visit(run, node[3]) if node[3] else NONE
     run.frame.exits.append(("return", run.context.guard, value))
     return LEAVES
 

@@ -246,7 +246,8 @@ class ScopeSearch:
 
 def _added_as_system(call: Node) -> Node | None:
     """The text of `add_system_message(text)` or `add_message("system", text)`."""
-    match, values = _ADDS_MESSAGE.fullmatch(ir.last_name(call[3])), [a[1] for a in call[4]]
+    match = _ADDS_MESSAGE.fullmatch(ir.last_name(call[3]))
+    values: list[Node] = [value for _, value, _ in call[4]]
     if match and match[1] and len(values) == 1:
         return values[0]
     return values[1] if match and len(values) == 2 and _names_system(values[0]) else None
