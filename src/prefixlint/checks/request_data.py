@@ -54,7 +54,8 @@ def _ahead_of_instructions(view: View, spot: Spot) -> Placement | None:
 
 def _grade(place: Placement) -> Severity | None:
     view, decides = place.view, place.spot.cause.decides
-    history = view.has_history and not view.request.partial
+    guard = place.spot.block.guard | place.spot.cause.guard
+    history = view.has_history_with(guard) and not view.request.partial
     if place.covering:
         # A marked block of nothing but data is the document that a later request may ask about.
         covers_history = history and place.covering.position >= view.first_message

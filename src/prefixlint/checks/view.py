@@ -135,7 +135,10 @@ class View:
     @cached_property
     def has_history(self) -> bool:
         """Whether the messages are, or may be, a conversation that grows."""
-        turns = [block for block in self.blocks if block.section == "messages"]
+        return self.has_history_with(frozenset())
+
+    def has_history_with(self, guard: Guard) -> bool:
+        turns = (b for b in self.blocks if b.section == "messages" and compatible(b.guard, guard))
         return any(
             block.stored or (block.repeated and block.role is None) or block.type == "unknown"
             for block in turns

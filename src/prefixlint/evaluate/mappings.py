@@ -146,7 +146,7 @@ def put(
     key = key_of(run, key)
     if target.kept:
         sequences.keep(value)
-    if origins := sequences.loop_origins(run, target):
+    if value is not ABSENT and (origins := sequences.loop_origins(run, target)):
         target.origins = tuple(dict.fromkeys((*target.origins, *origins)))
     if type(key) is not Const:
         if type(key) is Unknown and not key.type:

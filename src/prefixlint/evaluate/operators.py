@@ -157,6 +157,8 @@ def _binary(run: Run, symbol: str, left: Value, right: Value, sites: tuple[Site,
         return number if exact else run.derived(site, left, right, default=number)
     if symbol == "*" and type(times := first if second is None else second) is int:
         return _repeat(run, right if second is None else left, times, site)
+    if symbol == "*" and type(left) is Seq and len(left.items) == 1:
+        return sequences.of_unknown_length(run, site, left.items[0].value)
     if symbol == "|" and Map in (type(left), type(right)):
         merged = run.map(site)
         mappings.update(run, merged, left, site)

@@ -96,9 +96,10 @@ def _replace_item(run: Run, target: Seq, key: Value, value: Value) -> None:
         old = key.position_of if type(key) is Unknown else None
         chosen = [item for item in target.items if item.value is old]
         if not chosen:
-            sequences.add(
-                run, target, [Item(value, frozenset((run.condition("some", target.site),)))]
-            )
+            origins, some = target.origins, run.condition("some", target.site)
+            sequences.add(run, target, [Item(value, frozenset((some,)))])
+            if old is None:  # the index puts it in its place, in whatever order the loop runs
+                target.origins = origins
     for item in chosen:
         item.value = logic.when(run, guard - item.guard, value, item.value)
     if target.kept:

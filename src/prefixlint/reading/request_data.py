@@ -28,9 +28,11 @@ _NOT_A_SELECTOR = re.compile(
     r"tool|func|schema|spec|defs?$|definitions|model|conf|setting|option|opts|param|kwarg|args|"
     r"client|provider|format|output|response|stream|mcp|server|agent|registry|llm|^(self|cls)$|"
     r"runtime|backend|middleware|manager|logger|callback|^on_|"
-    r"^(request|req|body|payload|data|ctx|context|messages|cfg)$"
+    r"^(request|req|body|payloads?|data|ctx|context|messages|cfg)$"
 )
 _SETTINGS_CLASS = re.compile(r"(?:Config|Configuration|Settings|Options|Params)\b")
+# Tools that a field holds are passed through, and another model has another cache anyway.
+_FIELD = re.compile(r"\b(?:tools|model(?:_name|_id)?)\W*$")
 _MOST = 200
 
 
@@ -151,7 +153,8 @@ def selectors(
         behind = list(ancestry(run, value))
         selector = next((unknown for unknown in behind if unknown in candidates), None)
         if selector and not any(
-            "tool" in unknown.name.lower() and unknown.parameter for unknown in behind
+            ("tool" in unknown.name.lower() and unknown.parameter) or _FIELD.search(unknown.name)
+            for unknown in behind
         ):
             causes.parameters.update([selector.parameter] if selector.parameter else ())
             found.append(

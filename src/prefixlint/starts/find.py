@@ -46,6 +46,7 @@ _CLUES = (
     _clue(rf"SYS(?:TEM)?_(?:PROMPT|MESSAGE|INSTRUCTIONS?)(?:_TEMPLATE)?(?:{_ASSIGNMENT})"),
     _clue(r"""cache_control["']\s*:""", "system", "SYSTEM"),
     _clue(r"\.(?:create|stream|parse)\(", "messages="),  # through an alias, only keywords tell
+    _clue(r"\.(?:create|stream|parse)\(\s*\*\*"),
     *(_clue(rf"{keyword}=(?<!\w{keyword}=)") for keyword in SYSTEM_KEYWORDS),
 )
 

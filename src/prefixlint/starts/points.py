@@ -32,6 +32,7 @@ _AGENT_NAME = re.compile(r"[Aa]gent|[Aa]ssistant|Model|Chat|LLM|Config|Crew|Team
 _ASKS = re.compile(r"(?i)llm|model|chat|complet|generat|invoke|predict|prompt|from_messages|stream")
 _REQUEST_KEYWORDS = ("messages", "model", "prompt", "user", "max_tokens", "temperature")
 HTTP_METHODS = ("post", "request", "Request", "stream")
+_RESOURCE = r"\.(?:messages|completions|responses)$"
 _BODIES = {"json", "data", "content", "body"}
 # Many classes have a method of this name. LiteLLM's is on the module, a router or a client.
 OWN_COMPLETION = re.compile(
@@ -136,10 +137,18 @@ class ScopeSearch:
             for key, value, _ in node[4]
             if key is None and ir.last_name(value) not in HTTP_METHODS
         )
-        aliased = name in ("create", "stream", "parse") and keywords >= {"messages", "model"}
+        aliased = name in ("create", "stream", "parse") and (
+            keywords >= {"messages", "model"} or self._is_on_resource(node[3])
+        )
         if aliased or any(other and other.sends for other in passed):
             return Start("call", self.scope, node, node, sends=True)
         return None
+
+    def _is_on_resource(self, callee: Node) -> bool:
+        """As `api.create` is, after `api = client.messages`."""
+        owner = ir.dotted(callee).rpartition(".")[0]
+        assigned = rf"{re.escape(owner)} = .*{_RESOURCE}"
+        return bool(owner and re.search(assigned, self.scope.module.source, re.MULTILINE))
 
     def _adapter_for(self, callee: Node) -> Adapter | None:
         if ir.last_name(callee[3] if callee[0] == ir.INDEX else callee) not in self.names:
