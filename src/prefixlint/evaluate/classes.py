@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from msgspec.structs import replace
 
 from prefixlint.evaluate import (
@@ -32,6 +34,10 @@ from prefixlint.project.module import Scope
 from prefixlint.syntax import ir
 from prefixlint.syntax.ir import Node
 
+_FLAT = re.compile(
+    r"(?i)(?:(?:list|tuple|sequence|iterable|optional|union)\[|\W"
+    r"|(?:str|int|float|bool|none|set|frozenset)\b)+"
+)
 _TRANSPARENT = ("Optional", "Annotated", "Union", "Final", "ClassVar", "Required", "NotRequired")
 _BUILTIN_TYPES = ("str", "int", "float", "bool", "list", "dict", "set", "frozenset", "tuple")
 _LISTS = ("list", "List", "Sequence", "Iterable", "tuple", "Tuple")
@@ -210,6 +216,8 @@ def builtin_type(annotation: Node | None) -> str:
 def annotate(run: Run, value: Unknown, annotation: Node | None, frame: Frame) -> None:
     """Use what an annotation says about an unknown value."""
     value.type = builtin_type(annotation)
+    written = frame.module.source[annotation[1] : annotation[2]] if annotation else "Any"
+    value.flat = bool(_FLAT.fullmatch(written))
     node = _unwrapped(annotation)
     if node is None or value.type:
         return

@@ -58,6 +58,7 @@ def element_of(source: Unknown) -> Unknown:
         owner=source,
         name=f"{source.name}[]",
         kept=source.kept,
+        flat=source.flat,
     )
 
 
@@ -86,6 +87,9 @@ def _order_of(run: Run, source: Seq, site: Site) -> tuple[Origin, ...]:
     origins = source.origins
     if source.kind == "set":
         values = [run.force(item.value) for item in source.items]
+        for value in values:
+            if type(value) is Unknown:
+                value.flat = True  # a mapping cannot be hashed
         numbers = all(
             constant(value, (int, float)) is not None or getattr(value, "type", "") == "int"
             for value in values

@@ -98,7 +98,8 @@ def _replace_item(run: Run, target: Seq, key: Value, value: Value) -> None:
         if not chosen:
             origins, some = target.origins, run.condition("some", target.site)
             sequences.add(run, target, [Item(value, frozenset((some,)))])
-            if old is None:  # the index puts it in its place, in whatever order the loop runs
+            counts_loop = old and type(key) is Unknown and any(n.origins for n in key.born.loops)
+            if not counts_loop:  # the index puts it in its place, in whatever order the loop runs
                 target.origins = origins
     for item in chosen:
         item.value = logic.when(run, guard - item.guard, value, item.value)

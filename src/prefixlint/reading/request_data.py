@@ -31,8 +31,8 @@ _NOT_A_SELECTOR = re.compile(
     r"^(request|req|body|payloads?|data|ctx|context|messages|cfg)$"
 )
 _SETTINGS_CLASS = re.compile(r"(?:Config|Configuration|Settings|Options|Params)\b")
-# Tools that a field holds are passed through, and another model has another cache anyway.
-_FIELD = re.compile(r"\b(?:tools|model(?:_name|_id)?)\W*$")
+# The same for a field of the parameter, where `user.allowed_tools` does select.
+_FIELD = re.compile(r"\b(?:tools|schema|options|model(?:_name|_id)?)\W*$")
 _MOST = 200
 
 

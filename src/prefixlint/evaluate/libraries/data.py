@@ -118,7 +118,7 @@ def _mappings_in(run: Run, value: Value, depth: int = 4) -> tuple[int, bool]:
         if type(option) is Unknown and option.shape is not None:
             option = option.shape
         if type(option) is Unknown:
-            if option.type not in _FLAT and not option.volatile:
+            if not (option.type in _FLAT or option.flat or option.volatile):
                 is_schema = option.type == "schema" or option.name.endswith(_SCHEMAS)
                 grade = max(grade, _FIXED if is_schema else _OPEN)
                 string_keys = string_keys and is_schema
