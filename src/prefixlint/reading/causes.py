@@ -6,7 +6,6 @@ from prefixlint.evaluate import logic
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import (
     REQUEST_TIME,
-    Const,
     Lazy,
     Loop,
     Origin,
@@ -43,6 +42,7 @@ class Causes:
         self.data = {value: [self.base] for value in (self.loop.data if self.loop else ())}
         self._closed: dict[Guard, Guard] = {}
         self._deciding: dict[int, Unknown | None] = {}
+        self._options: set[Value] = set()
         self.parameters: set[tuple[object, str]] = set()  # that the prefix depends on
 
     def closed(self, guard: Guard) -> Guard:
@@ -70,7 +70,9 @@ class Causes:
         own = logic.reduce(self.run, guard, self.base) or frozenset()
         values = [self.run.condition_of(number).value for number in logic.tests(self.run, own)]
         for value in values[:8]:
-            self.data_behind(value or Const(None))  # a caller may settle the option
+            if value and value not in self._options:
+                self._options.add(value)
+                self.data_behind(value)  # a caller may settle the option
         return any(
             getattr(value, "type", "") != "shape" and type(value).__name__ != "Text"
             for value in values

@@ -46,9 +46,8 @@ def inputs(run: Run, value: Value) -> Iterator[Value]:
     elif type(value) is Text:
         yield from (part.value for part in value.parts if type(part) is Piece)
     elif type(value) is Choice:
-        for guard, option in value.options:
-            yield option
-            yield from tested(run, guard)
+        yield from (option for _, option in value.options)
+        yield from tested(run, frozenset().union(*(guard for guard, _ in value.options)))
     elif type(value) is Seq:
         yield from (item.value for item in value.items)
     elif type(value) is Map:
