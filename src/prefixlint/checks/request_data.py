@@ -56,6 +56,9 @@ def _grade(place: Placement) -> Severity | None:
     view, decides = place.view, place.spot.cause.decides
     guard = place.spot.block.guard | place.spot.cause.guard
     history = view.has_history_with(guard) and not view.request.partial
+    if place.spot.block.section == "messages" and not place.is_sure:
+        # A wrapper that may mark any turn says little about how this one is meant to be cached.
+        return Severity.WARNING if view.is_cacheable(place.behind()) else None
     if place.covering:
         # A marked block of nothing but data is the document that a later request may ask about.
         covers_history = history and place.covering.position >= view.first_message

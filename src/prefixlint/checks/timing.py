@@ -43,8 +43,11 @@ def check_fan_out(view: View, others: list[View]) -> Iterator[Report]:
         )
         advice = "await one call first, and then start the rest"
         trace = view.trace(Step(launch, "the calls start together here"), mark=mark)
-        finding = Finding("PFX403", Severity.WARNING, message, advice, launch, trace)
-        yield Report(finding, view, at_stake=view.parts(view.blocks[: mark.position + 1]))
+        prefix = view.parts(view.blocks[: mark.position + 1])
+        unproven = mark.marker.conditional and not view.is_cacheable(prefix)
+        severity = Severity.NOTE if unproven else Severity.WARNING
+        finding = Finding("PFX403", severity, message, advice, launch, trace)
+        yield Report(finding, view, at_stake=prefix)
 
 
 def check_schedule(view: View, others: list[View]) -> Iterator[Report]:

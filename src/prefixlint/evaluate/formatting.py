@@ -7,20 +7,18 @@ from collections.abc import Callable
 from itertools import count
 from string import Formatter, Template
 
-from prefixlint.evaluate import attributes, logic, mappings, objects, operators, sequences, text
+from prefixlint.evaluate import attributes, logic, mappings, operators, sequences, text
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import (
     ABSENT,
     Call,
     Const,
     Map,
-    Obj,
     Piece,
     Seq,
     Site,
     Unknown,
     Value,
-    settled,
 )
 
 _TIME_OF_DAY = re.compile(r"%[-_0^#]?[HIMSfpPXcTRrsklL+]")
@@ -62,13 +60,6 @@ def with_spec(run: Run, value: Value, spec: Value, site: Site) -> Value:
         return run.derived(site, known, type="str")
 
     return run.defer(site, work, value, spec)
-
-
-def printed(run: Run, value: Value, site: Site) -> Value:
-    """What `str` makes of a value. Only a project's own object needs work."""
-    if type(settled(value)) is not Obj:
-        return value
-    return run.defer(site, lambda: objects.as_text(run, run.force(value), site), value)
 
 
 Lookup = Callable[[str | int], tuple[Value, Site] | None]

@@ -124,7 +124,6 @@ class Sending(Struct, frozen=True, omit_defaults=True):
     fan_out: Span | None = None  # where they all start at once, with no call ahead
     schedule: Span | None = None
     period: float | None = None  # seconds between runs that make one call each
-    entry: Span | None = None  # the outermost function from which the call was reached
 
 
 class Request(Struct, frozen=True, omit_defaults=True):

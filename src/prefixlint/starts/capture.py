@@ -26,7 +26,6 @@ class Capture:
         self.requests: list[Request] = []
         self.parameters: set[tuple[object, str]] = set()
         self.arrivals = 0
-        self.recognised = False
 
     def visit(self, node: Node) -> Value:
         run = self.run
@@ -113,7 +112,6 @@ class Capture:
 
     def _read(self, drafts: list[Draft]) -> None:
         run = self.run
-        self.recognised = True
         if any(loop.rehearsal for loop in run.context.loops):
             return
         for draft in drafts[: _MOST - len(self.requests)]:

@@ -28,6 +28,7 @@ _SYSTEM_NAME = re.compile(
 _ADDS_MESSAGE = re.compile(r"_?(?:add|append|create|make)_(system_)?(?:message|msg|prompt)")
 SETTER = re.compile(r"(?:set|with|update)_system_(?:prompt|message|instructions?)")
 PROMPT_NAME = re.compile(r"system|prompt|instruction|preamble|persona|^sys_", re.IGNORECASE)
+_SHOWN = re.compile(r"(?i)display|banner|toast|^ui_")
 _AGENT_NAME = re.compile(r"[Aa]gent|[Aa]ssistant|Model|Chat|LLM|Config|Crew|Team|Options|Bot")
 _ASKS = re.compile(r"(?i)llm|model|chat|complet|generat|invoke|predict|prompt|from_messages|stream")
 _REQUEST_KEYWORDS = ("messages", "model", "prompt", "user", "max_tokens", "temperature")
@@ -215,6 +216,8 @@ class ScopeSearch:
             node = next((n for n in uses if self._widest(n) is not n or self._is_added(n)), message)
         node = self._widest(node)
         parent = self.parents.get(id(node))
+        if self._is_shown(node):
+            return Start("message", self.scope, message, message)
         if parent and self._is_added(node):
             return Start("addition", self.scope, parent, message, named=self._is_named(name))
         if parent and parent[0] == ir.AUGMENT:
@@ -228,6 +231,13 @@ class ScopeSearch:
         return Start(
             "message", self.scope, message, message, named=self._is_named(name) and not logged
         )
+
+    def _is_shown(self, node: Node) -> bool:
+        """Whether the list is named as one for a person to read, as in a chat window."""
+        lists = node[4] if node[0] == ir.BINARY else []
+        if self._is_added(node):
+            lists = [self.parents[id(node)][3][3]]
+        return any(map(_SHOWN.search, (self._name_around(node), *map(ir.last_name, lists))))
 
     def _is_named(self, name: str) -> bool:
         return bool(PROMPT_NAME.search(name) or PROMPT_NAME.search(self.scope.name))

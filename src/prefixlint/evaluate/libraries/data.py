@@ -110,21 +110,31 @@ def _python(run: Run, value: Value, depth: int = _DEEPEST) -> Any:
     raise _NotConstant
 
 
+def _is_schema(value: Value) -> bool:
+    """A model's schema or a part of one, whose order the model's source fixes."""
+    if type(value) is not Unknown:
+        return False
+    is_whole = value.type == "schema" or value.name.endswith(_SCHEMAS)
+    return is_whole or (value.owner is not None and _is_schema(value.owner))
+
+
 def _mappings_in(run: Run, value: Value, depth: int = 4) -> tuple[int, bool]:
     """What mappings a value holds, and whether all their keys are known to be strings."""
     grade, string_keys = _NONE, True
     for _, option in logic.options(run, value):
         inner: list[Value] = []
-        if type(option) is Unknown and option.shape is not None:
+        if type(option) is Unknown and option.shape is not None and not _is_schema(option):
             option = option.shape
         if type(option) is Unknown:
             if not (option.type in _FLAT or option.flat or option.volatile):
-                is_schema = option.type == "schema" or option.name.endswith(_SCHEMAS)
+                is_schema = _is_schema(option)
                 grade = max(grade, _FIXED if is_schema else _OPEN)
                 string_keys = string_keys and is_schema
         elif type(option) is Map:
             run.touch(option)
-            grade = max(grade, _OPEN if option.rest or option.extra else _FIXED)
+            added = [option.rest, *(run.force(key) for key, _ in option.extra)]
+            is_open = any(source and not _is_schema(source) for source in added)
+            grade = max(grade, _OPEN if is_open else _FIXED)
             string_keys &= not (option.rest or option.extra) and all(
                 type(k) is str for k in option.entries
             )
