@@ -3,14 +3,13 @@
 import difflib
 import io
 import os
-import shutil
-import tempfile
 import tokenize
 from dataclasses import dataclass
 from pathlib import Path
 
 from prefixlint.errors import UserError
 from prefixlint.findings import Finding
+from prefixlint.project.atomic import replace_file
 
 
 def encoding_of(source: bytes) -> str:
@@ -42,10 +41,6 @@ class FileFix:
                 raise UserError(f"cannot fix {self.path}: it has changed since it was read")
             if not os.access(target, os.W_OK):
                 raise UserError(f"cannot fix {self.path}: it is read-only")
-            with tempfile.TemporaryDirectory(dir=target.parent, prefix=".prefixlint-") as folder:
-                temporary = Path(folder, "fixed")
-                temporary.write_bytes(self.new)
-                shutil.copymode(target, temporary)
-                temporary.replace(target)
+            replace_file(target, self.new)
         except OSError as error:
             raise UserError(f"cannot fix {self.path}: {str(error.strerror).lower()}") from error
