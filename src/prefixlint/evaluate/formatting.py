@@ -26,6 +26,7 @@ _DATE = re.compile(r"%[-_0^#]?[aAbBCdDeFgGhjmuUVwWxyY]")
 _TIME_TOKENS = re.compile(r"[HhmsSXx]|L{3}|LT")  # arrow and pendulum
 _PERCENT = re.compile(r"%(?:\((\w+)\))?([-+ #0]*\d*(?:\.\d+)?)([a-zA-Z%])")
 _FIELD = re.compile(r"\.(\w+)|\[([^\]]*)\]")
+_CONVERSIONS = {"!r": repr, "!a": ascii}  # a conversion leads the pattern
 _WIDEST = 1000
 
 
@@ -48,8 +49,8 @@ def with_spec(run: Run, value: Value, spec: Value, site: Site) -> Value:
     def work() -> Value:
         known, pattern = run.force(value), text.string(run, spec)
         if type(known) is Const and pattern is not None:
-            if pattern == "!r":
-                return Const(repr(known.value))
+            if convert := _CONVERSIONS.get(pattern[:2]):
+                known, pattern = Const(convert(known.value)), pattern[2:]
             if all(int(width) <= _WIDEST for width in re.findall(r"\d{1,20}", pattern)):
                 try:
                     return Const(format(known.value, pattern))
@@ -102,8 +103,8 @@ def format_fields(run: Run, template: Value, lookup: Lookup, site: Site) -> Valu
                     value = operators.index(
                         run, value, Const(int(key[:9]) if key.isdecimal() else key), at
                     )
-            if spec or conversion == "r":
-                value = with_spec(run, value, Const(spec or "!r"), at)
+            if pattern := (f"!{conversion}" if conversion in ("r", "a") else "") + (spec or ""):
+                value = with_spec(run, value, Const(pattern), at)
             parts.append(text.piece(value, at, prose))
         return tuple(parts)
 

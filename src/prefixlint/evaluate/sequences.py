@@ -187,7 +187,9 @@ def keep(value: Value) -> None:
                 keep(option)
     elif isinstance(value, Mutable) and not value.kept:
         value.kept = True
-        if type(value) is Seq:
+        if type(value) is Unknown:
+            value.fresh = True
+        elif type(value) is Seq:
             for item in value.items:
                 keep(item.value)
         elif type(value) is Map:

@@ -178,6 +178,7 @@ class Unknown(Mutable):
     lifetime: Lifetime = Lifetime.UNKNOWN
     volatile: bool = False  # it is a clock or an id, and so is every part of it
     daily: bool = False  # it keeps only the date of any clock behind it
+    fresh: bool = False  # it is `kept` only from now on, and was not before
     flat: bool = False  # it is known to hold no mapping, at any depth
     ordered: bool = True  # the order of a collection among its dependencies shows in it
     name: str = ""  # the dotted path by which it is reached, with `()` for a call

@@ -5,6 +5,7 @@ from __future__ import annotations
 from prefixlint.evaluate import logic
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import (
+    ABSENT,
     REQUEST_TIME,
     Lazy,
     Loop,
@@ -14,6 +15,7 @@ from prefixlint.evaluate.values import (
     Site,
     Unknown,
     Value,
+    settled,
 )
 from prefixlint.findings import Repair, Span, Step
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, compatible
@@ -76,10 +78,11 @@ class Causes:
         return any(
             getattr(value, "type", "") != "shape" and type(value).__name__ != "Text"
             for value in values
+            if settled(value or ABSENT) not in self.data
         )
 
     def is_born_in_request(self, value: Unknown) -> bool:
-        if value.kept or (
+        if (value.kept and not value.fresh) or (
             value.born.time[0] != REQUEST_TIME and value.born.lifetime is not Lifetime.REQUEST
         ):
             return False

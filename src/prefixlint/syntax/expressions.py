@@ -123,10 +123,11 @@ class ExpressionLowering(Cursor):
             if part.equal:
                 label = self.source[start + 1 : self.seek("=") + 1]
                 lowered.append([ir.CONST, start, self.position, label])
-            spec: Node | None = None
-            if part.format_spec or part.conversion == "r" or part.equal:
-                pieces = self._text_parts(part.format_spec or (), prefix)
-                spec = [ir.TEXT, start, start, pieces or [[ir.CONST, start, start, "!r"]]]
+            pieces = self._text_parts(part.format_spec or (), prefix)
+            conversion = part.conversion or ("r" if part.equal and not pieces else "s")
+            if conversion != "s":
+                pieces.insert(0, [ir.CONST, start, start, f"!{conversion}"])
+            spec: Node | None = [ir.TEXT, start, start, pieces] if pieces else None
             self.seek("}")
             lowered.append([ir.FORMAT, start, self.position, value, spec])
         return lowered
