@@ -57,6 +57,13 @@ def test_a_line_picks_the_requests_that_pass_through_it(project):
     assert missing.exit_code == 2 and "gone.py" in missing.stderr
 
 
+def test_a_line_on_the_way_from_a_cause_picks_its_request(project):
+    clock = "import time\n\ndef stamp():\n    return time.ctime()\n"
+    app = APP.replace("datetime import date", "clock import stamp").replace("date.today", "stamp")
+    project.write({"app.py": app, "clock.py": clock})
+    assert [request["filename"] for request in explained(project, "clock.py:4")] == ["app.py"]
+
+
 def test_prompt_text_cannot_drive_the_terminal(project):
     project.write({"app.py": APP.replace("Be brief.", r"\x1b[2J")})
     assert "\x1b" not in project.run("explain", color=True).stdout

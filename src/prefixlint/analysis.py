@@ -61,7 +61,7 @@ def analyse(layout: Layout, options: Options) -> Result:
     findings += [_unreadable(path, fault) for path, fault in faults.items() if path in results]
     targets = frozenset(layout.targets)
     findings = [f for f in findings if _touches(targets, f.span, *(step.span for step in f.trace))]
-    requests = [r for r in _untied(requests) if _touches(targets, *_spans(r))]
+    requests = [r for r in _untied(requests) if _touches(targets, *r.spans, *r.cause_spans)]
     unresolved = {request.span for request in requests if not request.resolved}
     sites = {request.span for request in requests}
     return Result(
@@ -126,15 +126,10 @@ def _touches(targets: frozenset[str], *spans: Span) -> bool:
     return False
 
 
-def _spans(request: Request) -> list[Span]:
-    own = [block.span for block in request.blocks if block.span]
-    return [request.span, *own, *(step.span for step in request.calls)]
-
-
 def _untied(requests: list[Request]) -> list[Request]:
     """Leave out the partial requests that are part of a whole one."""
     whole: dict[str, set[Span]] = {}
-    for span in (span for r in requests if not r.partial for span in _spans(r)):
+    for span in (span for r in requests if not r.partial for span in r.spans):
         whole.setdefault(span.path, set()).add(span)
 
     def is_tied(span: Span) -> bool:

@@ -107,6 +107,8 @@ def test_another_baseline_file(project: Project) -> None:
     project.run("check", "--baseline", "ci/known.json", "--write-baseline")
     assert project.findings("--baseline", "ci/known.json") == [] != project.findings()
     assert project.write({"prefixlint.toml": 'baseline = "ci/known.json"'}).findings() == []
+    project.write({"prefixlint.toml": 'baseline = "ci/knwon.json"'})
+    assert "no such baseline" in project.run("check").stderr
 
 
 def test_accents_in_a_path_match_however_they_are_composed(project: Project) -> None:

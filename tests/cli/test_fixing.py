@@ -14,8 +14,8 @@ def test_fix_mends_and_reports_what_is_left(project: Project) -> None:
     project.write({"a.py": UNORDERED, "b.py": CLOCK})
     assert [f["fix"]["applicability"] for f in project.findings()] == ["safe", "unsafe"]
     assert (
-        "1 may be fixable with `--fix`.\n1 may be fixable with `--fix --unsafe-fixes`."
-        in project.run("check").stdout
+        "1 finding may be fixable with `--fix`.\n"
+        "1 finding may be fixable with `--fix --unsafe-fixes`." in project.run("check").stdout
     )
     result = project.run("check", "--fix")
     assert result.exit_code == 1 and "Fixed 1 finding in 1 file." in result.stdout

@@ -59,7 +59,7 @@ def test_a_comment_in_a_template(project: Project) -> None:
     render = "Template(Path('prompt.j2').read_text()).render(now=datetime.now())"
     source = "from pathlib import Path\nfrom jinja2 import Template\n" + app(render)
     project.write({"app.py": source, "prompt.j2": "Now: {{ now }}\n"})
-    assert [found["code"] for found in project.findings()] == ["PFX101"]
+    assert [(f["code"], f["location"]["column"]) for f in project.findings()] == [("PFX101", 6)]
     project.write({"prompt.j2": "Now: {{ now }} {# prefixlint: ignore[PFX101] #}\n"})
     assert project.findings() == []
 
@@ -72,6 +72,11 @@ def test_text_in_a_string_is_no_comment(project: Project) -> None:
 def test_a_comment_elsewhere_hides_nothing(project: Project) -> None:
     project.write({"app.py": CLOCK + f"x = 1  {IGNORE}\n"})
     assert project.verdicts() == [FOUND, "PFX902 warning app.py:13"]
+
+
+def test_a_code_without_brackets_is_no_reason(project: Project) -> None:
+    project.write({"app.py": app("datetime.now()", "# prefixlint: ignore PFX102")})
+    assert project.verdicts() == [FOUND, UNUSED]
 
 
 def test_a_misspelled_code_gets_the_nearest(project: Project) -> None:

@@ -34,15 +34,14 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
         if one_turn and (len(view.marks) > 1 or view.first_message == 0):
             continue
         known = [block for block in blocks if block.section != "messages"] if one_turn else blocks
-        if (size := _size(view, known)) and size.low < view.minimum.high:
-            exact = (
-                view.facts.counter.exact(known_prefix(view.request), view.model.id)
-                if is_last and view.model
-                else None
-            )
-            size = size if exact is None else TokenRange(exact, exact)
-            if size.low < view.minimum.high:
-                reports.append(_report(view, mark, size, is_last, one_turn))
+        exact = (
+            view.facts.counter.exact(known_prefix(view.request), view.model.id)
+            if is_last and view.model
+            else None
+        )
+        size = _size(view, known) if exact is None else TokenRange(exact, exact)
+        if size and size.low < view.minimum.high:
+            reports.append(_report(view, mark, size, is_last, one_turn))
     sure = [report for report in reports if report.finding.severity is Severity.WARNING]
     for report in sure or reports[-1:]:
         if sure and _serves_others(report, others):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from prefixlint.cli.check_options import CheckFlags
 from prefixlint.cli.project import ProjectOptions, Scope, analyse_scope
+from prefixlint.config.schema import Config
 from prefixlint.errors import UserError
 from prefixlint.findings import Coverage
 from prefixlint.project.sources import Sources
@@ -25,7 +26,8 @@ class Checked:
 
 def check_scope(scope: Scope, options: ProjectOptions, flags: CheckFlags) -> Checked:
     baseline = flags.baseline or scope.settings.baseline_file
-    if flags.baseline and not (flags.write_baseline or baseline.exists()):
+    named = flags.baseline or scope.settings.config.baseline != Config().baseline
+    if named and not (flags.write_baseline or flags.no_baseline or baseline.exists()):
         raise UserError(f"no such baseline: {baseline}; `--write-baseline` writes one")
     accepted = [] if flags.no_baseline else read_baseline(baseline)
     chosen = SelectionFlags(

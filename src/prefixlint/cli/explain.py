@@ -39,9 +39,5 @@ def explain(place: str, output_format: str, options: ProjectOptions) -> None:
 
 
 def _passes(request: Request, path: str, row: int) -> bool:
-    spans = [request.span, *(step.span for step in request.calls)]
-    for block in request.blocks:
-        spans += [block.span] if block.span else []
-        spans += [step.span for part in block.parts for c in part.causes for step in c.steps]
-    real = os.path.realpath(path)
+    real, spans = os.path.realpath(path), (*request.spans, *request.cause_spans)
     return any(span.path == real and span.row <= row <= span.end_row for span in spans)

@@ -153,6 +153,17 @@ class Request(Struct, frozen=True, omit_defaults=True):
         return {c.birth for block in self.blocks for part in block.parts for c in part.causes}
 
     @property
+    def spans(self) -> list[Span]:
+        """The call, its callers and its blocks."""
+        own = [block.span for block in self.blocks if block.span]
+        return [self.span, *own, *(step.span for step in self.calls)]
+
+    @property
+    def cause_spans(self) -> list[Span]:
+        causes = (c for block in self.blocks for part in block.parts for c in part.causes)
+        return [step.span for cause in causes for step in cause.steps]
+
+    @property
     def resolved(self) -> bool:
         """Whether it is a whole request, whose tools and system text hold no unknown."""
         prefix = [block for block in self.blocks if block.section != "messages"]

@@ -11,6 +11,7 @@ from prefixlint.report.text import printable, relative_path
 Description = dict[str, Any]
 _EXCERPT = 60
 _MOST_HOLES = 8
+_MOST_MODELS = 3
 
 
 def _place(span: Span) -> Description:
@@ -134,20 +135,28 @@ def _lines(request: Description) -> list[str]:
     if request["callers"]:
         lines.append("  called from " + ", then ".join(map(_at, request["callers"])))
     doubt = "" if request["minimum_confirmed"] else " (not confirmed)"
-    model = " or ".join(request["models"]) or "not known"
+    model = " or ".join(request["models"][:_MOST_MODELS]) or "not known"
+    model += " or others" if len(request["models"]) > _MOST_MODELS else ""
     model += " (not in the table)" if request["models"] and not request["in_model_table"] else ""
-    regime = request["regime"] or "a regime that is not known"
-    lines.append(
-        f"  model {model}; minimum {_amount(request['minimum'])} tokens{doubt}; caching by {regime}"
-    )
+    regime = f"caching by {request['regime']}" if request["regime"] else "kind of caching not known"
+    lines.append(f"  model {model}; minimum {_amount(request['minimum'])} tokens{doubt}; {regime}")
+    unmarked = request["regime"] == "markers" and not any(b["markers"] for b in request["blocks"])
     for position, block in enumerate(request["blocks"]):
         if position == request["reuse_ends_at_block"]:
-            lines.append("  ---- reuse ends here ----")
+            why = ": no marker is seen" if unmarked and not position else ""
+            lines.append(f"  ---- reuse ends here{why} ----")
         lines += _block_lines(block)
     lines += [
         f"  not resolved: the limit on {limit} was reached" for limit in request["limits_reached"]
     ]
     return lines
+
+
+def _part_text(part: Description) -> str:
+    if part["text"] is None:
+        return "{…}"
+    text: str = part["text"][:200]
+    return f"[{text}]?" if part["optional"] and text.strip() else text
 
 
 def _block_lines(block: Description) -> list[str]:
@@ -159,11 +168,7 @@ def _block_lines(block: Description) -> list[str]:
     holes = [part for part in block["parts"] if part["text"] is None or part["causes"]]
     size = _amount(block["known_tokens"]) + ("+" if any(p["text"] is None for p in holes) else "")
     note = " (any number)" if block["repeated"] else " (optional)" if block["optional"] else ""
-    shown = " ".join(
-        "".join(
-            "{…}" if p["text"] is None else p["text"][:200] for p in block["parts"][:12]
-        ).split()
-    )
+    shown = " ".join("".join(map(_part_text, block["parts"][:12])).split())
     excerpt = shown if len(shown) <= _EXCERPT else shown[: _EXCERPT - 1] + "…"
     lines = [f"  {name:<9} {block['lifetime']:<12} {size:>16} tokens  {excerpt}{note}"]
     details = dict.fromkeys(

@@ -56,7 +56,7 @@ def _remarks(item: Item) -> Iterator[tuple[str, str]]:
 
 def _tokens(tokens: TokenRange) -> str:
     count = f"{tokens.low:,}" if tokens.low == tokens.high else f"{tokens.low:,} to {tokens.high:,}"
-    return f"{count} tokens"
+    return f"{count} tokens" if tokens.low else f"up to {tokens.high:,} tokens"
 
 
 def _excerpts(report: Report, finding: Finding, steps: list[Step], margin: str) -> Iterator[str]:

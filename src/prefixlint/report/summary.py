@@ -37,7 +37,10 @@ def summary(report: Report, held: HeldBack) -> list[str]:
 def fixable_lines(report: Report) -> list[str]:
     counts = Counter(item.fix_flags for item in report.items if item.fix)
     # Only parsing shows if the source allows a fix, and a warm run does not parse.
-    return [f"{count:,} may be fixable with `{flags}`." for flags, count in sorted(counts.items())]
+    return [
+        f"{plural(count, 'finding')} may be fixable with `{flags}`."
+        for flags, count in sorted(counts.items())
+    ]
 
 
 def coverage_line(coverage: Coverage) -> str:

@@ -11,7 +11,8 @@ from jinja2 import Environment, TemplateError, nodes
 from prefixlint.syntax import ir
 from prefixlint.syntax.ir import Node
 
-Locate = Callable[[int], tuple[int, int]]  # a line of the template, as offsets to report
+# A line of the template, or the tag on it that prints a variable, as offsets to report.
+Locate = Callable[[int, str], tuple[int, int]]
 _COMPARISONS = {
     "eq": "==",
     "ne": "!=",
@@ -40,9 +41,10 @@ class _Lowering:
     def __init__(self, locate: Locate) -> None:
         self.locate = locate
         self.blocks: dict[str, list[Node]] = {}
+        self.printing = ""  # the first variable of the tag that is being lowered
 
     def node(self, at: nodes.Node, kind: int, *fields: Any) -> Node:
-        return [kind, *self.locate(at.lineno or 1), *fields]
+        return [kind, *self.locate(at.lineno or 1, self.printing), *fields]
 
     def helper(self, at: nodes.Node, name: str, *values: Node) -> Node:
         arguments = [[None, value, value[1]] for value in values]
@@ -61,7 +63,7 @@ class _Lowering:
 
     def statement(self, node: Any) -> list[Node]:
         if isinstance(node, nodes.Output):
-            return [self.emit(part, self.printed(part)) for part in node.nodes]
+            return [self.printed(part) for part in node.nodes]
         if isinstance(node, nodes.If):
             branches = [[self.expression(b.test), self.block(b.body)] for b in (node, *node.elif_)]
             return [self.node(node, ir.IF, branches, self.block(node.else_))]
@@ -118,7 +120,7 @@ class _Lowering:
             defaults = [None] * (len(node.args) - len(node.defaults)) + [
                 self.expression(d) for d in node.defaults
             ]
-            start = self.locate(node.lineno)[0]
+            start = self.locate(node.lineno, "")[0]
             parameters = [
                 [a.name, ir.PLAIN, d, None, start] for a, d in zip(node.args, defaults, strict=True)
             ]
@@ -162,12 +164,17 @@ class _Lowering:
 
     def printed(self, node: Any) -> Node:
         if isinstance(node, nodes.TemplateData):
-            return self.node(node, ir.CONST, node.data)
-        return self.helper(node, "print", self.expression(node))
+            return self.emit(node, self.node(node, ir.CONST, node.data))
+        self.printing = getattr(node.find(nodes.Name) or node, "name", "")
+        lowered = self.emit(node, self.helper(node, "print", self.expression(node)))
+        self.printing = ""
+        return lowered
 
     def arguments(self, node: Any) -> list[list[Any]]:
         given = [(None, value) for value in node.args] + [(k.key, k.value) for k in node.kwargs]
-        return [[key, self.expression(value), self.locate(node.lineno)[0]] for key, value in given]
+        return [
+            [key, self.expression(value), self.locate(node.lineno, "")[0]] for key, value in given
+        ]
 
     def expression(self, node: Any) -> Node:
         lower = self.expression

@@ -13,7 +13,8 @@ from prefixlint.triage.outline import Comment, Outline, read_outline
 
 _DATA_SUFFIX = re.compile(r"\.(?!py[iw]?$|ipynb$)\w+$")
 _OURS = re.compile(
-    r"#\s*prefixlint\s*:\s*(?P<verb>[\w-]+)(?:\s*\[(?P<words>[^\]]*)\]|(?P<unbracketed>\s*[\[=:(]))?"
+    r"#\s*prefixlint\s*:\s*(?P<verb>[\w-]+)"
+    r"(?:\s*\[(?P<words>[^\]]*)\]|(?P<unbracketed>\s*[\[=:(]|\s+PFX\d+))?"
 )
 _NOQA = re.compile(
     r"#\s*(?P<file>prefixlint\s*:\s*)?(?i:noqa)\s*:\s*(?P<words>(?:[A-Z]+[0-9]+[,\s]*)+)"
@@ -76,7 +77,8 @@ def _unused(suppressions: list[_Suppression], enabled: Collection[str]) -> list[
     for span, idle in by_comment.items():
         words = ", ".join(suppression.word for suppression in idle)
         fault = next((suppression.fault for suppression in idle if suppression.fault), "")
-        message = "this comment hides nothing" if fault else f"this comment hides no {words}"
+        why = "names an unknown rule" if words else "is malformed"
+        message = f"this comment {why}" if fault else f"this comment hides no {words}"
         remedy = fault or "remove it, or move it to a line of the finding's trace"
         findings.append(Finding(UNUSED_SUPPRESSION, Severity.WARNING, message, remedy, span))
     return findings

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,6 +58,7 @@ _METHOD_FILTERS = {
 }
 _DEEPEST = 12  # includes within includes
 Blocks = dict[str, list[tuple[Module, list[Node]]]]  # each block's versions, the child's first
+_PRINTED = re.compile(r"\{\{.{0,200}?\}\}")
 
 
 @dataclass
@@ -143,7 +145,7 @@ class _Environment:
         for line in lines:
             starts.append(starts[-1] + len(line) + 1)
 
-        def locate(row: int) -> tuple[int, int]:
+        def locate(row: int, variable: str) -> tuple[int, int]:
             line = lines[min(row, len(lines)) - 1]
             shown = line.strip()
             start = (
@@ -151,6 +153,9 @@ class _Environment:
                 if path
                 else module.source.find(shown)
             )
+            tags = _PRINTED.finditer(shown) if variable and start >= 0 else ()
+            if tag := next((t for t in tags if variable in re.findall(r"\w+", t[0])), None):
+                return start + tag.start(), start + tag.end()
             return (
                 (start, start + len(shown))
                 if start >= 0 and shown
