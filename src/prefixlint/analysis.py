@@ -20,7 +20,7 @@ from prefixlint.project.project import Project
 from prefixlint.project.store import Store
 from prefixlint.project.workers import run_tasks
 from prefixlint.prompt.models import ModelTable
-from prefixlint.prompt.request import Request
+from prefixlint.prompt.request import Request, ties
 from prefixlint.starts.tasks import FileResult, FileWork, is_current
 from prefixlint.tokens.counter import TokenCounter
 
@@ -128,14 +128,7 @@ def _touches(targets: frozenset[str], *spans: Span) -> bool:
 
 def _untied(requests: list[Request]) -> list[Request]:
     """Leave out the partial requests that are part of a whole one."""
-    whole: dict[str, set[Span]] = {}
-    for span in (span for r in requests if not r.partial for span in r.spans):
-        whole.setdefault(span.path, set()).add(span)
-
-    def is_tied(span: Span) -> bool:
-        start, end = (span.row, span.column), (span.end_row, span.end_column)
-        return any(start <= (s.row, s.column) < end for s in whole.get(span.path, ()))
-
+    is_tied = ties(requests)
     traced = {birth for request in requests if not request.guessed for birth in request.births}
     telling = (request for request in requests if not request.guessed or request.births - traced)
     return [request for request in telling if not (request.partial and is_tied(request.span))]

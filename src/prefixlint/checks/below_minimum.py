@@ -40,7 +40,8 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
             else None
         )
         size = _size(view, known) if exact is None else TokenRange(exact, exact)
-        if size and size.low < view.minimum.high:
+        # A far wider range than an estimate's comes from branches, and says nothing.
+        if size and size.low < view.minimum.high and size.high - size.low < 2 * view.minimum.high:
             reports.append(_report(view, mark, size, is_last, one_turn))
     sure = [report for report in reports if report.finding.severity is Severity.WARNING]
     for report in sure or reports[-1:]:

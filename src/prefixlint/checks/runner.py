@@ -23,7 +23,7 @@ from prefixlint.checks import (
 from prefixlint.checks.report import ProjectRule, Report, Rule
 from prefixlint.checks.view import Facts, View
 from prefixlint.findings import Finding
-from prefixlint.prompt.request import Lifetime, Request
+from prefixlint.prompt.request import CauseKind, Lifetime, Request, ties
 
 RULES: list[Rule] = [
     volatile_value.check,
@@ -61,7 +61,7 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
         if spot.block.section != "messages"
     }
     traced = {birth for request in requests if not request.guessed for birth in request.births}
-    reports = []
+    is_tied, reports = ties(requests), []
     for view in views:
         own = [report for rule in RULES for report in rule(view)]
         own += [report for rule in PROJECT_RULES for report in rule(view, views)]
@@ -73,6 +73,9 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
             own = [report for report in own if report.finding.code not in ("PFX403", "PFX404")]
         if view.request.partial:
             own = [r for r in own if not r.cause or (r.cause.birth, r.cause.place) not in judged]
+        if view.request.partial and is_tied(view.request.span):
+            # Only the whole request shows which loop sends it, and so what its data is.
+            own = [r for r in own if not r.cause or r.cause.kind is not CauseKind.DATA]
         if view.request.guessed:
             own = [report for report in own if report.cause and report.cause.birth not in traced]
         reports += own

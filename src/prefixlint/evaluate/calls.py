@@ -311,7 +311,19 @@ def stand_in(
     _, _, default, annotation, _ = next(p for p in scope.node[4] if p[0] == name)
     value = run.unknown(site, f"the parameter `{name}`", name=name, parameter=(scope, name))
     value.source = source
-    if default and (default[0] != ir.CONST or default[3]):
+    declared = ir.walk([node for node in (default, annotation) if node])
+    injected = (n for n in declared if n[0] == ir.CALL and ir.last_name(n[3]) == "Depends" and n[4])
+    if depends := next(injected, None):
+        value.source = run.defer(site, lambda: _injected(run, function, depends[4][0][1], site))
+    elif default and (default[0] != ir.CONST or default[3]):
         value.default = default_value(run, function, default)
     classes.annotate(run, value, annotation, function.frame)
     return value
+
+
+def _injected(run: Run, function: Func, provider: Node, site: Site) -> Value:
+    """FastAPI calls a dependency for each request."""
+    known = logic.single(run, default_value(run, function, provider))
+    if type(known) is not Func or known.scope.node[8] & ir.GENERATOR:
+        return ABSENT
+    return call(run, known, Call(site, open=run.unknown(site, "what FastAPI passes")))

@@ -5,6 +5,8 @@ Calls along the chain are made at once, and all others stay deferred.
 
 from __future__ import annotations
 
+import re
+
 from msgspec.structs import replace
 
 from prefixlint.evaluate import (
@@ -42,6 +44,7 @@ _GATHERS = frozenset(
     {"gather", "as_completed", "wait", "create_task", "ensure_future", "start_soon"}
 )
 _HANDS_OVER = frozenset({"submit", "apply_async", "Thread", "start_soon"})
+_ONE_AT_A_TIME = re.compile(r"Semaphore\((?:(?:value=)?1)?\)|asyncio\.Lock\(")
 _MAPS = frozenset({"map", "imap", "imap_unordered", "starmap", "thread_map"})
 
 
@@ -260,7 +263,7 @@ def _handed_over(run: Run, node: Node, position: int, arguments: Call, link: Lin
 def _throttled(run: Run) -> bool:
     scope = run.frame.scope
     source = scope.module.source
-    return "emaphore" in source or "max_workers=1)" in source[scope.node[1] : scope.node[2]]
+    return bool(_ONE_AT_A_TIME.search(source)) or "max_workers=1)" in scope.source
 
 
 def starts_all_at_once(run: Run, body: list[Node]) -> Site | None:

@@ -161,6 +161,15 @@ def _widen(run: Run, body: list[Node], loop: Loop) -> None:
             loop.data.append(variables[name])
 
 
+def _widen_fields(run: Run, body: list[Node], loop: Loop) -> None:
+    """The same for `self.turn += 1`, in a loop that sends."""
+    for node in nested_statements(body):
+        if node[0] == ir.AUGMENT and node[4][0] == ir.ATTR and node[5][3:] == [1]:
+            name, site = ir.dotted(node[4]), run.site(node[4])
+            loop.data.append(run.unknown(site, f"the counter `{name}`", type="int", name=name))
+            targets.bind(run, node[4], loop.data[-1], site)
+
+
 def _element(run: Run, source: Value, site: Site) -> Value:
     """The variable of a loop that sends a request for each item."""
     loop = run.context.loops[-1] if run.context.loops else None
@@ -216,7 +225,9 @@ def _sending(run: Run, node: Node, loop: Loop, enter: Callable[[], object]) -> i
     for current in passes:
         run.context = replace(run.context, loops=(*outer, current))
         _widen(run, body, current)
+        _widen_fields(run, body, current)
         if current.rehearsal:
+            loop.data += current.data
             earlier = run.condition("earlier", loop.site)
             branches.fork(run, earlier, lambda: _whole_pass(run, enter, body), lambda: FALLS)
             loop.period = current.period

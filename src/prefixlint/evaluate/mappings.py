@@ -21,6 +21,7 @@ from prefixlint.evaluate.values import (
     Unknown,
     Value,
     Write,
+    keep,
     leaves,
     settled,
 )
@@ -44,6 +45,7 @@ def member(source: Unknown, key: Any) -> Value:
         entry = sequences.element_of(source)
         entry.name = f"{source.name}[{key!r}]"
         entry.carries = source.volatile
+        entry.type = "set[?]" if source.type == "dict of sets" and key != "%key" else ""
         source.members["[]", key] = entry
     return source.members["[]", key]
 
@@ -145,7 +147,7 @@ def put(
     guard = (run.context.guard - target.born.guard) | only
     key = key_of(run, key)
     if target.kept:
-        sequences.keep(value)
+        keep(value)
     if value is not ABSENT and (origins := sequences.loop_origins(run, target)):
         target.origins = tuple(dict.fromkeys((*target.origins, *origins)))
     if type(key) is not Const:

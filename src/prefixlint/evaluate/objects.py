@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.evaluate import calls, classes, logic, mappings, sequences, specimens, text
+from prefixlint.evaluate import calls, classes, logic, mappings, specimens, text
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import (
     ABSENT,
@@ -26,6 +26,7 @@ from prefixlint.evaluate.values import (
     Value,
     Write,
     constant,
+    keep,
 )
 from prefixlint.prompt.request import Lifetime
 
@@ -74,7 +75,7 @@ def fill(run: Run, instance: Obj, call: Call) -> None:
         if name in given:
             value = mappings.or_else(given[name], default)
         elif from_environment:
-            value = _setting(run, name, default, site)
+            value = _setting(run, cls, name, default, site)
         elif call.open:
             value = specimens.field(run, instance, name, call.open, default)
         else:
@@ -99,12 +100,13 @@ def after_init(run: Run, cls: Class) -> list[Func]:
     return [method for method in found if type(method) is Func]
 
 
-def _setting(run: Run, name: str, default: Value, site: Site) -> Value:
+def _setting(run: Run, cls: Class, name: str, default: Value, site: Site) -> Value:
     def read() -> Value:
         known = run.force(default)
         if type(known) is Obj:
             return known
         value = run.unknown(site, f"the setting `{name}`", lifetime=Lifetime.DEPLOY, name=name)
+        value.type = classes.builtin_type(cls.annotations.get(name))
         value.default = None if type(known) is Const and known.value in (None, ...) else known
         return value
 
@@ -124,7 +126,7 @@ def default_of(run: Run, declaration: Value, site: Site) -> Value:
 
 def put(run: Run, instance: Obj, name: str, value: Value) -> None:
     if instance.kept or instance.born.lifetime is not Lifetime.REQUEST:
-        sequences.keep(value)
+        keep(value)
     guard = run.context.guard - instance.born.guard
     instance.fields.setdefault(name, []).append((run.now(), guard, value))
 

@@ -159,7 +159,10 @@ def _binary(run: Run, symbol: str, left: Value, right: Value, sites: tuple[Site,
         return _repeat(run, right if second is None else left, times, site)
     if symbol == "*" and type(left) is Seq and len(left.items) == 1:
         return sequences.of_unknown_length(run, site, left.items[0].value)
-    if symbol == "|" and Map in (type(left), type(right)):
+    is_chain = any(
+        type(v) is Unknown and v.name.startswith(("|", "langchain")) for v in (left, right)
+    )
+    if symbol == "|" and Map in (type(left), type(right)) and not is_chain:
         merged = run.map(site)
         mappings.update(run, merged, left, site)
         mappings.update(run, merged, right, site)

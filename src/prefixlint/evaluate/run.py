@@ -28,6 +28,7 @@ from prefixlint.evaluate.values import (
     Unique,
     Unknown,
     Value,
+    keep,
     leaves,
     settled,
 )
@@ -186,6 +187,8 @@ class Run:
         try:
             result = thunk()
             lazy.result = result if settled(result) is not lazy else self.derived(lazy.site)
+            if lazy.kept:
+                keep(lazy.result)
         except RecursionError:
             lazy.result = self.spent("nesting", lazy.site)
         finally:

@@ -24,7 +24,7 @@ from prefixlint.evaluate.values import (
     Unknown,
     Value,
     constant,
-    settled,
+    keep,
 )
 from prefixlint.findings import RepairKind
 from prefixlint.prompt.request import CauseKind, Guard, Lifetime
@@ -70,8 +70,8 @@ def as_seq(run: Run, source: Unknown) -> Seq | Map:
         if type(shape) is not Seq:
             items = [stretch(run, source.site, element_of(source))]
             shape = Seq(source.site, source.born, items, kept=source.kept)
-            if source.type == "set[str]":
-                shape.origins = (set_order(run, source.site, strings=True),)
+            if source.type in ("set[str]", "set[?]"):
+                shape.origins = (set_order(run, source.site, source.type == "set[str]"),)
         shape.pending += source.pending
         source.shape = source.shape or shape
     return source.shape
@@ -176,25 +176,6 @@ def gather(run: Run, value: Value, site: Site, kind: str = "list") -> Seq:
     """A new sequence with the same items."""
     items, origins = items_of(run, value, site)
     return Seq(site, run.context, items, kind, () if kind == "set" else origins)
-
-
-def keep(value: Value) -> None:
-    """Mark a value, and all in it, as outliving the request."""
-    value = settled(value)
-    if type(value) is Choice:
-        for _, option in value.options:
-            if type(option) is not Choice:
-                keep(option)
-    elif isinstance(value, Mutable) and not value.kept:
-        value.kept = True
-        if type(value) is Unknown:
-            value.fresh = True
-        elif type(value) is Seq:
-            for item in value.items:
-                keep(item.value)
-        elif type(value) is Map:
-            for entry in value.entries.values():
-                keep(entry)
 
 
 def age(run: Run, target: Seq) -> None:

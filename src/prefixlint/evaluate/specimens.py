@@ -21,6 +21,7 @@ from prefixlint.evaluate.values import (
     Time,
     Unknown,
     Value,
+    keep,
 )
 from prefixlint.prompt.request import Lifetime
 
@@ -98,7 +99,7 @@ def _changed(run: Run, instance: Obj, name: str, value: Value | None, site: Site
     if not writers and not changers:
         return value
     if value is not None:
-        sequences.keep(value)
+        keep(value)
     cases = [option for _, option in logic.options(run, value, trace=False)] if value else []
     lists = [case for case in cases if type(case) is Seq]
     for case in cases:

@@ -25,6 +25,7 @@ from prefixlint.evaluate.values import (
     Unknown,
     Value,
     constant,
+    keep,
     settled,
 )
 from prefixlint.syntax import ir
@@ -104,7 +105,7 @@ def _replace_item(run: Run, target: Seq, key: Value, value: Value) -> None:
     for item in chosen:
         item.value = logic.when(run, guard - item.guard, value, item.value)
     if target.kept:
-        sequences.keep(value)
+        keep(value)
 
 
 def _unpack(run: Run, elements: list[Node], value: Value, site: Site) -> None:

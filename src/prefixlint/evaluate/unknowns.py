@@ -67,6 +67,8 @@ def external(run: Run, name: str, site: Site) -> Value:
         value.name, value.external = name, True
         if name.startswith(_SETTINGS):
             value.lifetime, value.reason = Lifetime.DEPLOY, f"the setting `{name}`"
+        elif name == "streamlit.session_state":  # it holds the project's own values
+            value.external, value.kept, value.reason = False, True, "the session's state"
         run.memo["external", name] = value
     found: Value = run.memo["external", name]
     return found

@@ -327,6 +327,25 @@ def leaves(value: Value, most: int = 200) -> list[Value]:
     return [current for current in queue if type(current) is not Choice]
 
 
+def keep(value: Value) -> None:
+    """Mark a value, and all in it, as outliving the request."""
+    value = settled(value)
+    if type(value) is Choice:
+        for _, option in value.options:
+            if type(option) is not Choice:
+                keep(option)
+    elif isinstance(value, Mutable) and not value.kept:
+        value.kept = True
+        if type(value) is Unknown:
+            value.fresh = True
+        elif type(value) is Seq:
+            for item in value.items:
+                keep(item.value)
+        elif type(value) is Map:
+            for entry in value.entries.values():
+                keep(entry)
+
+
 def constant(value: Value | None, kind: type | tuple[type, ...]) -> Any:
     """The Python value of a constant of that type, or None."""
     if isinstance(value, Const) and isinstance(value.value, kind):

@@ -1,5 +1,6 @@
 """A request as the provider would see it, rebuilt from source. This is all that rules read."""
 
+from collections.abc import Callable
 from enum import StrEnum
 from typing import Literal
 
@@ -170,3 +171,16 @@ class Request(Struct, frozen=True, omit_defaults=True):
         holes = [p for block in prefix for p in block.parts if p.lifetime is Lifetime.UNKNOWN]
         opaque = bool(self.blocks) and self.blocks[0].type == "unknown"
         return bool(self.blocks) and not (self.partial or self.limits or holes or opaque)
+
+
+def ties(requests: list[Request]) -> Callable[[Span], bool]:
+    """A test of whether a stretch of source holds part of a whole request."""
+    whole: dict[str, set[Span]] = {}
+    for span in (span for r in requests if not r.partial for span in r.spans):
+        whole.setdefault(span.path, set()).add(span)
+
+    def is_tied(span: Span) -> bool:
+        start, end = (span.row, span.column), (span.end_row, span.end_column)
+        return any(start <= (s.row, s.column) < end for s in whole.get(span.path, ()))
+
+    return is_tied

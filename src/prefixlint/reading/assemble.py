@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import deque
+
 from msgspec.structs import replace
 
 from prefixlint.evaluate import logic, sequences, text
@@ -98,6 +100,9 @@ def _lay_out(causes: Causes, draft: Draft) -> Layout:
         layout.system(value, site)
     for value, site in draft.dynamic_system:
         layout.system(value, site, dynamic=True)
+    # A look at `messages[-1]` sets that turn apart from the rest, so it has to come first.
+    for slot in layout.slots:
+        deque(ancestry(causes.run, slot.value), maxlen=0)
     for value, site in draft.messages:
         layout.messages(value, site)
     return layout

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from prefixlint.evaluate import logic
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import (
@@ -22,6 +24,7 @@ from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, compati
 from prefixlint.reading.dependence import Analysis, Carried, Hop, ancestry
 
 _MOST_STEPS = 8
+_PATH = re.compile(r"\w+(?:\.\w+|\['\w+'\])*")
 _BIRTHS = {
     CauseKind.CLOCK: "{what} is read here",
     CauseKind.RANDOM: "{what} is made here",
@@ -150,7 +153,7 @@ class Causes:
         kind: CauseKind = CauseKind.DATA,
         decides: bool = False,
     ) -> Cause:
-        name = f"`{data.name}`" if data.name and data.name.isidentifier() else f"`{data.site.text}`"
+        name = f"`{data.name if _PATH.fullmatch(data.name) else data.site.text}`"
         verb = (
             "is a parameter of the sending function"
             if kind is CauseKind.SELECTOR

@@ -37,10 +37,19 @@ class Carried(NamedTuple):
     hops: tuple[Hop, ...] = ()  # innermost first
 
 
+def _is_part_of_parameter(value: Value) -> bool:
+    """As `request.text` is, which waits only because the parameter's class has to be looked up."""
+    while type(value) is Lazy and value.owner is not None:
+        value = value.owner
+    return type(value) is Unknown and value.parameter is not None and not value.kept
+
+
 def inputs(run: Run, value: Value) -> Iterator[Value]:
-    """What a value is directly made of or decided by, without doing any deferred work."""
+    """What a value is directly made of or decided by, without making any deferred call."""
     if type(value) is Unknown:
         yield from value.deps
+    elif type(value) is Lazy and _is_part_of_parameter(value):
+        yield run.force(value)
     elif type(value) is Lazy:
         yield from (value.result,) if value.result else value.inputs
     elif type(value) is Text:

@@ -315,7 +315,7 @@ class Layout:
                     self._message(value, site, stored)
             return
         like.role, like.stored = _ROLES.get(role or "", role), stored or record.kept
-        if like.role == "system" and self._leads():
+        if like.role == "system" and self._leads() and not self._is_from_earlier_turn():
             like.section, like.stored = "system", False
         first = len(self.slots)
         if {"content", "parts", "text"} & record.entries.keys() or record.rest:
@@ -342,6 +342,10 @@ class Layout:
                 if (logic.equality_of(run, literal) or ())[1:] == ("system",):
                     return [frozenset((literal,)), frozenset((-literal,))]
         return []
+
+    def _is_from_earlier_turn(self) -> bool:
+        own = sequences.repeats(self.run, self.run.context.guard - self.causes.base)
+        return bool(self.slots) and any(self.run.condition_of(n).kind == "earlier" for n in own)
 
     def _leads(self) -> bool:
         """Whether no turn of the conversation stands ahead of this point."""

@@ -33,6 +33,7 @@ _NOT_A_SELECTOR = re.compile(
 _SETTINGS_CLASS = re.compile(r"(?:Config|Configuration|Settings|Options|Params)\b")
 # The same for a field of the parameter, where `user.allowed_tools` does select.
 _FIELD = re.compile(r"\b(?:tools|schema|options|model(?:_name|_id)?)\W*$")
+_USER = re.compile(r"(?:\b|_)(?:user|customer|tenant|account)\.")
 _MOST = 200
 
 
@@ -110,6 +111,10 @@ def _tests_a_result(value: Value) -> bool:
     return type(test[1]) is Unknown and bool(test[1].deps) and not test[1].pure
 
 
+def _asks_user(behind: list[Unknown]) -> bool:
+    return any(_USER.search(unknown.name) for unknown in behind)
+
+
 def _may_select(link: Link, name: str) -> bool:
     annotation = next((p[3] for p in link.scope.node[4] if p[0] == name), None)
     declared = link.scope.module.source[annotation[1] : annotation[2]] if annotation else ""
@@ -121,9 +126,11 @@ def selectors(
 ) -> list[Cause]:
     """The parameters of the sending function that decide which tools are sent."""
     run = causes.run
-    # Tools that are sent all together or not at all make two prefixes, not one for each user.
+    # A switch that sends all the tools or none is no selection, unless it asks who the user is.
     shared = frozenset.intersection(*(slot.guard for slot in tools))
     decided = [run.condition_of(n) for slot in tools for n in logic.tests(run, slot.guard - shared)]
+    switches = map(run.condition_of, logic.tests(run, shared - causes.base))
+    decided += [c for c in switches if c.value and _asks_user(list(ancestry(run, c.value)))]
     fetched = [
         hole.owner
         for hole, _ in holes
@@ -139,19 +146,20 @@ def selectors(
     ]
     if link is None or not questions:
         return []
-    candidates: dict[Value, str] = {}
+    candidates: dict[Value, bool] = {}  # and whether its name and annotation allow it to select
     for name, given in link.arguments.items():
         value = given.result or given if type(given) is Lazy else given
         value = value.stands_for or value if type(value := run.force(value)) is Obj else value
-        if type(value) is Unknown and _may_select(link, name) and not value.kept:
+        if type(value) is Unknown and not value.kept:
             if causes.analysis.lifetime(value) is Lifetime.UNKNOWN and not value.type.startswith(
                 "list"
             ):
-                candidates[value] = name
+                candidates[value] = _may_select(link, name)
     found = []
     for value, site, decides in questions:
         behind = list(ancestry(run, value))
-        selector = next((unknown for unknown in behind if unknown in candidates), None)
+        by_user = _asks_user(behind)
+        selector = next((u for u in behind if u in candidates and (candidates[u] or by_user)), None)
         if selector and not any(
             ("tool" in unknown.name.lower() and unknown.parameter) or _FIELD.search(unknown.name)
             for unknown in behind

@@ -4,24 +4,46 @@ from __future__ import annotations
 
 from prefixlint.evaluate import logic
 from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Call, Map, Unknown
+from prefixlint.evaluate.values import Call, Map, Site, Unknown, Value
 from prefixlint.reading.draft import Draft
-from prefixlint.sdks.common import Adapter, argument, each_turn, spread
+from prefixlint.sdks.common import Adapter, argument, each_turn, makers, run_context, spread
 
 
 def _read_openai(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     if not callee.name.startswith("agents."):
         return None
-    draft = Draft("openai-agents", "openai", call.site, translates=True, continues=True, open=True)
+    return [_openai_draft(run, _settled(callee, call), call.site)]
+
+
+def _read_runner(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
+    """A run that gives the agent's instructions a context."""
+    agent = logic.single(run, call.get(0, "starting_agent"))
+    if type(agent) is not Unknown or not agent.name.startswith("agents.") or not agent.call:
+        return None
+    context = run_context(run, call, "context")
+    return [_openai_draft(run, _settled(agent, agent.call), call.site, context)]
+
+
+def _settled(agent: Unknown, last: Call) -> Call:
+    """A clone has the arguments of its original, except those that it is given."""
+    merged = last.shifted(0)
+    for maker in makers(agent):
+        assert maker.call
+        merged.keywords = maker.call.keywords | merged.keywords
+        merged.sites = maker.call.sites | merged.sites
+    return merged
+
+
+def _openai_draft(run: Run, call: Call, at: Site, context: Value | None = None) -> Draft:
+    draft = Draft("openai-agents", "openai", at, translates=True, continues=True, open=True)
     draft.tools = argument(call, None, "tools")
-    draft.system = [
-        (each_turn(run, value, site), site) for value, site in argument(call, None, "instructions")
-    ]
+    for value, site in argument(call, None, "instructions"):
+        draft.system = [(each_turn(run, value, site, context), site)]
     draft.take("model", argument(call, None, "model"))
     settings = spread(run, call.get(None, "model_settings"), call.site)
     extra = spread(run, settings.get(None, "extra_args"), call.site)
     draft.take("prompt_cache_key", argument(extra, None, "prompt_cache_key"))
-    return [draft]
+    return draft
 
 
 def _read_claude(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
@@ -37,7 +59,12 @@ def _read_claude(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     return [draft]
 
 
-OPENAI_ADAPTER = Adapter(
-    ("Agent",), _read_openai, words=("from agents", "import agents"), sends=False
+_WORDS = ("from agents", "import agents")
+OPENAI_ADAPTER = Adapter(("Agent", "clone"), _read_openai, words=_WORDS, sends=False)
+RUNNER_ADAPTER = Adapter(
+    ("Runner.run", "Runner.run_sync", "Runner.run_streamed"),
+    _read_runner,
+    _WORDS,
+    keywords=("context",),
 )
 CLAUDE_ADAPTER = Adapter(("ClaudeAgentOptions", "ClaudeCodeOptions"), _read_claude, sends=False)

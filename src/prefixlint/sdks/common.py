@@ -87,7 +87,9 @@ def as_turns(run: Run, value: Value, site: Site) -> Value:
 
 def spread(run: Run, value: Value | None, site: Site) -> Call:
     """A dict or a library's options object, as if its entries were keywords."""
-    if given := _options_call(logic.single(run, value)):
+    if type(known := logic.single(run, value)) is Unknown:
+        run.touch(known)
+    if given := _options_call(known):
         return given
     cases = logic.options(run, value) if value else []
     if any(_options_call(option) for _, option in cases):
@@ -138,14 +140,22 @@ def place(draft: Draft, where: str, site: Site, guard: Guard, ttl: str | None = 
     draft.placed.append(Placed(Marker(site.span, "framework", ttl=ttl), where, guard))
 
 
-def each_turn(run: Run, value: Value, site: Site) -> Value:
+def run_context(run: Run, call: Call, keyword: str) -> Value | None:
+    """What a framework hands to instructions, if the call that runs the agent fills it."""
+    if keyword not in call.keywords:
+        return None
+    members = {keyword: call.keywords[keyword]}
+    return run.unknown(call.site, "the context of the run", name="context", members=members)
+
+
+def each_turn(run: Run, value: Value, site: Site, context: Value | None = None) -> Value:
     """The text of instructions that may be a function, which the framework calls for each turn."""
 
     def text_of(option: Value) -> Value:
         if type(option) is not Func:
             return option
-        context = run.unknown(site, "the context of the run", name="context")
+        rest = run.unknown(site, "the context of the run", name="context")
         with run.within(lifetime=Lifetime.REQUEST):
-            return calls.call(run, option, Call(site, open=context))
+            return calls.call(run, option, Call(site, [context] if context else [], open=rest))
 
     return logic.each(run, value, text_of) or ABSENT

@@ -8,6 +8,7 @@ from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import Call, Const, Func, Item, Map, Seq, Site, Unknown, Value
 from prefixlint.prompt.request import Dialect
 from prefixlint.reading.draft import Draft
+from prefixlint.sdks import lcel
 from prefixlint.sdks.common import (
     Adapter,
     argument,
@@ -42,22 +43,8 @@ def _last(maker: Unknown) -> str:
     return maker.name.removesuffix("()").rpartition(".")[2]
 
 
-def _stages(run: Run, value: Value | None, depth: int = 0) -> list[Unknown]:
-    """The runnables of a chain, in order."""
-    known = (
-        next((o for _, o in logic.options(run, value) if type(o) is Unknown), None)
-        if value
-        else None
-    )
-    if known is None or depth > 8:
-        return []
-    if known.name.startswith("|") and known.owner:
-        return _stages(run, known.owner, depth + 1)
-    return (
-        [s for part in known.deps for s in _stages(run, part, depth + 1)]
-        if known.name == "|"
-        else [known]
-    )
+def _stages(run: Run, value: Value | None) -> list[Unknown]:
+    return [stage for stage in lcel.stages(run, value) if type(stage) is Unknown]
 
 
 def _take_models(run: Run, draft: Draft, stages: list[Unknown]) -> bool:
@@ -191,6 +178,8 @@ def _read_run(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     template = next((stage for stage in stages if _is_template(stage)), None)
     known = logic.single(run, given)
     if template:
+        chain = lcel.stages(run, callee.owner)
+        given = lcel.through(run, chain[: chain.index(template)], given, call.site_of(0))
         variables = spread(run, given, call.site_of(0))
         variables.open = variables.open or run.unknown(site, "a variable of the template")
         draft.messages = [(rendered(run, template, variables, site), call.site_of(0))]

@@ -6,7 +6,16 @@ from prefixlint.evaluate import callers, logic, sequences, text
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import TRUE, Call, Const, Func, Seq, Site, Unknown, Value
 from prefixlint.reading.draft import Draft
-from prefixlint.sdks.common import Adapter, argument, each_turn, makers, place, spread, switched_on
+from prefixlint.sdks.common import (
+    Adapter,
+    argument,
+    each_turn,
+    makers,
+    place,
+    run_context,
+    spread,
+    switched_on,
+)
 from prefixlint.syntax import ir
 
 _PLACES = {"instructions": "static system", "tool_definitions": "tools", "messages": "last"}
@@ -15,6 +24,7 @@ _KEYS = {
     for provider in ("anthropic", "bedrock", "openrouter")
     for part, where in _PLACES.items()
 } | {"anthropic_cache": "last", "openai_cache_instructions": "static system"}
+_PLAIN_KEYWORDS = set("model instructions system_prompt model_settings name retries".split())
 _RUNS = ("run", "run_sync", "run_stream", "run_stream_sync", "run_stream_events", "iter")
 
 
@@ -23,7 +33,7 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
 
 
 def _read_run(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
-    """A run that adds instructions or settings to those of its agent."""
+    """A run that adds instructions, settings or dependencies to those of its agent."""
     agent = next((m.call for m in makers(callee) if m.name.endswith("Agent()")), None)
     if agent and not callee.name.startswith("pydantic_ai."):
         return None
@@ -34,11 +44,11 @@ def _draft(run: Run, calls: list[Call]) -> Draft:
     """`calls` holds the agent's constructor, and then the call that runs it, if any."""
     draft = Draft("pydantic-ai", "any", calls[-1].site, translates=True, continues=True, open=True)
     draft.drops_surplus, draft.tools = True, argument(calls[0], None, "tools")
-    settings = Call(draft.site)
+    settings, context = Call(draft.site), run_context(run, calls[-1], "deps")
     for call in calls:
         for keyword in ("system_prompt", "instructions"):
             for value, site in argument(call, None, keyword):
-                _add_text(run, draft, value, site)
+                _add_text(run, draft, value, site, context)
         for source in _settings_of(run, draft, call):
             settings.keywords |= source.keywords
             settings.sites |= source.sites | source.key_sites
@@ -46,8 +56,10 @@ def _draft(run: Run, calls: list[Call]) -> Draft:
         scope = function.scope
         site = Site(scope.module, scope.node[9], scope.node[9] + len(scope.name))
         section = draft.system if is_static else draft.dynamic_system
-        section.append((each_turn(run, function, site), site))
+        section.append((each_turn(run, function, site, context), site))
     _place_markers(run, draft, settings)
+    adds_tools = any(call.open or call.keywords.keys() - _PLAIN_KEYWORDS for call in calls)
+    draft.open = adds_tools or not draft.placed or ".tool" in calls[0].site.module.source
     draft.take("prompt_cache_key", argument(settings, None, "openai_prompt_cache_key"))
     return draft
 
@@ -80,7 +92,7 @@ def _place_markers(run: Run, draft: Draft, settings: Call) -> None:
             place(draft, where, settings.site_of(key), guard, ttl if places else None)
 
 
-def _add_text(run: Run, draft: Draft, value: Value, site: Site) -> None:
+def _add_text(run: Run, draft: Draft, value: Value, site: Site, context: Value | None) -> None:
     """One part or a list of them. A function's text stands behind all the others."""
     cases = logic.options(run, value)
     if not any(isinstance(option, Seq | Func) for _, option in cases):
@@ -93,7 +105,7 @@ def _add_text(run: Run, draft: Draft, value: Value, site: Site) -> None:
             [(i.guard, i.value) for i in items] if items is not None else [(guard, option)]
         ):
             is_function = type(logic.single(run, part)) is Func
-            shown = logic.when(run, guard | own, each_turn(run, part, site), Const(None))
+            shown = logic.when(run, guard | own, each_turn(run, part, site, context), Const(None))
             (draft.dynamic_system if is_function else draft.system).append((shown, site))
 
 
@@ -118,5 +130,5 @@ def _decorated(run: Run, site: Site) -> list[tuple[Func, bool]]:
 
 ADAPTER = Adapter(("Agent",), _read, words=("pydantic_ai",), sends=False)
 RUN_ADAPTER = Adapter(
-    _RUNS, _read_run, words=("pydantic_ai",), keywords=("instructions", "model_settings")
+    _RUNS, _read_run, words=("pydantic_ai",), keywords=("instructions", "model_settings", "deps")
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from prefixlint.evaluate.libraries import (
     builtin,
     data,
+    dates,
     executors,
     files,
     jinja,
@@ -16,7 +17,17 @@ from prefixlint.evaluate.libraries.registry import MODELS
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import Call, Func, Unknown, Value
 
-__all__ = ["MODELS", "builtin", "data", "executors", "files", "jinja", "patterns", "stdlib"]
+__all__ = [
+    "MODELS",
+    "builtin",
+    "data",
+    "dates",
+    "executors",
+    "files",
+    "jinja",
+    "patterns",
+    "stdlib",
+]
 
 # These need the running frame, or change how later calls behave.
 ALWAYS_AT_ONCE = frozenset(

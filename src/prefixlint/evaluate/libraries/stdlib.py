@@ -250,6 +250,7 @@ def _deque(run: Run, call: Call) -> Value:
 @model("collections.defaultdict")
 def _defaultdict(run: Run, call: Call) -> Value:
     missing = run.unknown(call.site, "an entry of a `defaultdict`", name="table")
+    missing.type = "dict of sets" if getattr(call.get(0), "name", "") == "builtins.set" else ""
     result = mappings.as_map(run, missing)
     mappings.update(run, result, calls.as_dict(run, call.shifted(1)), call.site)
     return result

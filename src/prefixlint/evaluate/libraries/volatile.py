@@ -28,6 +28,7 @@ _UNLESS_GIVEN = {
     "django.utils.timezone.localtime": 0,
     "django.utils.timezone.localdate": 0,
 }
+_BY_SIZE = {"n", "frac"}  # keywords that show `sample` to be that of a data frame
 _PER_PROCESS = ("os.getpid", "os.getppid", "threading.get_ident")
 
 
@@ -49,6 +50,11 @@ def call(run: Run, callee: Unknown, arguments: Call) -> Value | None:
             return _seeded(run, arguments, seeds)
     elif name.startswith("random.") and run.memo.get("seeded") is run.context.lifetime:
         return _seeded(run, arguments, []) if name in run.sources else None
+    elif method == "sample" and (
+        name.startswith("pandas.") or _BY_SIZE & arguments.keywords.keys()
+    ):
+        is_seeded = "random_state" in arguments.keywords or "seed" in arguments.keywords
+        return None if is_seeded else born(run, run.sources["pandas.DataFrame.sample"], arguments)
     row = run.sources.get(name) if callee.external else None
     if row is None and callee.owner and (not callee.external or "(" in name):
         row = run.sources.get(f"*.{method}")
