@@ -293,8 +293,6 @@ def edge(run: Run, target: Seq, count: int, from_end: bool) -> list[Item]:
             twin = Item(clone(run, item.value), item.guard - repeating, item.stored)
             if item.stored or target.kept:
                 keep(twin.value)
-            if item is not ordered[-1] and not from_end:
-                twin.guard |= {run.condition("some", target.site)}
             target.items.insert(target.items.index(item) + from_end, twin)
             found.append(twin)
             if twin.guard - (item.guard - left):
