@@ -34,6 +34,8 @@ _SETTINGS_CLASS = re.compile(r"(?:Config|Configuration|Settings|Options|Params)\
 # The same for a field of the parameter, where `user.allowed_tools` does select.
 _FIELD = re.compile(r"\b(?:tools|schema|options|model(?:_name|_id)?)\W*$")
 _USER = re.compile(r"(?:\b|_)(?:user|customer|tenant|account)\.")
+# For a model with no system role, wrappers copy the system text into the user turn.
+_SYSTEM_TEXT = re.compile(r"\bsys(?:tem)?(?:_(?:prompt|message|text|instructions?))?\W*$")
 _MOST = 200
 
 
@@ -90,6 +92,7 @@ def _data_in(causes: Causes, turn: Value) -> Iterator[Value]:
                 causes.is_born_in_request(value)
                 and causes.analysis.lifetime(value) is Lifetime.UNKNOWN
                 and not _is_of_any_item(value)
+                and not _SYSTEM_TEXT.search(value.name)
             ):
                 yield value
 

@@ -128,7 +128,9 @@ class Capture:
         if not system or self.start.kind not in ("message", "named"):
             return bool(system)
         parts = [part for block in system if block.type == "text" for part in block.parts]
-        known = sum(len(part.text or "") for part in parts)
+        # Many short alternatives, as the replies to a command are, add up to no prompt.
+        sure = sum(len(part.text or "") for part in parts if not part.optional)
+        known = sure + max((len(part.text or "") for part in parts if part.optional), default=0)
         if self.start.kind == "named" and not any(part.causes for part in parts):
             return False
         return known >= (1 if self.start.named else _PROSE)
