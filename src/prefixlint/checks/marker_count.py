@@ -27,11 +27,11 @@ def check(view: View) -> Iterator[Report]:
             )
             severity = Severity.WARNING if rejected else Severity.NOTE
             message = f"{growth}; past {limit}, {outcome}"
+            loop = mark.marker.loop
+            steps = [Step(loop, "each pass of this loop adds a marker")] if loop else []
+            trace = view.trace(*steps, mark=mark)
             yield Report(
-                Finding(
-                    "PFX301", severity, message, advice, mark.marker.span, view.trace(mark=mark)
-                ),
-                view,
+                Finding("PFX301", severity, message, advice, mark.marker.span, trace), view
             )
             return
     together = _most_together(_distinct(view.marks)[:_MOST_COMPARED], frozenset())

@@ -87,6 +87,7 @@ class Marker(Struct, frozen=True, omit_defaults=True):
     guard: Guard = frozenset()
     conditional: bool = False
     count: Literal["one", "some", "unbounded", "piles up"] = "one"
+    loop: Span | None = None  # the innermost one in which it is written
     key_span: Span | None = None
     nested: bool = False  # inside a tool result's content
     on_message: bool = False  # beside `content`, not inside it

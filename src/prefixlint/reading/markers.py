@@ -93,13 +93,14 @@ def on(causes: Causes, record: Map, stored: bool, **fields: Any) -> list[Marker]
         site = (
             write.key.between(write.key.start, write.value.end) if _adjacent(write) else write.key
         )
+        loop = write.loops[-1].site.span if write.loops else None
         for guard, option in logic.options(run, value):
             with run.within(guard=run.context.guard | guard):
                 count = _count(causes, record, write, option, stored)
                 markers = described(
                     causes, option, site, key=key, key_span=write.key.span, **fields
                 )
-                found += [replace(marker, count=count) for marker in markers]
+                found += [replace(marker, count=count, loop=loop) for marker in markers]
     return found
 
 
