@@ -150,6 +150,21 @@ def test_a_named_file_gets_the_findings_that_touch_it(project: Project) -> None:
         assert [found["code"] for found in project.findings(name)] == ["PFX102"]
 
 
+def test_the_trace_shows_the_loop_that_adds_markers(project: Project) -> None:
+    source = """
+        def mark(turn):
+            turn["content"] = [{"text": "Hi", "cache_control": {"type": "ephemeral"}}]
+
+        def ask(client, turns):
+            for turn in turns:
+                mark(turn)
+            client.messages.create(messages=turns)
+    """
+    [found] = project.write({"app.py": source}).findings()
+    assert found["code"] == "PFX301"
+    assert [step["location"]["row"] for step in found["trace"]] == [5, 2, 7]
+
+
 def test_paths_are_relative_to_the_working_directory(project: Project) -> None:
     project.write({"prefixlint.toml": "", "my app/é.py": CLOCK, "docs/index.md": ""})
     assert project.verdicts("..", cwd="docs") == ["PFX101 error ../my app/é.py:7"]
