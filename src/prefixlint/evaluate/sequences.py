@@ -243,7 +243,7 @@ def clone(run: Run, value: Value, deep: bool = True, depth: int = 8) -> Value:
         return Choice(
             [(guard, clone(run, option, deep, depth - 1)) for guard, option in value.options]
         )
-    if type(value) is Unknown:
+    if type(value) is Unknown and value.name != "json":  # dumped text needs no copy
         run.touch(value)
         shape = clone(run, value.shape, deep, depth) if value.shape else None
         assert shape is None or isinstance(shape, Seq | Map)

@@ -210,7 +210,7 @@ class PartReader:
             value = value.shape
         if type(value) is Const and type(value.value) is not str:
             self.literal("null" if value is ABSENT else json.dumps(value.value))
-        elif text.is_text(value):
+        elif text.is_text(value) or (type(value) is Unknown and EXACT_TEXT in value.members):
             self.literal('"')
             self._escape = True
             self.read(value)
