@@ -174,6 +174,14 @@ def test_the_projects_own_prefixes_make_the_minimum_check_exact(project, api, co
     assert len(api.received) == 1
 
 
+def test_an_exact_count_overrules_an_estimate_that_is_far_off(project, api):
+    project.write({"app.py": APPLICATION.replace("the policy. ", "the policy. " * 9)})
+    assert project.findings("--select=PFX401") == []
+    api.answers = [(200, {"input_tokens": 400})]
+    project.run("tokens", "--exact")
+    assert [finding["severity"] for finding in project.findings("--select=PFX401")] == ["warning"]
+
+
 def test_tools_and_turns_of_a_project_keep_their_count(project, api):
     source = """
         import anthropic
