@@ -19,7 +19,6 @@ from prefixlint.syntax import ir
 _RARE = 4  # a method that this few files define is taken to be meant wherever it is named
 _LONG_NAME = 12
 _STAMPS = ("now(", "today(", "ctime(", "strftime(", "uuid4(")
-_MOST_SEARCHED = 24  # files
 _PROBE_DEPTH = 3
 
 
@@ -53,7 +52,8 @@ def find(
     # Only a few callers are followed, so those that read a clock or make an id go first.
     nearest = sorted(paths, key=distance)
     stamps = _STAMPS if stamped_first else ()
-    likely = [p for p in nearest[:_MOST_SEARCHED] if any(w in project.text(p) for w in stamps)]
+    searched = nearest[: limits.CALLER_FILES_SEARCHED]
+    likely = [p for p in searched if any(w in project.text(p) for w in stamps)]
     found = {scope}
     for files, words in ((likely, stamps), (nearest, ("",))):
         for path in files[: limits.CALLER_FILES]:

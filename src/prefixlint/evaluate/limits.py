@@ -28,6 +28,7 @@ ANCESTORS = 400  # values searched for what an unknown was computed from
 # For the search around one starting point.
 CALLER_DEPTH = 6
 CALLER_FILES = 8
+CALLER_FILES_SEARCHED = 24  # for a clock or an id, to choose those
 CALLERS = 5
 RUNS = 12
 STEPS_FOR_CALLERS = 12_000

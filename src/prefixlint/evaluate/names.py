@@ -101,11 +101,12 @@ def _as_found_later(run: Run, module: Module, name: str, value: Value, site: Sit
     is_empty = not getattr(known, "items", getattr(known, "entries", True))
     if isinstance(known, Seq | Map):
         is_empty = is_empty and not known.pending
-        _register(run, module, name)
-    if type(known) is Map and _changes_to(name).search(module.source):
-        for key, entry in known.entries.items():
-            if type(entry) is Const and not entry.value:
-                known.entries[key] = run.unknown(known.site, "an entry that a function fills")
+        helpers = _changers(module, name)
+        _register(run, module, helpers)
+        if helpers and type(known) is Map:
+            for key, entry in known.entries.items():
+                if type(entry) is Const and not entry.value:
+                    known.entries[key] = run.unknown(known.site, "an entry that a function fills")
     if type(known) is Seq and is_empty and not known.items:
         sequences.age(run, known)
     elif type(known) is Map and is_empty and not known.entries and not known.rest:
@@ -120,18 +121,20 @@ def _as_found_later(run: Run, module: Module, name: str, value: Value, site: Sit
     return value
 
 
-def _changes_to(name: str) -> re.Pattern[str]:
-    return re.compile(rf"^[ \t]+{name}(?:\[.*\] = |\.(?:append|add|update|setdefault)\()", re.M)
-
-
-def _register(run: Run, module: Module, name: str) -> None:
-    """Run the top-level decorators and calls that put something into a global list or dict."""
+def _changers(module: Module, name: str) -> set[str]:
+    """The outermost scopes that put something into a global list or dict."""
+    change = re.compile(rf"^[ \t]+{name}(?:\[.*\] = |\.(?:append|add|update|setdefault)\()", re.M)
     helpers = set()
-    for match in _changes_to(name).finditer(module.source):
+    for match in change.finditer(module.source):
         scope = module.scope_at(match.start())
         while scope.parent and scope.parent.parent:
             scope = scope.parent
         helpers.add(scope.name)
+    return helpers
+
+
+def _register(run: Run, module: Module, helpers: set[str]) -> None:
+    """Run the top-level decorators and calls that use these helpers."""
     state = state_of(run, module)
     for position, node in enumerate(module.body if helpers else ()):
         if node[0] in (ir.DEFINE, ir.CLASS):

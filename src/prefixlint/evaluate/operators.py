@@ -142,6 +142,11 @@ def binary(run: Run, symbol: str, left: Value, right: Value, sites: tuple[Site, 
     return run.defer(site, work, left, right)
 
 
+def _is_chain(*sides: Value) -> bool:
+    """Beside a LangChain runnable, a dict is a stage of the chain and is not merged."""
+    return any(type(side) is Unknown and side.name.startswith(("|", "langchain")) for side in sides)
+
+
 def _binary(run: Run, symbol: str, left: Value, right: Value, sites: tuple[Site, Site]) -> Value:
     site, right_site = sites
     if symbol == "%" and text.is_text(left):
@@ -159,10 +164,7 @@ def _binary(run: Run, symbol: str, left: Value, right: Value, sites: tuple[Site,
         return _repeat(run, right if second is None else left, times, site)
     if symbol == "*" and type(left) is Seq and len(left.items) == 1:
         return sequences.of_unknown_length(run, site, left.items[0].value)
-    is_chain = any(
-        type(v) is Unknown and v.name.startswith(("|", "langchain")) for v in (left, right)
-    )
-    if symbol == "|" and Map in (type(left), type(right)) and not is_chain:
+    if symbol == "|" and Map in (type(left), type(right)) and not _is_chain(left, right):
         merged = run.map(site)
         mappings.update(run, merged, left, site)
         mappings.update(run, merged, right, site)

@@ -119,7 +119,7 @@ def seconds(run: Run, value: Value | None) -> float | None:
     if type(known) is not Unknown or known.call is None:
         number = constant(known, (int, float, str))
         return float(number) if type(number) in (int, float) or str(number).isdecimal() else None
-    maker, arguments = known.name.removesuffix("()").rpartition(".")[2], known.call
+    maker, arguments = known.last_name, known.call
     if maker == "total_seconds" and known.owner:
         return seconds(run, known.owner.owner)
     if maker in ("timedelta", "IntervalTrigger"):

@@ -39,6 +39,11 @@ def repeats(run: Run, guard: Guard) -> Guard:
     return frozenset(n for n in guard if n > 0 and run.condition_of(n).kind in _REPEATING)
 
 
+def is_earlier(run: Run, guard: Guard) -> bool:
+    """Whether the guard is that of turns which previous requests left."""
+    return any(run.condition_of(literal).kind == "earlier" for literal in repeats(run, guard))
+
+
 def stretch(run: Run, site: Site, value: Value, kind: str = "many") -> Item:
     return Item(value, frozenset((run.condition(kind, site),)), stored=kind == "earlier")
 
@@ -243,7 +248,7 @@ def clone(run: Run, value: Value, deep: bool = True, depth: int = 8) -> Value:
         return Choice(
             [(guard, clone(run, option, deep, depth - 1)) for guard, option in value.options]
         )
-    if type(value) is Unknown and value.name != "json":  # dumped text needs no copy
+    if type(value) is Unknown and not value.type.endswith("json"):  # dumped text needs no copy
         run.touch(value)
         shape = clone(run, value.shape, deep, depth) if value.shape else None
         assert shape is None or isinstance(shape, Seq | Map)

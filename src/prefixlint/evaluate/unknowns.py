@@ -126,7 +126,7 @@ def member(run: Run, owner: Unknown, name: str, site: Site) -> Value:
 
 
 def _is_constructor(value: Unknown) -> bool:
-    return value.name.removesuffix("()").rpartition(".")[2][:1].isupper()
+    return value.last_name[:1].isupper()
 
 
 def method_name(callee: Unknown) -> str:

@@ -194,6 +194,11 @@ class Unknown(Mutable):
     members: dict[Any, Value] = field(default_factory=dict)
     shape: Seq | Map | None = None  # once it is used as a list or dict
 
+    @property
+    def last_name(self) -> str:
+        """`Agent`, for `agents.Agent` and for the result of calling it."""
+        return self.name.removesuffix("()").rpartition(".")[2]
+
 
 class Link(Unique):
     """One function in the chain of callers that leads to a starting point."""

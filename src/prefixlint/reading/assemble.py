@@ -133,7 +133,7 @@ def _block(
     run = causes.run
     own = slot.guard - causes.base
     repeating = sequences.repeats(run, own)
-    earlier = any(run.condition_of(literal).kind == "earlier" for literal in repeating)
+    earlier = sequences.is_earlier(run, own)
     known = set(causes.parameters)
     with run.within(guard=slot.guard):
         reader = PartReader(causes, slot.site)

@@ -344,8 +344,8 @@ class Layout:
         return []
 
     def _is_from_earlier_turn(self) -> bool:
-        own = sequences.repeats(self.run, self.run.context.guard - self.causes.base)
-        return bool(self.slots) and any(self.run.condition_of(n).kind == "earlier" for n in own)
+        own = self.run.context.guard - self.causes.base
+        return bool(self.slots) and sequences.is_earlier(self.run, own)
 
     def _leads(self) -> bool:
         """Whether no turn of the conversation stands ahead of this point."""

@@ -12,7 +12,7 @@ from prefixlint.sdks.common import Adapter, argument, each_turn, makers, run_con
 def _read_openai(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     if not callee.name.startswith("agents."):
         return None
-    return [_openai_draft(run, _settled(callee, call), call.site)]
+    return [_openai_draft(run, _with_inherited(callee, call), call.site)]
 
 
 def _read_runner(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
@@ -21,10 +21,10 @@ def _read_runner(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     if type(agent) is not Unknown or not agent.name.startswith("agents.") or not agent.call:
         return None
     context = run_context(run, call, "context")
-    return [_openai_draft(run, _settled(agent, agent.call), call.site, context)]
+    return [_openai_draft(run, _with_inherited(agent, agent.call), call.site, context)]
 
 
-def _settled(agent: Unknown, last: Call) -> Call:
+def _with_inherited(agent: Unknown, last: Call) -> Call:
     """A clone has the arguments of its original, except those that it is given."""
     merged = last.shifted(0)
     for maker in makers(agent):

@@ -39,34 +39,31 @@ _TEMPLATE_ROLES = {
 }
 
 
-def _last(maker: Unknown) -> str:
-    return maker.name.removesuffix("()").rpartition(".")[2]
-
-
-def _stages(run: Run, value: Value | None) -> list[Unknown]:
-    return [stage for stage in lcel.stages(run, value) if type(stage) is Unknown]
+def _runnables(chain: list[Value]) -> list[Unknown]:
+    """The stages that are LangChain's own objects."""
+    return [stage for stage in chain if type(stage) is Unknown]
 
 
 def _take_models(run: Run, draft: Draft, stages: list[Unknown]) -> bool:
     found = False
     for maker in (maker for stage in stages for maker in makers(stage)):
         assert maker.call
-        if _last(maker) == "bind_tools":
+        if maker.last_name == "bind_tools":
             draft.tools = draft.tools or argument(maker.call, 0, "tools")
-        elif _last(maker) == "with_structured_output":
+        elif maker.last_name == "with_structured_output":
             draft.tools = [
                 (run.seq(site, [value]), site) for value, site in argument(maker.call, 0, "schema")
             ]
-        elif _last(maker) in _MODELS:
-            draft.dialect, draft.platform = _MODELS[_last(maker)]
+        elif maker.last_name in _MODELS:
+            draft.dialect, draft.platform = _MODELS[maker.last_name]
             draft.take("model", argument(maker.call, 0, "model", "model_name", "model_id"))
-        elif _last(maker) != "bind":
+        elif maker.last_name != "bind":
             continue
         take_settings(
             run,
             draft,
             spread(run, maker.call.get(None, "model_kwargs"), maker.site)
-            if _last(maker) != "bind"
+            if maker.last_name != "bind"
             else maker.call,
         )
         found = True
@@ -85,7 +82,7 @@ def rendered(run: Run, template: Unknown, given: Call, site: Site) -> Value:
         assert maker.call
         bound = (
             maker.call
-            if _last(maker) == "partial"
+            if maker.last_name == "partial"
             else spread(run, maker.call.get(None, "partial_variables"), site)
         )
         for name, value in bound.keywords.items():
@@ -94,13 +91,13 @@ def rendered(run: Run, template: Unknown, given: Call, site: Site) -> Value:
                     _called(run, value, site),
                     bound.site_of(name),
                 )
-        if _last(maker) == "from_template" or _last(maker) == "PromptTemplate":
+        if maker.last_name == "from_template" or maker.last_name == "PromptTemplate":
             role = next((r for name, r in _TEMPLATE_ROLES.items() if name in maker.name), "user")
             source = run.seq(
                 site,
                 [run.seq(site, [Const(role), maker.call.get(0, "template") or source], "tuple")],
             )
-        elif _last(maker) in ("from_messages", "ChatPromptTemplate"):
+        elif maker.last_name in ("from_messages", "ChatPromptTemplate"):
             source = maker.call.get(0, "messages") or source
     result = run.seq(site)
     for item in sequences.items_of(run, source, site)[0]:
@@ -122,7 +119,7 @@ def _called(run: Run, value: Value, site: Site) -> Value:
 def _filled(run: Run, message: Value, variables: Call, site: Site) -> Value:
     lookup = formatting.lookup_in(run, variables)
     slot = None
-    if type(message) is Unknown and message.call and _last(message) == "MessagesPlaceholder":
+    if type(message) is Unknown and message.call and message.last_name == "MessagesPlaceholder":
         slot = text.string(run, message.call.get(0, "variable_name")) or "messages"
     elif type(message) is Unknown and _is_template(message):
         return rendered(run, message, variables, site)
@@ -163,22 +160,22 @@ def _cache_point(run: Run, call: Call) -> Value:
 def _read_run(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     site, given = call.site, call.get(0, "input")
     draft = Draft("langchain", "any", site, translates=True)
-    if _last(callee) in ("partial", "format_messages", "format_prompt"):
+    if callee.last_name in ("partial", "format_messages", "format_prompt"):
         if callee.owner is None or not _is_template(callee.owner):
             return None
         call.open = call.open or run.unknown(site, "a variable of the template")
         draft.messages, draft.partial = [(rendered(run, callee.owner, call, site), site)], True
         return [draft]
-    stages = _stages(run, callee.owner)
+    chain = lcel.stages(run, callee.owner)
+    stages = _runnables(chain)
     if given is None or not stages:
         return None
-    if _last(callee).endswith("batch"):
+    if callee.last_name.endswith("batch"):
         given = sequences.any_item(run, sequences.gather(run, given, site), given, site)
     has_model = _take_models(run, draft, stages)
     template = next((stage for stage in stages if _is_template(stage)), None)
     known = logic.single(run, given)
     if template:
-        chain = lcel.stages(run, callee.owner)
         given = lcel.through(run, chain[: chain.index(template)], given, call.site_of(0))
         variables = spread(run, given, call.site_of(0))
         variables.open = variables.open or run.unknown(site, "a variable of the template")
@@ -215,7 +212,7 @@ def _read_agent(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
         else:
             draft.system = [(each_turn(run, value, site), site)]
     for value, site in argument(call, 0, "model"):
-        if not _take_models(run, draft, _stages(run, value)):
+        if not _take_models(run, draft, _runnables(lcel.stages(run, value))):
             draft.settings["model"] = value, site
     for value, site in argument(call, None, "middleware"):
         for item in sequences.items_of(run, value, site)[0]:
@@ -228,7 +225,7 @@ def _take_middleware(
 ) -> None:
     if type(middleware) is Func and "dynamic_prompt" in middleware.scope.decorator_names:
         draft.system = [(each_turn(run, middleware, site), site)]
-    elif type(middleware) is Unknown and _last(middleware) == "OpenAIPromptCachingMiddleware":
+    elif type(middleware) is Unknown and middleware.last_name == "OpenAIPromptCachingMiddleware":
         keys = argument(middleware.call or Call(site), None, "prompt_cache_key")
         draft.take("prompt_cache_key", [(each_turn(run, key, at), at) for key, at in keys])
     elif (
@@ -236,7 +233,7 @@ def _take_middleware(
         and middleware.call
         and draft.dialect not in ("openai", "gemini")
     ):
-        if _last(middleware) in (
+        if middleware.last_name in (
             "AnthropicPromptCachingMiddleware",
             "BedrockPromptCachingMiddleware",
         ):

@@ -39,7 +39,7 @@ def _output(run: Run, stage: Value, given: Value, site: Site, depth: int) -> Val
     if type(stage) is Func:
         return calls.call(run, stage, Call(site, [given]))
     assert type(stage) is Unknown
-    name, made = stage.name.removesuffix("()").rpartition(".")[2], stage.call or Call(site)
+    name, made = stage.last_name, stage.call or Call(site)
     if name == "RunnablePassthrough":
         return given
     if name == "itemgetter" and len(made.args) == 1:
