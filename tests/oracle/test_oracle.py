@@ -1,6 +1,7 @@
 """The oracle against the providers' documented behaviour, so that it can be trusted as a judge."""
 
 import pytest
+
 from oracle import ProgramError, run_program
 from oracle.cache import Call, replay
 from oracle.fixed_text import unsent_text
