@@ -69,6 +69,7 @@ FORMATTERS = _read("formatters", Layer)
 LAYERS = CARRIERS | FORMATTERS
 PLACES = _read("places", Place)
 SENDERS = _read("senders", Piece)
+HANDOVERS = _read("handovers", Piece)
 APIS = {
     "anthropic": Api(
         "anthropic", "Anthropic", "messages.create", 'model="claude-sonnet-5-5", max_tokens=300'

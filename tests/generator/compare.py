@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oracle import run_program
-from oracle.fixed_text import unsent_text
+from oracle.fixed_text import fixed_stretches, unsent_text
 from support import Project, verdict
 
 from generator.catalogue import PLACES, SOURCES
-from generator.writer import write_program
+from generator.writer import DECOY_TEXT, is_decoy, write_program
 
 DISAGREEMENTS = (
     "false alarm",
@@ -56,11 +56,19 @@ def compare(recipe):
     if kind := disagreement(recipe, run.verdict, findings):
         found = [f"{verdict(finding)} {finding['message']}" for finding in findings]
         return Outcome(run.verdict, kind, "\n".join(found) or "no finding")
+    # Only `ask` is run, so what a decoy would send cannot be compared.
+    requests = [request for request in requests if not _from_decoy(request)]
     if not requests:
         return Outcome(run.verdict, "unseen request", "explain found no request")
     if text := unsent_text(requests, run.calls):
         return Outcome(run.verdict, "unsent text", f"called fixed, but not sent: {text[:300]!r}")
     return Outcome(run.verdict)
+
+
+def _from_decoy(request):
+    called = any(is_decoy(caller["filename"]) for caller in request["callers"])
+    written = any(DECOY_TEXT in text for _, text in fixed_stretches(request))
+    return called or written or is_decoy(request["filename"])
 
 
 def disagreement(recipe, executed, findings):
@@ -76,4 +84,7 @@ def disagreement(recipe, executed, findings):
         return "wrong rule"
     is_error = executed == "lost between calls" and place.marked
     severities = {alarm["severity"] for alarm in alarms if alarm["code"] not in UNGRADED}
-    return "wrong severity" if severities - {"error" if is_error else "warning"} else None
+    fitting = {"error" if is_error else "warning"}
+    if recipe.handover:
+        fitting.add("warning")  # the source need not show that a write precedes every request
+    return "wrong severity" if severities - fitting else None

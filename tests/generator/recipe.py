@@ -4,10 +4,16 @@ from dataclasses import dataclass, replace
 
 from hypothesis import strategies as st
 
-from generator.catalogue import CARRIERS, IMPORT_STYLES, LAYERS, PLACES, SENDERS, SOURCES
+from generator.catalogue import CARRIERS, HANDOVERS, IMPORT_STYLES, LAYERS, PLACES, SENDERS, SOURCES
 
-PLAIN = {"source": ("clock", "literal"), "place": ("marked-system",), "sender": ("direct",)}
+PLAIN = {
+    "source": ("clock", "literal"),
+    "place": ("marked-system",),
+    "sender": ("direct",),
+    "handover": (None,),
+}
 PLAIN_LAYER = "function"
+SIZES = ("relays", "decoys")
 
 
 @dataclass(frozen=True)
@@ -24,11 +30,19 @@ class Recipe:
     layers: tuple[Step, ...] = ()
     place: str = "marked-system"
     sender: str = "direct"
+    relays: int = 0  # functions on the way from `ask` down to the one that sends
+    decoys: int = 0  # harmless callers of those, in other files
+    handover: str | None = None  # by default the text goes down as an argument
+
+    @property
+    def sends_from_ask(self):
+        return not (self.relays or self.decoys or self.handover)
 
     @property
     def features(self):
         """What sets it apart from the plainest program."""
         names = [getattr(self, key) for key in PLAIN if getattr(self, key) not in PLAIN[key]]
+        names += [key for key in SIZES if getattr(self, key)]
         for step in self.carriers + self.layers:
             names += filter(None, (step.layer, step.import_style))
         return frozenset(names) - {PLAIN_LAYER}
@@ -39,6 +53,9 @@ class Recipe:
 
     def simpler(self):
         """The recipes that are one step nearer to the plainest."""
+        for key in SIZES:
+            if size := getattr(self, key):
+                yield from (replace(self, **{key: less}) for less in sorted({0, size // 2}))
         for key in ("layers", "carriers"):
             steps = getattr(self, key)
             for n, step in enumerate(steps):
@@ -66,12 +83,21 @@ def _recipes(draw):
         count = draw(st.integers(fewest, most))
         return tuple(Step(draw(fitting(pieces)), draw(styles)) for _ in range(count))
 
-    return Recipe(
+    recipe = Recipe(
         source=source,
         carriers=steps(CARRIERS, 0, 2),
         layers=steps(LAYERS, 1, 4),
         place=draw(fitting(PLACES)),
         sender=draw(st.sampled_from(list(SENDERS))),
+    )
+    # Only some programs are large, since those take longer.
+    if not draw(st.sampled_from([False, True, False])):
+        return recipe
+    return replace(
+        recipe,
+        relays=draw(st.sampled_from([0, 2, 10, 16])),
+        decoys=draw(st.sampled_from([0, 24, 48])),
+        handover=draw(st.sampled_from([None] * len(HANDOVERS) + list(HANDOVERS))),
     )
 
 

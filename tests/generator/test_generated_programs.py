@@ -2,16 +2,19 @@
 
 import hypothesis
 import pytest
-from generator.catalogue import IMPORT_STYLES, LAYERS, SOURCES
-from generator.compare import compare, disagreement, execute
+from oracle import run_program
+
+from generator.catalogue import HANDOVERS, IMPORT_STYLES, LAYERS, SOURCES
+from generator.compare import compare, disagreement, execute, save
 from generator.recipe import Recipe, Step, recipes
-from generator.writer import write_program
+from generator.writer import is_decoy, write_program
 
 
 @hypothesis.seed(0)
 @hypothesis.settings(
     max_examples=50,
     database=None,
+    phases=[hypothesis.Phase.generate],  # shrinking takes minutes; a long run does it
     deadline=None,
     suppress_health_check=[hypothesis.HealthCheck.too_slow],
     report_multiple_bugs=False,
@@ -22,6 +25,22 @@ def test_static_and_executed_verdicts_agree(recipe):
         hypothesis.note(f"--- {name}\n{text}")
     outcome = compare(recipe)
     assert outcome.disagreement is None, outcome
+
+
+@pytest.mark.parametrize("handover", [None, *HANDOVERS])
+@pytest.mark.parametrize(
+    ("source", "executed"), [("clock", "lost between calls"), ("literal", "reused")]
+)
+def test_verdicts_agree_on_a_large_project(source, executed, handover):
+    outcome = compare(Recipe(source=source, relays=12, decoys=36, handover=handover))
+    assert (outcome.executed, outcome.disagreement) == (executed, None), outcome
+
+
+@pytest.mark.parametrize("handover", [None, "global-handover"])
+def test_decoys_are_harmless_when_run(project, handover):
+    save(Recipe(relays=5, decoys=8, handover=handover), project.root)
+    modules = [path.stem for path in project.root.glob("*.py") if is_decoy(path.name)]
+    assert [run_program(project.root, module).verdict for module in modules] == ["reused"] * 2
 
 
 @pytest.mark.parametrize("name", SOURCES)

@@ -6,29 +6,103 @@ import textwrap
 from pathlib import PurePosixPath
 from string import Template
 
-from generator.catalogue import APIS, LAYERS, PLACES, SENDERS, SOURCES, Piece
+from generator.catalogue import APIS, HANDOVERS, LAYERS, PLACES, SENDERS, SOURCES, Piece
 
 CONSTANTS = """\
 GUIDE = "Answer from the handbook, and name the section that you used. " * 200
 CACHED = {"type": "ephemeral"}
 """
+# A layer that `ask` and the decoys share. What one caller gives it must not reach another.
+SHARED_LAYER = "def labelled(text):\n    return f'Note: {text}'"
+DECOY_TEXT = "decoy desk"
+RELAYS_PER_FILE = 4
+DECOYS_PER_FILE = 4
 
 
 def write_program(recipe):
-    source, place = SOURCES[recipe.source], PLACES[recipe.place]
+    source = SOURCES[recipe.source]
     program = _Program(source.parameter)
     program.add(Piece(define=source.define, run=f"$out = {source.make}", files=source.files))
     program.add_steps(recipe.carriers)
     if source.show != "$in":
         program.add(Piece(run=f"$out = {source.show}"))
     program.add_steps(recipe.layers)
-    program.add(Piece(define=CONSTANTS))
-    program.add(place)
-    program.add(_sender(SENDERS[recipe.sender], place))
+    if recipe.sends_from_ask:
+        _add_request(program, recipe)
+    else:
+        program.files |= _delivery(recipe) | _relays(recipe) | _decoys(recipe)
+        program.add(_call(recipe, recipe.relays, "$in"))
     parameters = ", ".join(dict.fromkeys(filter(None, (source.parameter, "question"))))
     program.add(Piece(define=f"def ask({parameters}):\n    $body\n    return response"))
     program.close_module("app.py")
     return program.files
+
+
+def is_decoy(filename):
+    return "_decoys_" in filename
+
+
+def _add_request(program, recipe):
+    place = PLACES[recipe.place]
+    program.add(Piece(define=CONSTANTS))
+    program.add(place)
+    program.add(_sender(SENDERS[recipe.sender], place))
+
+
+def _link(recipe, level):
+    """The module, name and parameters of the function `level` calls above the one that sends."""
+    parameters = "question" if recipe.handover else "text, question"
+    if level == 0:
+        return "delivery", "deliver", parameters
+    return f"relays_{(level - 1) // RELAYS_PER_FILE}", f"relay_{level}", parameters
+
+
+def _delivery(recipe):
+    program = _Program("")
+    program.add(Piece(define=SHARED_LAYER))
+    if recipe.handover:
+        program.add(HANDOVERS[recipe.handover])
+    program.add(Piece(run="$out = load()" if recipe.handover else "$out = text"))
+    _add_request(program, recipe)
+    module, name, parameters = _link(recipe, 0)
+    program.add(Piece(define=f"def {name}({parameters}):\n    $body\n    return response"))
+    program.close_module(f"{module}.py")
+    return program.files
+
+
+def _relays(recipe):
+    files = {}
+    for level in range(1, recipe.relays + 1):
+        module, name, parameters = _link(recipe, level)
+        below, callee, _ = _link(recipe, level - 1)
+        code = files.get(f"{module}.py", f"from {below} import {callee}\n")
+        code += f"\n\ndef {name}({parameters}):\n    return {callee}({parameters})\n"
+        files[f"{module}.py"] = code
+    return files
+
+
+def _decoys(recipe):
+    """Callers at every level that send fixed text, and use the shared layer to log a clock."""
+    program = _Program("")
+    for first in range(0, recipe.decoys, DECOYS_PER_FILE):
+        for n in range(first, min(first + DECOYS_PER_FILE, recipe.decoys)):
+            program.add(Piece(define="import time", run="print(labelled(time.ctime()))"))
+            program.add(_call(recipe, n % (recipe.relays + 1), f'"{DECOY_TEXT} {n}"'))
+            program.add(Piece(define=f"def decoy_{n}(question):\n    $body\n    return response"))
+        # Their names sort on both sides of `app.py`.
+        program.close_module(f"{'az'[first // DECOYS_PER_FILE % 2]}_decoys_{first}.py")
+    return program.files
+
+
+def _call(recipe, level, text):
+    module, name, _ = _link(recipe, level)
+    imports = f"from delivery import labelled\nfrom {module} import {name}"
+    if not recipe.handover:
+        return Piece(define=imports, run=f"response = {name}(labelled({text}), question)")
+    return Piece(
+        define=f"{imports}\nfrom delivery import store",
+        run=f"store(labelled({text}))\nresponse = {name}(question)",
+    )
 
 
 def _sender(sender, place):
