@@ -1,12 +1,19 @@
 """The baseline file."""
 
+import dataclasses
 import json
+from pathlib import Path
 
 import pytest
 from samples import CLEAN, CLOCK, DATE, IMPORTS, RANDOM, sender
 from support import Project
 
+from prefixlint import analysis
+from prefixlint.findings import Finding, Severity, Span, Step
+
 NAME = ".prefixlint-baseline.json"
+# A project, and the file that release 7028ff4 wrote for it. Never write that file again.
+VERSION_1 = Path(__file__).with_name("baseline_v1")
 
 
 def accept(project: Project, *arguments: str, cwd: str = ".") -> list[str]:
@@ -19,7 +26,7 @@ def test_later_runs_use_the_baseline(project: Project) -> None:
     project.write({"z.py": CLOCK, "sub/a.py": RANDOM, "prefixlint.toml": ""})
     assert accept(project) == ["sub/a.py", "z.py"]
     written = project.read(NAME)
-    assert json.loads(written)["version"] == 1
+    assert json.loads(written)["version"] == 2
     result = project.run("check")
     assert (result.exit_code, result.stdout.splitlines()[0]) == (
         0,
@@ -128,7 +135,7 @@ def test_a_baseline_saved_on_windows(project: Project) -> None:
     ("content", "message"),
     [
         ('{"version": 1, "findings": [', "Expecting value: line 1"),
-        ('{"version": 2}', "has format version 2"),
+        ('{"version": 3}', "has format version 3"),
         ('{"version": 1, "findings": [{"path": "a.py"}]}', "missing required field `code`"),
         ("{\n<<<<<<< HEAD\n", "merge conflict"),
     ],
@@ -137,3 +144,160 @@ def test_a_damaged_baseline_is_named_and_left(project: Project, content: str, me
     result = project.write({"app.py": CLOCK, NAME: content}).run("check", "--write-baseline")
     assert result.exit_code == 2 and NAME in result.stderr and message in result.stderr
     assert project.read(NAME) == content
+
+
+@pytest.fixture
+def old(project: Project) -> Project:
+    files = {path.name: path.read_bytes() for path in VERSION_1.glob("*.py")}
+    return project.write({**files, NAME: (VERSION_1 / "baseline.json").read_bytes()})
+
+
+@pytest.fixture
+def engine(old: Project, monkeypatch: pytest.MonkeyPatch):
+    """Choose what the engine reports. A place is a file and the first such text in it."""
+    analyse = analysis.analyse
+
+    def span(place: str) -> Span:
+        name, text = place.split(" ", 1)
+        above = old.read(name)[: old.read(name).index(text)].split("\n")
+        row, column = len(above), len(above[-1]) + 1
+        return Span(str((old.root / name).resolve()), row, column, row, column + len(text))
+
+    def report(*flows: list[str], code: str = "PFX101", severity: str = "warning") -> None:
+        """Each flow is a location and then its trace."""
+        findings = [
+            Finding(
+                code, Severity(severity), "", "", span(at), tuple(Step(span(s), "") for s in trace)
+            )
+            for at, *trace in flows
+        ]
+        monkeypatch.setattr(
+            analysis,
+            "analyse",
+            lambda *given: dataclasses.replace(analyse(*given), findings=findings),
+        )
+
+    return report
+
+
+def edit(project: Project, name: str, before: str, after: str) -> None:
+    assert before in project.read(name)
+    project.write({name: project.read(name).replace(before, after)})
+
+
+def births(project: Project) -> dict[str, str | None]:
+    return {e["scope"]: e.get("born") for e in json.loads(project.read(NAME))["findings"]}
+
+
+BIRTH, JOIN, USE = "clock.py datetime.now()", "prompts.py {stamp()}", "app.py intro()"
+FOOTER_BIRTH, FOOTER_USE = "prompts.py datetime.now()", "app.py footer(extra)"
+
+
+def test_a_version_1_file_still_holds(old: Project) -> None:
+    assert len(old.findings("--no-baseline")) == 3
+    assert old.run("check").stdout.startswith("No findings (3 in the baseline).\nChecked")
+
+
+@pytest.mark.parametrize("severity", ["warning", "error"])
+@pytest.mark.parametrize(
+    "flow",
+    [
+        [USE, BIRTH, JOIN, USE],
+        [BIRTH, BIRTH, JOIN, USE],
+        [USE, BIRTH, 'prompts.py f"It is {stamp()}."', USE],
+        [USE, "clock.py datetime.now().isoformat()", JOIN, USE],
+        [USE, "clock.py now()", JOIN, USE],
+        [USE, "clock.py import datetime", BIRTH, JOIN, USE],
+        [FOOTER_USE, FOOTER_BIRTH, FOOTER_USE],
+    ],
+    ids=["later", "earlier", "columns", "wider", "narrower", "longer", "from its birth"],
+)
+def test_a_version_1_entry_follows_its_cause(old: Project, engine, flow, severity) -> None:
+    engine(flow, severity=severity)
+    assert old.run("check").stdout.startswith("No findings (1 in the baseline).")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize(
+    ("flow", "code"),
+    [
+        ([USE, BIRTH, USE], "PFX101"),
+        ([USE, BIRTH, JOIN, USE], "PFX102"),
+        ([USE, "clock.py time.time()", JOIN, USE], "PFX101"),
+        ([FOOTER_USE, BIRTH, "prompts.py {extra}", FOOTER_USE], "PFX101"),
+    ],
+    ids=["another way", "another rule", "another birth", "a twin born elsewhere"],
+)
+def test_another_cause_is_new(old: Project, engine, flow, code, version) -> None:
+    if version == 2:
+        engine([JOIN, BIRTH, JOIN], [FOOTER_BIRTH, FOOTER_BIRTH])
+        accept(old)
+    edit(old, "clock.py", ".isoformat()", ".isoformat() + str(time.time())")
+    engine(flow, code=code)
+    assert [finding["code"] for finding in old.findings()] == [code]
+
+
+def test_an_entry_serves_one_of_the_findings_that_pass_it(old: Project, engine) -> None:
+    engine([USE, BIRTH, JOIN, USE], [FOOTER_USE, BIRTH, JOIN, FOOTER_USE])
+    assert old.verdicts() == ["PFX101 warning app.py:12"]
+    engine([USE, BIRTH, JOIN, USE], [JOIN, BIRTH, JOIN])
+    assert old.verdicts() == ["PFX101 warning app.py:6"]
+
+
+@pytest.mark.parametrize("location", ["app.py def ask", USE])
+def test_overlapping_traces_each_get_their_entry(old: Project, engine, location) -> None:
+    engine([JOIN, BIRTH, JOIN], [USE, BIRTH, USE])
+    accept(old)
+    engine([location, BIRTH, JOIN, USE], [FOOTER_USE, BIRTH, USE, FOOTER_USE])
+    assert old.run("check").stdout.startswith("No findings (2 in the baseline).")
+
+
+def test_a_finding_about_structure_may_move_and_start_elsewhere(old: Project, engine) -> None:
+    call, marker = "short.py messages.create", 'short.py "cache_control": {"type": "ephemeral"}'
+    edit(old, "short.py", "Be kind", "Be nice")
+    engine([call, USE, marker, call], code="PFX401")
+    assert old.run("check").stdout.startswith("No findings (1 in the baseline).")
+
+
+def test_an_edit_that_makes_a_version_1_finding_worse_is_new(old: Project, engine) -> None:
+    edit(old, "prompts.py", "Sent at", "Signed at")
+    engine([FOOTER_USE, FOOTER_BIRTH, FOOTER_USE])
+    assert old.verdicts() == []
+    engine([FOOTER_BIRTH, FOOTER_BIRTH, FOOTER_USE], severity="error")
+    assert old.verdicts() == ["PFX101 error prompts.py:11"]
+
+
+def test_a_configured_severity_counts_against_version_1(old: Project) -> None:
+    old.write({"prefixlint.toml": 'severity = { PFX401 = "error" }'})
+    assert [finding["code"] for finding in old.findings()] == ["PFX401"]
+
+
+def test_a_version_2_entry_follows_its_birth_but_keeps_its_severity(old: Project, engine) -> None:
+    engine([JOIN, BIRTH, JOIN, USE])
+    accept(old)
+    engine([JOIN, BIRTH, JOIN, USE], severity="error")
+    assert old.verdicts() == ["PFX101 error prompts.py:7"]
+    edit(old, "prompts.py", "It is", "The time is")
+    engine([USE, BIRTH, JOIN, USE])
+    assert old.verdicts() == []
+
+
+def test_writing_replaces_the_entry_of_a_moved_finding(old: Project, engine) -> None:
+    engine([USE, BIRTH, JOIN, USE], severity="error")
+    accept(old, "clock.py")
+    assert births(old) == {"ask": "clock.py:stamp:datetime now", "footer": None, "greet": None}
+
+
+def test_a_partial_run_carries_version_1_entries_over(old: Project, engine) -> None:
+    carried = [row for row in old.read(NAME).splitlines() if "PFX101" in row]
+    accept(old, "short.py")
+    assert json.loads(old.read(NAME))["version"] == 2
+    assert births(old) == {"footer": None, "intro": None, "greet": ""}
+    assert all(row in old.read(NAME) for row in carried)
+    engine([USE, BIRTH, JOIN, USE], [FOOTER_USE, FOOTER_BIRTH, FOOTER_USE], severity="error")
+    assert old.verdicts() == []
+    accept(old)
+    assert births(old) == {
+        "ask": "clock.py:stamp:datetime now",
+        "sign": "prompts.py:footer:datetime now",
+    }

@@ -1,8 +1,7 @@
 """The findings that a project has accepted for now, in a file fit to commit."""
 
 import json
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -10,15 +9,24 @@ from msgspec import Struct
 
 from prefixlint.errors import UserError
 from prefixlint.findings import Severity
-from prefixlint.project.patterns import comparable
 from prefixlint.project.text import Unreadable, read_source
-from prefixlint.triage.fingerprints import Fingerprint
 
-_VERSION = 1
+_VERSION = 2
 
 
-class Entry(Fingerprint, frozen=True, order=True):
+class Entry(Struct, frozen=True, omit_defaults=True):
+    path: str  # relative to the project
+    code: str
+    scope: str
+    source: str  # the first words of the finding's span
+    context: str  # a digest of the statement and the first step of the trace
     severity: Severity
+    born: str | None = None  # the path, scope and first words of a value's birth, else empty
+
+    @property
+    def is_old(self) -> bool:
+        """Whether it is of version 1, which a partial run carries into a later file as it is."""
+        return self.born is None
 
 
 class _Header(Struct):
@@ -38,10 +46,10 @@ def read_baseline(path: Path) -> list[Entry]:
             raise UserError(f"the baseline {path} has an unresolved merge conflict")
         document = json.loads(text)
         version = msgspec.convert(document, _Header).version
-        if version != _VERSION:
+        if not 1 <= version <= _VERSION:
             raise UserError(
                 f"the baseline {path} has format version {version}, and this prefixlint reads "
-                f"version {_VERSION}; upgrade prefixlint"
+                f"versions 1 to {_VERSION}; upgrade prefixlint"
             )
         return msgspec.convert(document, _File).findings
     except (Unreadable, ValueError, msgspec.ValidationError, RecursionError) as error:
@@ -52,30 +60,6 @@ def read_baseline(path: Path) -> list[Entry]:
 
 def baseline_text(entries: Iterable[Entry]) -> str:
     """One entry a line, so that diffs are short and merges are easy."""
-    rows = ",".join(f"\n    {json.dumps(msgspec.to_builtins(entry))}" for entry in sorted(entries))
+    fields = sorted(map(msgspec.to_builtins, entries), key=lambda entry: list(entry.values()))
+    rows = ",".join(f"\n    {json.dumps(entry)}" for entry in fields)
     return f'{{\n  "version": {_VERSION},\n  "findings": [{rows}\n  ]\n}}\n'
-
-
-def match(current: Sequence[Entry], accepted: Sequence[Entry]) -> dict[int, int]:
-    """For each current finding that is accepted, its index and that of its entry.
-
-    An entry serves one finding, of its own severity or lower. Unchanged statements choose first.
-    """
-    pairs: dict[int, int] = {}
-    keys: list[Callable[[Entry], object]] = [
-        lambda entry: entry,
-        lambda entry: (comparable(entry.path), entry.code, entry.scope, entry.source),
-    ]
-    for key in keys:
-        taken, free = set(pairs.values()), defaultdict(list)
-        for index, entry in enumerate(accepted):
-            if index not in taken:
-                free[key(entry)].append(index)
-        for index, finding in enumerate(current):
-            candidates = [] if index in pairs else free[key(finding)]
-            for candidate in candidates:
-                if accepted[candidate].severity.rank >= finding.severity.rank:
-                    candidates.remove(candidate)
-                    pairs[index] = candidate
-                    break
-    return pairs

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from msgspec import structs
-
 from prefixlint.catalogue import UNREADABLE_FILE, UNUSED_SUPPRESSION
 from prefixlint.findings import Finding
 from prefixlint.project.layout import Layout
 from prefixlint.project.patterns import is_within, within
 from prefixlint.project.sources import Sources
-from prefixlint.triage.baseline import Entry, match
+from prefixlint.triage.baseline import Entry
 from prefixlint.triage.fingerprints import Fingerprints
+from prefixlint.triage.matching import Sighting, match
 from prefixlint.triage.selection import Selection
 from prefixlint.triage.suppressions import apply_suppressions
 
@@ -34,7 +33,9 @@ class Review:
         if not self.ignore_comments:
             findings, self.suppressed = self._without_suppressed()
         self._active = sorted(findings, key=lambda finding: (finding.span, finding.code))
-        self._matches = match(self._entries, self.accepted) if self.accepted else {}
+        self._matches: dict[int, int] = {}
+        if self.accepted:
+            self._matches = match(self._sightings, self.accepted, self.selection.severities)
         self.baselined = len(self._matches)
         new = [f for index, f in enumerate(self._active) if index not in self._matches]
         self.shown = [f for f in new if f.severity.rank >= self.selection.min_severity.rank]
@@ -50,12 +51,9 @@ class Review:
         return self.selection.apply(kept), hidden
 
     @cached_property
-    def _entries(self) -> list[Entry]:
+    def _sightings(self) -> list[Sighting]:
         prints = Fingerprints(self.sources)
-        return [
-            Entry(**structs.asdict(prints.of(f, self.root)), severity=f.severity)
-            for f in self._active
-        ]
+        return [Sighting(finding, prints, self.root) for finding in self._active]
 
     @cached_property
     def _unmatched(self) -> list[Entry]:
@@ -87,4 +85,5 @@ class Review:
         return sum(map(self._is_stale, self._unmatched))
 
     def next_baseline(self) -> list[Entry]:
-        return [*self._entries, *(e for e in self._unmatched if not self._is_stale(e))]
+        kept = [entry for entry in self._unmatched if not self._is_stale(entry)]
+        return [*(sighting.entry for sighting in self._sightings), *kept]

@@ -33,7 +33,7 @@ class Selection:
         )
         self.min_severity = flags.min_severity or config.min_severity
         self.fail_on = flags.fail_on or config.fail_on
-        self._severities = {
+        self.severities = {
             code: config.severity[selector]
             for selector in sorted(config.severity, key=_specificity)
             for code in expand([selector])
@@ -46,7 +46,7 @@ class Selection:
 
     def apply(self, findings: Iterable[Finding]) -> list[Finding]:
         return [
-            structs.replace(finding, severity=self._severities.get(finding.code, finding.severity))
+            structs.replace(finding, severity=self.severities.get(finding.code, finding.severity))
             for finding in findings
             if finding.code in self.codes and not self._is_ignored_there(finding)
         ]
