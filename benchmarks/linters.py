@@ -47,6 +47,7 @@ class Reported(Struct, frozen=True, order=True):
     severity: Severity
     message: str
     trace: tuple[Place, ...] = ()
+    last_lines: tuple[int, ...] = ()  # of the place, then of each step
 
     @property
     def blocks(self) -> bool:
@@ -135,6 +136,7 @@ def prefixlint(program: Path | None = None) -> Linter:
                 Severity(entry["severity"]),
                 entry["message"],
                 tuple(map(place, entry["trace"])),
+                tuple(span["end_location"]["row"] for span in (entry, *entry["trace"])),
             )
             for entry in report
         ]

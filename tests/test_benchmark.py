@@ -1,4 +1,4 @@
-"""benchmarks/run.py, on a package made here."""
+"""benchmarks/run.py and real.py, on a package and a repository made here."""
 
 import hashlib
 import json
@@ -165,3 +165,91 @@ def test_an_unknown_package_is_named(benchmark):
     result = benchmark("kisok")
     assert result.returncode == 2
     assert "has no package kisok; it has kiosk" in result.stderr
+
+
+@pytest.fixture
+def commits(project):
+    """A repository whose commits hold the bug, move it down and mend it."""
+    origin = project.root / "remote" / "acme" / "kiosk"
+    hashes = []
+
+    def git(*arguments):
+        command = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com", *arguments]
+        environment = {"PATH": os.environ["PATH"]}
+        return subprocess.check_output(command, cwd=origin, env=environment, text=True).strip()
+
+    for source in (APP, "# filler\n" * 20 + APP, APP.replace("{datetime.now()}", "noon")):
+        project.write({"remote/acme/kiosk/app.py": source})
+        git("init", "-q")
+        git("add", ".")
+        git("commit", "-qm", "Change")
+        hashes.append(git("rev-parse", "HEAD"))
+    git("clone", "-q", "--bare", ".", project.root / "clones" / "acme+kiosk" / "repo")
+    return hashes
+
+
+def real(project, command, commit, records, *arguments, source=("--clones", "clones")):
+    shared = {"repo": "acme/kiosk", "commit": commit, "kind": "clock"}
+    lines = (json.dumps({"id": name, **shared, **own}) + "\n" for name, own in records.items())
+    project.write({f"{command}.jsonl": "".join(lines)})
+    script = [sys.executable, REPOSITORY / "benchmarks" / "real.py"]
+    return subprocess.run(
+        [*script, "--records", ".", "--folder", "trees", *source, command, *arguments],
+        cwd=project.root,
+        capture_output=True,
+        text=True,
+    )
+
+
+def test_real_bugs_are_cloned_and_followed_to_their_fixes(project, commits):
+    bug = {"codes": ["PFX101"], "file": "app.py", "line": 4}
+    records = {
+        "mended": {**bug, "fixed_commit": commits[2]},
+        "moved": {**bug, "fixed_commit": commits[1]},
+        "far": {**bug, "line": 1},
+        "other": {**bug, "codes": ["PFX102"]},
+    }
+    remote = ("--remote", (project.root / "remote").as_uri())
+    result = real(project, "bugs", commits[0], records, "--fixes", source=remote)
+    assert result.returncode == 0, result.stderr
+    assert [row(result, name) for name in records] == [["warning"]] * 2 + [["missed"]] * 2
+    assert row(result, "all") == ["4", "2", "2"]
+    assert "1 of 2 go with the fix" in result.stdout
+
+
+def test_a_plant_counts_at_its_own_lines_and_leaves_no_trace(project, commits):
+    def edit(after_line, text):
+        return {"file": "app.py", "after_line": after_line, "text": text}
+
+    imports, mistake = (
+        edit(0, "import os\nimport uuid\n"),
+        edit(7, "    system += f'{uuid.uuid4()}'\n"),
+    )
+    records = {
+        "id": {"code": "PFX102", "edits": [imports, mistake]},
+        "beside": {"code": "PFX102", "edits": [imports, mistake, edit(7, "    pass\n")]},
+    }
+    result = real(project, "plants", commits[2], records)
+    assert [row(result, name) for name in records] == [["warning"], ["missed"]]
+    assert "uuid" not in project.read(f"trees/acme+kiosk@{commits[2][:10]}/app.py")
+
+
+def test_real_verdicts_count_what_blocks(project, commits):
+    verdict = {"code": "PFX101", "file": "app.py", "line": 7, "worth": False}
+    records = {
+        "noise": verdict,
+        "lost": {**verdict, "commit": commits[1], "worth": True},
+    }
+    result = real(project, "verdicts", commits[0], records)
+    counts = [row(result, name) for name in ("worth it", "not worth it", "none")]
+    assert counts == [["1", "0"], ["1", "1"], ["", "1"]]
+    assert "Worth it, and not blocking:\n- acme/kiosk app.py:7 PFX101" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("ids", "message"), [([], "no clone of acme/kiosk"), (["b*"], "has no record b*")]
+)
+def test_a_missing_clone_or_record_is_named(project, ids, message):
+    bug = {"codes": ["PFX101"], "file": "app.py", "line": 7}
+    result = real(project, "bugs", "0" * 40, {"a": bug}, *ids)
+    assert result.returncode == 2 and message in result.stderr
