@@ -12,51 +12,39 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
-import msgspec
 
 from prefixlint.checks.runner import check_requests
 from prefixlint.checks.view import Facts, View
 from prefixlint.hints import Hints
+from prefixlint.plan.rebuild import rebuild
 from prefixlint.project.layout import Layout
 from prefixlint.project.project import Project
-from prefixlint.project.store import Store
-from prefixlint.project.workers import run_tasks
 from prefixlint.prompt.models import ModelTable
 from prefixlint.report.explain import as_text, describe
-from prefixlint.starts.tasks import FileResult, FileWork
-from prefixlint.syntax.screen import compiles
+from prefixlint.syntax.parse import Fault, parse
 from prefixlint.tokens.counter import TokenCounter
 
 CASES = sorted(path.parent for path in Path(__file__).parents[1].glob("tests/cases/*/expect.txt"))
 TOKEN = re.compile(r"""\w+|"[^"\n]*"|\S""")
 ODD_VALUES = ["None", "...", "[]", "{}", "()", "0", "-1", "''", "b'x'", "1e999", "{1}", "self"]
-WORK = FileWork(Hints())
 FACTS = Facts(ModelTable.load(), None, TokenCounter())
 
 
-def project_at(root: Path, cache: Path) -> Project:
+def examine(root: Path) -> Counter[str]:
+    """Analyse a folder as one project, and take its requests through the rules and `explain`."""
     files = tuple(sorted(str(path) for path in root.rglob("*.py") if path.is_file()))
-    return Project(Layout(str(root), files, (str(root),)), (), Store(cache))
-
-
-def examine(project: Project, path: str) -> Counter[str]:
-    """Lower every function of a file, and take its requests through the rules and `explain`."""
-    tally = Counter(files=1)
     try:
-        module = project.module(path)
-        scopes = [module.top] if module else []
-        for scope in scopes:
-            tally["nodes"] += len(scope.nodes)
-            scopes += scope.children
-        result = msgspec.msgpack.decode(WORK(project, (path, [])), type=FileResult)
-        requests = [request for start in result.starts for request in start.requests]
-        check_requests(requests, FACTS)
-        as_text([describe(View(request, FACTS)) for request in requests])
+        rebuilt = rebuild(Project(Layout(str(root), files, (str(root),)), ()), Hints(), None, None)
+        check_requests(rebuilt.requests, FACTS)
+        as_text([describe(View(request, FACTS)) for request in rebuilt.requests])
     except Exception:
-        return Counter([f"! {path}: {traceback.format_exc(-2)}"])
-    tally.update(requests=len(requests), unreadable=bool(result.fault))
-    tally.update(f"! {start.failure}" for start in result.starts if start.failure)
-    return tally
+        return Counter([f"! {root}: {traceback.format_exc(-2)}"])
+    tally = Counter(files=len(files), requests=len(rebuilt.requests), unreadable=len(rebuilt.faults))
+    return tally + Counter(f"! {failure}" for failure in rebuilt.failures)
+
+
+def compiles(source: str) -> bool:
+    return not isinstance(parse(source), Fault)
 
 
 def mutated(text: str, chance: random.Random) -> str:
@@ -73,8 +61,8 @@ def mutated(text: str, chance: random.Random) -> str:
     return text[: old.start()] + new + text[old.end() :]
 
 
-def examine_mutant(outer: Project, seed: int) -> Counter[str]:
-    chance, root = random.Random(seed), Path(outer.root, f"seed-{seed}")
+def examine_mutant(scratch: str, seed: int) -> Counter[str]:
+    chance, root = random.Random(seed), Path(scratch, f"seed-{seed}")
     shutil.copytree(CASES[seed % len(CASES)], root)
     files = sorted(p for p in root.rglob("*") if p.is_file() and p.name != "expect.txt")
     for path in chance.choices(files, k=chance.randint(1, 5)):
@@ -82,23 +70,16 @@ def examine_mutant(outer: Project, seed: int) -> Counter[str]:
         # Most edits break the syntax, and those that do not get furthest.
         edits = [mutated(text, chance) for _ in range(6)]
         path.write_text(next(filter(compiles, edits), edits[0]), encoding="utf-8")
-    project = project_at(root, root / "cache")
-    tally = sum((examine(project, path) for path in project.layout.files), Counter[str]())
+    tally = examine(root)
     shutil.rmtree(root)
     return tally
 
 
 def tallies(folders: list[Path], mutations: int) -> Iterator[tuple[str, Counter[str]]]:
-    for folder in [*folders, None]:
-        with tempfile.TemporaryDirectory() as scratch:
-            project = project_at(folder or Path(scratch), Path(scratch, "cache"))
-            work = examine if folder else examine_mutant
-            tally = Counter[str]()
-            for task, result in run_tasks(
-                project, work, project.layout.files if folder else range(mutations)
-            ):
-                tally += Counter([f"! {task}: crashed or stalled"]) if result is None else result
-        yield str(folder or f"{mutations:,} mutations"), tally
+    yield from ((str(folder), examine(folder)) for folder in folders)
+    with tempfile.TemporaryDirectory() as scratch:
+        each = (examine_mutant(scratch, seed) for seed in range(mutations))
+        yield f"{mutations:,} mutations", sum(each, Counter[str]())
 
 
 @click.command()
@@ -110,7 +91,7 @@ def main(folders: tuple[Path, ...], mutations: int) -> None:
     roots = [folder.resolve() for folder in folders] or [Path(sysconfig.get_path("stdlib"))]
     for name, tally in tallies(roots, mutations):
         failures = [key for key in tally if key.startswith("!")]
-        counts = (f"{tally[key]:,} {key}" for key in ("files", "unreadable", "nodes", "requests"))
+        counts = (f"{tally[key]:,} {key}" for key in ("files", "unreadable", "requests"))
         click.echo("\n".join([f"{name}: {', '.join(counts)}, {len(failures)} failures", *failures]))
         failed = failed or bool(failures)
     sys.exit(failed)

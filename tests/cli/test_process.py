@@ -38,7 +38,7 @@ def test_ctrl_c_leaves_no_traceback_and_no_worker(project: Project) -> None:
 import os, signal, time
 from prefixlint.project.project import Project
 signal.signal(signal.SIGINT, signal.default_int_handler)
-Project._lowered = lambda *_: (os.write(1, b"parsing"), time.sleep(60))
+Project.parsed = lambda *_: (os.write(1, b"parsing"), time.sleep(60))
 """
     process = start(project.write({"app.py": CLOCK}), stall, "check", start_new_session=True)
     assert process.stdout and process.stdout.read(7) == b"parsing"

@@ -13,7 +13,7 @@ from support import verdict
 
 from prefixlint.evaluate import expressions
 from prefixlint.project import workers
-from prefixlint.syntax import statements
+from prefixlint.syntax import parse
 
 FOUND = "PFX101 error good.py:7"
 
@@ -38,11 +38,11 @@ UNREADABLE = {
     "wrong encoding": CLOCK.encode() + b"# \xff\xfe\n",
     "unknown encoding": b"# coding: nonesuch\n" + CLOCK.encode(),
     "30,000 terms": sending("X = " + "+".join(["a"] * 30_000)),
+    "30,000 terms in new syntax": sending("type T = int\nX = " + "+".join(["a"] * 30_000)),
     "deep brackets": sending("X = " + "[" * 5000 + "]" * 5000),
     "too large": CLOCK + "#" * 5_000_000,
 }
 EXPENSIVE = {
-    "30,000 terms in new syntax": sending("type T = int\nX = " + "+".join(["a"] * 30_000)),
     "long text": sending('X = "ab" * 10**12'),
     "long literal product": sending('X = "ab" * 1000000000000'),
     "long list": sending("X = ['a'] * 1000000000000"),
@@ -161,14 +161,14 @@ def test_links_pipes_and_devices_are_not_read(project, tmp_path_factory):
 
 @pytest.mark.parametrize("fault", ["stall", "crash"])
 def test_a_file_that_kills_or_stalls_the_parser_is_one_error(project, monkeypatch, fault):
-    plain = statements.lower
+    plain = parse.lower
 
-    def faulty(source, later):
+    def faulty(source):
         if "# fatal" in source:
             os._exit(1) if fault == "crash" else time.sleep(600)
-        return plain(source, later)
+        return plain(source)
 
-    monkeypatch.setattr(statements, "lower", faulty)
+    monkeypatch.setattr(parse, "lower", faulty)
     monkeypatch.setattr(workers, "STALL_SECONDS", 3 if fault == "stall" else 60)
     project.write(
         {"bad.py": "X = 1  # fatal", "good.py": CLOCK, "a.py": sending("from bad import X")}

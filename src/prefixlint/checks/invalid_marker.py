@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from prefixlint.checks.report import Report
-from prefixlint.checks.view import MARKER_KEYS, Mark, View
+from prefixlint.checks.view import Mark, View
 from prefixlint.findings import Finding, Repair, RepairKind, Severity
+from prefixlint.prompt.marker_keys import MARKER_KEYS
 from prefixlint.prompt.providers import provider_facts
 
 _OWNERS = dict(zip(MARKER_KEYS, ("anthropic", "bedrock", "openai"), strict=True))

@@ -1,6 +1,7 @@
 """PFX301: more markers than the provider takes."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Mark, View
@@ -34,17 +35,18 @@ def check(view: View) -> Iterator[Report]:
                 Finding("PFX301", severity, message, advice, mark.marker.span, trace), view
             )
             return
-    together = _most_together(_distinct(view.marks)[:_MOST_COMPARED], frozenset())
+    chosen = _most_together(_distinct(view.marks)[:_MOST_COMPARED], frozenset())
+    together = [mark for mark in chosen for _ in range(min(mark.marker.bound, limit + 1))]
     if len(together) <= limit:
         return
-    options = {mark.marker.guard for mark in together if mark.marker.conditional}
-    severity = (
-        Severity.NOTE
-        if not rejected or len(options) > 1
-        else Severity.WARNING
-        if options
-        else Severity.ERROR
-    )
+    # Markers under options of their own may never be on together.
+    options = combinations({mark.marker.options for mark in chosen}, 2)
+    if not rejected or any(not (first <= second or second <= first) for first, second in options):
+        severity = Severity.NOTE
+    elif len(together) > len(chosen) or any(mark.marker.conditional for mark in chosen):
+        severity = Severity.WARNING
+    else:
+        severity = Severity.ERROR
     steps = [Step(mark.marker.span, f"marker {number}") for number, mark in enumerate(together, 1)]
     message = f"{len(together)} cache markers in one request, where the limit is {limit}: {outcome}"
     advice = (
@@ -61,7 +63,7 @@ def _distinct(marks: list[Mark]) -> list[Mark]:
     found: list[Mark] = []
     for mark in marks:
         twins = [other for other in found if other.marker.span == mark.marker.span]
-        choosy = mark.marker.conditional or mark.marker.count == "some"
+        choosy = mark.marker.count == "some"
         if not any(
             (choosy and twin.marker.guard != mark.marker.guard) or twin.position == mark.position
             for twin in twins
@@ -79,4 +81,8 @@ def _most_together(marks: list[Mark], guard: Guard) -> list[Mark]:
     taken = [first, *_most_together(rest, guard | first.marker.guard)]
     if all(compatible(first.marker.guard, other.marker.guard) for other in rest):
         return taken
-    return max(taken, _most_together(rest, guard), key=len)
+    return max(taken, _most_together(rest, guard), key=_total)
+
+
+def _total(marks: list[Mark]) -> int:
+    return sum(mark.marker.bound for mark in marks)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Mark, Spot, View
 from prefixlint.findings import Finding, Repair, Severity
-from prefixlint.prompt.request import CauseKind
+from prefixlint.prompt.request import CauseKind, Lifetime
 
-_STAMPS = (CauseKind.CLOCK, CauseKind.RANDOM)
+_IN_ANY_TURN = (CauseKind.CLOCK, CauseKind.RANDOM, CauseKind.ORDER)
 _BLURRING = {"alternatives", "steps for conditions"}
 _PLACES = {"tools": "the tools", "system": "the system prompt", "messages": "an early message"}
 
@@ -33,7 +33,9 @@ class Placement:
     def is_blurred(self) -> bool:
         """Where turns could not be told apart, one of them may have passed for the system text."""
         view, cause = self.view, self.spot.cause
-        if self.spot.block.section != "system" or _BLURRING.isdisjoint(view.request.limits):
+        if view.request.partial or self.spot.block.section != "system":
+            return False
+        if _BLURRING.isdisjoint(view.request.limits):
             return False
         in_turns = (spot.cause.birth for spot in view.spots() if spot.block.section == "messages")
         on_a_branch = self.spot.part.optional or bool(cause.guard) or cause.decides
@@ -89,6 +91,9 @@ def placement(view: View, spot: Spot) -> Placement | None:
     covering = next((mark for mark in marks if mark.position >= position), None)
     if covering is None and earlier is not None:
         return None
+    is_stamp = cause.kind in (CauseKind.CLOCK, CauseKind.RANDOM)
+    if is_stamp and cause.lifetime is Lifetime.REQUEST and view.opens_history(position):
+        return Placement(view, spot, earlier, covering)
     if block.section == "messages":
         if covering is None or block.stored or block.role in ("system", None):
             return None
@@ -97,7 +102,7 @@ def placement(view: View, spot: Spot) -> Placement | None:
             for b in view.blocks[view.first_message : position + 1]
         )
         if follows_history and (
-            block.role != "user" or block.type != "text" or cause.kind not in _STAMPS
+            block.role != "user" or block.type != "text" or cause.kind not in _IN_ANY_TURN
         ):
             return None
         if view.in_final_turn(position) and view.ends_request(

@@ -20,11 +20,14 @@ from prefixlint.checks import (
     volatile_value,
     warm_up,
 )
+from prefixlint.checks.placement import Placement
 from prefixlint.checks.report import ProjectRule, Report, Rule
 from prefixlint.checks.view import Facts, View
 from prefixlint.findings import Finding
 from prefixlint.prompt.request import CauseKind, Lifetime, Request, ties
 
+# These need only the markers, so they also judge a function that marks a list it is given.
+MARKER_RULES: list[Rule] = [marker_count.check, ttl_order.check, invalid_marker.check]
 RULES: list[Rule] = [
     volatile_value.check,
     unsorted_json.check,
@@ -34,9 +37,7 @@ RULES: list[Rule] = [
     varying_tools.check,
     varying_setting.check_settings,
     varying_setting.check_key,
-    marker_count.check,
-    ttl_order.check,
-    invalid_marker.check,
+    *MARKER_RULES,
     lookback.check,
     missing_marker.check,
 ]
@@ -58,11 +59,16 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
         for view in views
         if not view.request.partial
         for spot in view.spots()
-        if spot.block.section != "messages"
+        if spot.block.section != "messages" and not Placement(view, spot, None, None).is_blurred
     }
     traced = {birth for request in requests if not request.guessed for birth in request.births}
     is_tied, reports = ties(requests), []
+    shown = {m.span for view in views if not view.request.partial for _, m in view.written}
     for view in views:
+        if view.request.marks_only:
+            own = [report for rule in MARKER_RULES for report in rule(view)]
+            reports += [report for report in own if report.finding.span not in shown]
+            continue
         own = [report for rule in RULES for report in rule(view)]
         own += [report for rule in PROJECT_RULES for report in rule(view, views)]
         if any(report.rejected for report in own):

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from prefixlint.findings import Step, TokenRange
+from prefixlint.prompt.marker_keys import MARKER_KEYS
 from prefixlint.prompt.models import Model, ModelTable
 from prefixlint.prompt.providers import ProviderFacts, provider_facts
 from prefixlint.prompt.request import (
@@ -22,7 +23,6 @@ from prefixlint.prompt.request import (
 )
 from prefixlint.tokens.counter import TokenCounter
 
-MARKER_KEYS = ("cache_control", "cachePoint", "prompt_cache_breakpoint")
 _PROVIDERS = {"anthropic": "anthropic", "converse": "bedrock", "gemini": "gemini"}
 
 
@@ -144,6 +144,19 @@ class View:
             for block in turns
         )
 
+    def opens_history(self, position: int) -> bool:
+        """Whether a block is of the first message of a history, whose role is not known."""
+        block, behind = self.blocks[position], self.blocks[position + 1 :]
+        is_first = (
+            block.section == "messages" and block.message == self.blocks[self.first_message].message
+        )
+        return (
+            is_first
+            and block.role is None
+            and not block.repeated
+            and any(b.repeated for b in behind)
+        )
+
     def in_final_turn(self, position: int) -> bool:
         block = self.blocks[position]
         later = (b for b in self.blocks[position + 1 :] if compatible(b.guard, block.guard))
@@ -212,11 +225,13 @@ class View:
         request = self.request
         marked = [Step(mark.marker.span, "the cache marker")] if mark else []
         end = "the system prompt is set here" if request.partial else "the request is sent here"
+        passed = [Step(request.span, "it is passed on through this call"), *request.onward]
         found: list[Step] = list(steps)
         for step in (
-            *(() if request.partial else request.calls[-3:]),
+            *(() if request.partial else request.calls),
+            *passed[:-1],
             *marked,
-            Step(request.span, end),
+            request.onward[-1] if request.onward else Step(request.span, end),
         ):
             if not any(step.span == other.span for other in found):
                 found.append(step)

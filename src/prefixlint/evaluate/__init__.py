@@ -1,1 +1,1 @@
-"""Abstract values and the interpreter that computes them."""
+"""The interpreter. It does no searching and knows no framework."""

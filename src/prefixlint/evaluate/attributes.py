@@ -2,18 +2,11 @@
 
 from __future__ import annotations
 
-from prefixlint.evaluate import (
-    classes,
-    logic,
-    mappings,
-    methods,
-    names,
-    objects,
-    operators,
-    unknowns,
-)
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import (
+from prefixlint.evaluate import classes, names, objects, targets, unknowns
+from prefixlint.frameworks import FRAMEWORKS
+from prefixlint.syntax import ir
+from prefixlint.values import logic, mappings, methods
+from prefixlint.values.model import (
     ABSENT,
     NONE,
     Class,
@@ -27,16 +20,17 @@ from prefixlint.evaluate.values import (
     Site,
     Unknown,
     Value,
+    is_unsettled,
     settled,
 )
-from prefixlint.syntax import ir
+from prefixlint.values.run import Run
 
 
 def attribute(run: Run, owner: Value, name: str, site: Site) -> Value:
     owner = settled(owner)
     if type(owner) is Obj and (value := objects.at_hand(run, owner, name)):
         return value
-    if operators.is_unsettled(owner) or isinstance(owner, Obj | ModuleRef | Class):
+    if is_unsettled(owner) or isinstance(owner, Obj | ModuleRef | Class):
         lazy = run.defer(site, lambda: attribute_now(run, owner, name, site), owner)
         lazy.owner, lazy.key = owner, name
         return lazy
@@ -84,16 +78,15 @@ def _of_function(run: Run, function: Func, name: str, site: Site) -> Value:
     if name in ("__name__", "__qualname__"):
         return Const(function.scope.name)
     if name == "__doc__":
-        first = function.scope.body[:1]
-        documented = first and first[0][0] == ir.EXPRESSION and first[0][3][0] == ir.CONST
-        return Const(first[0][3][3]) if documented else NONE
-    if name in ("__wrapped__", "delay", "remote", "fn", "func"):
+        first = next(iter(function.scope.body), None)
+        return Const(ir.string(first.value)) if type(first) is ir.Effect else NONE
+    if name == "__wrapped__" or name in FRAMEWORKS.forwarders:
         return function
     return run.unknown(site, f"the attribute `{name}` of a function", name=f".{name}")
 
 
 def assign(run: Run, owner: Value, name: str, value: Value, site: Site) -> None:
-    def write(target: Value) -> Value:
+    def write(target: Value) -> None:
         if type(target) is Obj:
             objects.put(run, target, name, value)
         elif type(target) is Unknown:
@@ -105,10 +98,5 @@ def assign(run: Run, owner: Value, name: str, value: Value, site: Site) -> None:
             target.members[name] = value
         elif type(target) is Map:
             mappings.put(run, target, Const(name), value, (site, site))
-        return NONE
 
-    owner = settled(owner)
-    if operators.is_unsettled(owner):
-        run.attach(run.defer(site, lambda: logic.each(run, owner, write)), owner, (name, "="))
-    else:
-        write(owner)
+    targets.on_settled(run, owner, site, write, (name, "="))

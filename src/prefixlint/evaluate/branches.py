@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from prefixlint.evaluate import logic, names, text
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import FALLS, LEAVES, RAISES, Site, Value
+from prefixlint.evaluate import names
 from prefixlint.prompt.request import Guard
+from prefixlint.values import logic, text
+from prefixlint.values.model import FALLS, LEAVES, RAISES, Site, Value
+from prefixlint.values.run import Run
 
 State = tuple[Guard, dict[str, Value]]
 

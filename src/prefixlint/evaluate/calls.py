@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from msgspec.structs import replace
-
 from prefixlint.evaluate import (
     classes,
     expressions,
-    libraries,
-    limits,
-    logic,
-    mappings,
+    names,
     objects,
-    operators,
-    sequences,
+    parameters,
     statements,
-    text,
     unknowns,
 )
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import (
+from prefixlint.frameworks import FRAMEWORKS
+from prefixlint.project.module import Scope
+from prefixlint.prompt.request import Lifetime
+from prefixlint.syntax import ir
+from prefixlint.values import limits, logic, operators, text, unpacking
+from prefixlint.values.limits import Purpose
+from prefixlint.values.model import (
     ABSENT,
     ALWAYS,
     FALLS,
@@ -38,21 +36,17 @@ from prefixlint.evaluate.values import (
     Site,
     Unknown,
     Value,
-    Write,
+    is_open,
     settled,
 )
-from prefixlint.prompt.request import Lifetime
-from prefixlint.syntax import ir
-from prefixlint.syntax.ir import Node
-
-_CACHES = frozenset({"cache", "lru_cache", "alru_cache", "cached", "cache_resource", "cache_data"})
+from prefixlint.values.run import Run
 
 
-def arguments_of(run: Run, node: Node) -> Call:
+def arguments_of(run: Run, node: ir.Call) -> Call:
     result = Call(run.site(node))
-    evaluate = expressions.evaluate_or_visit if run.frame.link else expressions.evaluate
-    for key, argument, start in node[4]:
-        value, site = evaluate(run, argument), run.site(argument)
+    for argument in node.arguments:
+        key, start = argument.keyword, argument.start
+        value, site = expressions.evaluate(run, argument.value), run.site(argument.value)
         if key == "**":
             result.spread.append(value)
         elif key == "*" or (key is None and result.more):
@@ -72,60 +66,18 @@ def arguments_of(run: Run, node: Node) -> Call:
     return result
 
 
-def unpacked(run: Run, arguments: Call) -> Call:
-    """The call with its `*` and `**` arguments spelled out, as far as they are known."""
-    if not arguments.spread and arguments.more is None:
-        return arguments
-    result = arguments.shifted(0)
-    site = result.site
-    if result.more is not None:
-        items, origins = sequences.items_of(run, result.more, site)
-        while items and not items[0].guard:
-            result.args.append(items.pop(0).value)
-        result.more = Seq(site, run.context, items, "tuple", origins) if items else None
-    merged = run.map(site)
-    for source in result.spread:
-        mappings.update(run, merged, source, site)
-    result.spread, result.key_sites = [], dict(result.key_sites)
-    for key, value in merged.entries.items():
-        if type(key) is str and key not in result.keywords and value is not ABSENT:
-            result.keywords[key] = value
-            if writes := merged.writes.get(key):
-                result.key_sites[key], result.sites[key] = writes[-1].key, writes[-1].value
-    if merged.rest or merged.extra:
-        result.open = merged.rest or run.unknown(site, "keywords that are not known")
-    return result
-
-
-def as_dict(run: Run, arguments: Call) -> Map:
-    """What `dict(...)` gives."""
-    arguments = unpacked(run, arguments)
-    result = run.map(arguments.site)
-    result.rest = arguments.open
-    for source in arguments.args[:1]:
-        mappings.update(run, result, source, arguments.site)
-    for key, value in arguments.keywords.items():
-        at = arguments.site_of(key)
-        result.entries[key] = mappings.or_else(value, result.entries.get(key, ABSENT))
-        write = Write(arguments.key_sites.get(key, at), at, run.context.guard, run.context.loops)
-        result.writes[key] = [write]
-    return result
-
-
 def _acts_at_once(run: Run, callee: Value, arguments: Call) -> bool:
-    if type(callee) is Native:
-        owner = callee.data[0] if callee.kind == "method" and callee.data else None
-        if callee.at_once or (isinstance(owner, Seq | Map) and callee.data[1] == "append"):
-            return True
-        if not isinstance(owner, Seq | Map):
-            return False
-    elif type(callee) is not Unknown:
+    """Cheap calls are made at once, and so are those that need the running frame."""
+    if not isinstance(callee, Native | Unknown):
         return False
-    elif callee.name in libraries.ALWAYS_AT_ONCE or unknowns.method_name(callee) == "append":
+    given_settled = not any(is_open(settled(value)) for value in arguments.values)
+    if isinstance(callee, Native):
+        owner, name = callee.data if callee.kind == "method" and callee.data else (None, "")
+        on_container = isinstance(owner, Seq | Map)
+        return callee.at_once or (on_container and (name == "append" or given_settled))
+    if unknowns.method_name(callee) == "append" or run.library.is_immediate(callee, given_settled):
         return True
-    elif callee.name not in libraries.AT_ONCE and not unknowns.changes_container(callee):
-        return False
-    return not any(operators.is_open(settled(value)) for value in arguments.values)
+    return given_settled and unknowns.changes_container(callee)
 
 
 def later(run: Run, callee: Value, arguments: Call) -> Value:
@@ -134,9 +86,17 @@ def later(run: Run, callee: Value, arguments: Call) -> Value:
     if _acts_at_once(run, callee, arguments):
         return call(run, callee, arguments)
     values = arguments.values
-    lazy = run.defer(arguments.site, lambda: call(run, callee, arguments), callee, *values)
+
+    def make() -> Value:
+        # What the callee defers must attach to the list itself, and not to the way to it.
+        for value in values if run.purpose is Purpose.EFFECTS else ():
+            if type(value) is Lazy and value.owner is not None:
+                run.force(value)
+        return call(run, callee, arguments)
+
+    lazy = run.defer(arguments.site, make, callee, *values)
     lazy.is_call = True
-    if type(callee) is Unknown and callee.name.startswith(libraries.WITHOUT_EFFECT):
+    if type(callee) is Unknown and callee.name.startswith(FRAMEWORKS.silent):
         if "file" not in arguments.keywords:
             return lazy
     for value in values:
@@ -159,12 +119,12 @@ def _attach_to_captured(run: Run, effect: Lazy, function: Func) -> None:
     scope = function.scope
     for name in scope.changed_outer_names:
         with run.within(function.frame):
-            value = expressions.evaluate(run, [ir.NAME, scope.node[1], scope.node[1], name])
+            value = names.lookup(run, name, Site.of_name(scope))
         run.attach(effect, value)
 
 
 def call(run: Run, callee: Value, arguments: Call) -> Value:
-    arguments = unpacked(run, arguments)
+    arguments = unpacking.unpacked(run, arguments)
     result = logic.each(run, callee, lambda option: _call(run, option, arguments))
     if result is ABSENT:
         return run.unknown(arguments.site, f"the result of `{arguments.site.text}`")
@@ -173,7 +133,7 @@ def call(run: Run, callee: Value, arguments: Call) -> Value:
 
 def _call(run: Run, callee: Value, arguments: Call) -> Value:
     if type(callee) is Func:
-        if (declared := libraries.declared_source(run, callee, arguments)) is not None:
+        if (declared := run.library.declared_source(run, callee, arguments)) is not None:
             return declared
         wrapper = logic.single(run, callee.wrapped)
         if type(wrapper) is Func and wrapper.scope is not callee.scope:
@@ -196,67 +156,60 @@ def _call(run: Run, callee: Value, arguments: Call) -> Value:
 
 
 def invoke(run: Run, function: Func, arguments: Call, link: Link | None = None) -> Value:
-    scope, context, site = function.scope, run.context, arguments.site
-    if link is None:
-        if classes.is_stub(scope):
-            return run.unknown(site, f"`{scope.name}` has no body here", *arguments.values)
-        if len(context.functions) >= limits.CALL_DEPTH:
-            return _not_made(run, "the depth of calls", arguments)
-        late = run.steps > run.ceiling or run.own_steps > run.deadline + limits.STEPS_PER_CALL[1]
-        if late or run.exhausted or run.steps_in[scope] > limits.STEPS_PER_FUNCTION:
-            return _not_made(run, "evaluation steps", arguments)
-        if context.functions.count(scope) >= limits.RECURSION:
-            return run.unknown(
-                site, f"`{scope.name}` calls itself", *arguments.values, carries=True
-            )
-    if link is None and _CACHES.intersection(scope.decorator_names):
-        key = (function.me, *((v.value,) if type(v) is Const else v for v in arguments.values))
-        if key not in function.memo:
-            # A cache lasts for the process, but one keyed by an object only as long as that.
-            lifetime = function.me.born.lifetime if type(function.me) is Obj else Lifetime.PROCESS
-            with run.within(lifetime=lifetime, loops=()):
-                function.memo[key] = _run(run, function, arguments, None)
-        return function.memo[key]
-    return _run(run, function, arguments, link)
+    scope, site = function.scope, arguments.site
+    if link is not None:
+        return _run(run, function, arguments, link)
+    if scope.is_stub:
+        return run.unknown(site, f"`{scope.name}` has no body here", *arguments.values)
+    if run.context.functions.count(scope) >= limits.RECURSION:
+        return run.unknown(site, f"`{scope.name}` calls itself", *arguments.values, carries=True)
+    if budget := _spent_budget(run, scope, site):
+        result = run.spent(budget, site, *arguments.values)
+        result.carries = False  # nothing says that a function prints what it is given
+        return result
+    if set(scope.decorator_names).isdisjoint(FRAMEWORKS.caches):
+        return _run(run, function, arguments, None)
+    key = (function.me, *((v.value,) if type(v) is Const else v for v in arguments.values))
+    if key not in function.results:
+        # A cache lasts for the process, but one keyed by an object only as long as that.
+        lifetime = function.me.born.lifetime if type(function.me) is Obj else Lifetime.PROCESS
+        with run.within(lifetime=lifetime, loops=()):
+            function.results[key] = _run(run, function, arguments, None)
+    return function.results[key]
 
 
-def _not_made(run: Run, budget: str, arguments: Call) -> Value:
-    """Nothing says that a function prints what it is given."""
-    result = run.spent(budget, arguments.site, *arguments.values)
-    result.carries = False
-    return result
+def _spent_budget(run: Run, scope: Scope, site: Site) -> str | None:
+    """Why a call is not made. One that the graph connects with a source needs no allowance."""
+    if len(run.context.functions) >= limits.CALL_DEPTH:
+        return "the depth of calls"
+
+    def on_path() -> bool:
+        return run.is_near(run.graph.function_distance(*scope.place)) or run.leads_to_source(site)
+
+    # Work that began within its allowance may go on for a while.
+    spent, allowance = run.spent_on(run.purpose), limits.ALLOWANCES[run.purpose]
+    if max(spent - allowance.off_path, run.steps_in[scope]) < limits.STEPS_PER_FUNCTION:
+        return run.purpose if run.exhausted else None
+    return None if run.can_afford(run.purpose, on_path) and on_path() else run.purpose
 
 
 def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:
     scope, outer = function.scope, function.frame
-    if function.me is not None:
-        arguments = arguments.shifted(0, (function.me,))
     frame = Frame(scope.module, scope, {}, outer, link, function.owner, template=outer.template)
-    saved = run.context, getattr(run, "frame", frame)
-    entry = run.context.guard
-    run.context = replace(run.context, functions=(*run.context.functions, scope))
-    run.frame = frame
-    steps, deadline = run.own_steps, run.deadline
-    if link is None:
-        least, most = limits.STEPS_PER_CALL
-        run.deadline = steps + max(least, min(most, (deadline - steps) // 2))
-    try:
-        _bind(run, function, arguments)
+    entry, steps = run.context.guard, run.steps
+    with run.within(frame, functions=(*run.context.functions, scope)):
+        frame.locals = parameters.bound(run, function, arguments)
         if link and link.scope is scope:
             link.arguments = dict(frame.locals)
-        frame.me = (
-            frame.locals.get(scope.node[4][0][0]) if function.owner and scope.node[4] else None
-        )
-        if scope.node[8] & ir.GENERATOR:
+        if function.owner and scope.parameters:
+            frame.me = frame.locals.get(scope.parameters[0].name)
+        if scope.function and scope.function.is_generator:
             frame.sink = run.seq(arguments.site, kind="generator")
         outcome = statements.execute(run, scope.body)
-    finally:
-        run.context, run.frame = saved
-        run.deadline = deadline
-        run.steps_in[scope] += run.own_steps - steps
+    run.steps_in[scope] += run.steps - steps
     if frame.sink is not None:
         return frame.sink
-    returns = [(guard - entry, value) for kind, guard, value in frame.exits if kind == "return"]
+    returns = [(end.guard - entry, end.value) for end in frame.exits if end.kind == "return"]
     if outcome == FALLS:
         returns.append((ALWAYS, NONE))
     if not returns:
@@ -265,65 +218,3 @@ def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:
     for guard, value in reversed(returns[:-1]):
         result = text.join(run, guard, value, result)
     return result
-
-
-def default_value(run: Run, function: Func, node: Node) -> Value:
-    """A default is evaluated once, where the function is defined."""
-    if node[0] == ir.CONST:
-        return Const(node[3])
-    if node[1] not in function.memo:
-        once = Lifetime.PROCESS if not function.frame.scope.is_function else run.context.lifetime
-        with run.within(function.frame, lifetime=once, guard=ALWAYS, loops=()):
-            function.memo[node[1]] = expressions.evaluate(run, node)
-    return function.memo[node[1]]
-
-
-def _bind(run: Run, function: Func, arguments: Call) -> None:
-    site, local = arguments.site, run.frame.locals
-    positional, keywords = list(arguments.args), dict(arguments.keywords)
-    for name, kind, default, _, start in function.scope.node[4]:
-        if kind == ir.VARARGS:
-            local[name] = rest = run.seq(site, positional, "tuple")
-            rest.items += sequences.items_of(run, arguments.more, site)[0] if arguments.more else []
-            positional = []
-        elif kind == ir.KEYWORDS:
-            local[name] = as_dict(run, replace(arguments, args=[], keywords=keywords, more=None))
-        elif kind == ir.PLAIN and positional:
-            local[name] = positional.pop(0)
-        elif name in keywords:
-            value = keywords.pop(name)
-            lacks = default and mappings.may_lack(value)
-            local[name] = (
-                mappings.or_else(value, default_value(run, function, default)) if lacks else value
-            )
-        elif default is None or arguments.open or (arguments.more and kind == ir.PLAIN):
-            local[name] = stand_in(run, function, name, start)
-        else:
-            local[name] = default_value(run, function, default)
-
-
-def stand_in(
-    run: Run, function: Func, name: str, start: int, source: Value | None = None
-) -> Unknown:
-    """A parameter for which no argument was seen."""
-    scope = function.scope
-    site = Site(scope.module, start, start + len(name))
-    _, _, default, annotation, _ = next(p for p in scope.node[4] if p[0] == name)
-    value = run.unknown(site, f"the parameter `{name}`", name=name, parameter=(scope, name))
-    value.source = source
-    declared = ir.walk([node for node in (default, annotation) if node])
-    injected = (n for n in declared if n[0] == ir.CALL and ir.last_name(n[3]) == "Depends" and n[4])
-    if depends := next(injected, None):
-        value.source = run.defer(site, lambda: _injected(run, function, depends[4][0][1], site))
-    elif default and (default[0] != ir.CONST or default[3]):
-        value.default = default_value(run, function, default)
-    classes.annotate(run, value, annotation, function.frame)
-    return value
-
-
-def _injected(run: Run, function: Func, provider: Node, site: Site) -> Value:
-    """FastAPI calls a dependency for each request."""
-    known = logic.single(run, default_value(run, function, provider))
-    if type(known) is not Func or known.scope.node[8] & ir.GENERATOR:
-        return ABSENT
-    return call(run, known, Call(site, open=run.unknown(site, "what FastAPI passes")))

@@ -11,51 +11,51 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.evaluate import (
-    branches,
-    chain,
-    expressions,
-    limits,
-    logic,
-    sequences,
-    statements,
-    targets,
-)
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import (
+from prefixlint.evaluate import branches, chain, expressions, statements, targets
+from prefixlint.frameworks import FRAMEWORKS
+from prefixlint.prompt.request import Guard
+from prefixlint.syntax import bindings, ir
+from prefixlint.syntax.ir import Node
+from prefixlint.values import limits, logic, sequences
+from prefixlint.values.model import (
     ALWAYS,
     FALLS,
+    NONE,
     Const,
+    Counter,
+    Element,
     Item,
     Loop,
     Seq,
     Site,
+    Type,
     Unknown,
     Value,
     constant,
     settled,
+    type_of,
 )
-from prefixlint.project.module import bound_names, nested_statements
-from prefixlint.prompt.request import Guard
-from prefixlint.syntax import ir
-from prefixlint.syntax.ir import Node
+from prefixlint.values.run import Run
+
+_TYPES: dict[type, Type] = {str: Type.STR, int: Type.INT}
 
 
-def _loop(run: Run, node: Node, body: list[Node]) -> Loop:
-    inner = list(nested_statements(body))
-    header = node[4] if node[0] == ir.FOR else node[3]
-    site = run.site(node).between(min(node[1], header[1]), header[2])
-    assigned = frozenset(ir.dotted(t) for n in inner if n[0] == ir.ASSIGN for t in n[3])
-    return Loop(
-        site, run.frame, (), assigned, exits=any(n[0] in (ir.BREAK, ir.RETURN) for n in inner)
-    )
+def _loop(run: Run, node: ir.Loop) -> Loop:
+    inner = list(ir.statements(node.body))
+    site = run.site(node).between(min(node.start, node.header.start), node.header.end)
+    assigned = frozenset(ir.dotted(t) for n in inner if type(n) is ir.Assign for t in n.targets)
+    exits = any(isinstance(n, ir.Break | ir.Return) for n in inner)
+    return Loop(site, run.frame, (), assigned, exits=exits, entry=run.context.guard)
 
 
-def run_for(run: Run, node: Node) -> int:
-    _, _, _, target, iterable, body, otherwise = node
-    site, loop = run.site(iterable), _loop(run, node, body)
-    source = expressions.evaluate(run, iterable)
-    if chain.leads_on(run, body):
+def _sends(run: Run, nodes: list[Node]) -> bool:
+    return chain.leads_on(run, nodes) and not (run.frame.link and run.frame.link.probing)
+
+
+def run_over(run: Run, node: ir.For, source: Value) -> int:
+    target, body, otherwise = node.target, node.body, node.otherwise
+    site, loop = run.site(node.header), _loop(run, node)
+    if _sends(run, body):
         return _sending(
             run, node, loop, lambda: targets.bind(run, target, _element(run, source, site), site)
         )
@@ -76,10 +76,9 @@ def _enter(run: Run, target: Node, item: Item, site: Site) -> None:
     targets.bind(run, target, item.value, site)
 
 
-def run_while(run: Run, node: Node) -> int:
-    _, _, _, test, body, otherwise = node
-    loop = _loop(run, node, body)
-    if chain.leads_on(run, [test, *body]):
+def run_while(run: Run, node: ir.While) -> int:
+    test, body, otherwise, loop = node.header, node.body, node.otherwise, _loop(run, node)
+    if _sends(run, [test, *body]):
         return _sending(run, node, loop, lambda: expressions.evaluate(run, test))
     _widen(run, body, loop)
     verdict = expressions.test(run, test)
@@ -88,7 +87,7 @@ def run_while(run: Run, node: Node) -> int:
     loop.exits = True
     guard = frozenset((run.condition("many", loop.site),))
     guard |= ALWAYS if verdict is True else logic.expand(run, verdict)
-    if test[0] == ir.CONST:
+    if type(test) is ir.Constant:
         guard = ALWAYS
     return _iterate(run, loop, [(guard, lambda: None)], body, otherwise)
 
@@ -104,10 +103,10 @@ def _iterate(
     first_exit, stored = len(frame.exits), run.stored
     run.context = replace(run.context, loops=(*outer, loop))
     outcome = FALLS
-    deadline = run.deadline
-    run.deadline = min(deadline, run.own_steps + limits.STEPS_PER_CALL[1])
+    steps = run.steps
     for position, (guard, enter) in enumerate(passes):
-        if run.exhausted or (run.own_steps > run.deadline and (position > 1 or len(outer) > 1)):
+        is_long = position > 1 and run.steps - steps > limits.STEPS_PER_FUNCTION
+        if run.exhausted or (is_long and not run.can_afford(run.purpose, lambda: not outer)):
             run.limits["the length of a loop"] = None
             break
         if sequences.repeats(run, guard):
@@ -117,7 +116,7 @@ def _iterate(
         outcome = branches.fork(run, verdict, partial(_one_pass, run, enter, body), lambda: FALLS)
         if outcome != FALLS:
             break
-    run.context, run.stored, run.deadline = replace(run.context, loops=outer), stored, deadline
+    run.context, run.stored = replace(run.context, loops=outer), stored
     breaks = _take(run, "break", first_exit)
     if outcome == FALLS:
         outcome = statements.execute(run, otherwise)
@@ -133,8 +132,8 @@ def _one_pass(run: Run, enter: Callable[[], object], body: list[Node]) -> int:
 
 def _take(run: Run, kind: str, first: int) -> list[branches.State]:
     exits = run.frame.exits
-    taken = [(guard, variables) for what, guard, variables in exits[first:] if what == kind]
-    exits[first:] = [entry for entry in exits[first:] if entry[0] != kind]
+    taken = [(end.guard, end.variables or {}) for end in exits[first:] if end.kind == kind]
+    exits[first:] = [end for end in exits[first:] if end.kind != kind]
     return taken
 
 
@@ -147,7 +146,7 @@ def _rejoin(
     if outcome == FALLS:
         jumps.append((run.context.guard, dict(run.frame.locals)))
     branches.merge(run, entry, jumps)
-    gone = [logic.all_of(run, guard - entry) for _, guard, _ in run.frame.exits[first_exit:]]
+    gone = [logic.all_of(run, end.guard - entry) for end in run.frame.exits[first_exit:]]
     run.assume(entry | {-literal for literal in gone if type(literal) is not bool})
     return FALLS
 
@@ -155,19 +154,24 @@ def _rejoin(
 def _widen(run: Run, body: list[Node], loop: Loop) -> None:
     """A counter or flag that the body changes has no one value in a pass that stands for many."""
     variables = run.frame.locals
-    for name in dict.fromkeys(bound_names(body)):
-        if constant(settled(variables.get(name) or Const(None)), (int, float)) is not None:
-            variables[name] = run.unknown(loop.site, f"the counter `{name}`", type="int", name=name)
+    for name in dict.fromkeys(bindings.bound_names(body)):
+        if (initial := constant(settled(variables.get(name) or NONE), (int, float))) is not None:
+            variables[name] = _counter(run, name, loop.site, initial)
             loop.data.append(variables[name])
+
+
+def _counter(run: Run, name: str, site: Site, initial: float | None = None) -> Unknown:
+    reason = f"the counter `{name}`"
+    return run.unknown(site, reason, type=Type.INT, name=name, via=Counter(initial))
 
 
 def _widen_fields(run: Run, body: list[Node], loop: Loop) -> None:
     """The same for `self.turn += 1`, in a loop that sends."""
-    for node in nested_statements(body):
-        if node[0] == ir.AUGMENT and node[4][0] == ir.ATTR and node[5][3:] == [1]:
-            name, site = ir.dotted(node[4]), run.site(node[4])
-            loop.data.append(run.unknown(site, f"the counter `{name}`", type="int", name=name))
-            targets.bind(run, node[4], loop.data[-1], site)
+    for node in ir.statements(body):
+        match node:
+            case ir.Augment(target=ir.Attribute() as field, value=ir.Constant(value=1)):
+                loop.data.append(_counter(run, ir.dotted(field), run.site(field)))
+                targets.bind(run, field, loop.data[-1], run.site(field))
 
 
 def _element(run: Run, source: Value, site: Site) -> Value:
@@ -180,11 +184,11 @@ def _element(run: Run, source: Value, site: Site) -> Value:
             return run.seq(site, [varying(item.value, depth + 1) for item in known.items], "tuple")
         if type(known) is not Const and type(known) is not Unknown:
             return known
-        fresh = run.unknown(site, f"an item of `{site.text}`", known, name=f"{site.text}[]")
-        fresh.carries = type(known) is Unknown
-        fresh.type = (
-            known.type if type(known) is Unknown else type(getattr(known, "value", 0)).__name__
+        fresh = run.unknown(
+            site, f"an item of `{site.text}`", known, name=f"{site.text}[]", via=Element()
         )
+        fresh.carries = type(known) is Unknown
+        fresh.type = _TYPES.get(type(getattr(known, "value", None))) or type_of(known)
         if loop:
             loop.data.append(fresh)
         return fresh
@@ -198,26 +202,26 @@ def _element(run: Run, source: Value, site: Site) -> Value:
     return logic.variants(run, site, values)
 
 
-def _is_retry(run: Run, node: Node, body: list[Node]) -> bool:
-    """A loop that sends the same request again after an error."""
-    if (
-        node[0] == ir.FOR
-        and ir.last_name(ir.base(node[4])) != "range"
-        and "etry" not in ir.dotted(node[4])
-    ):
-        return False
-    inner = list(nested_statements(body))
-    guarded = any(n[0] in (ir.TRY, ir.WITH) and chain.leads_on(run, [n]) for n in inner)
-    stops = any(n[0] in (ir.RETURN, ir.BREAK) for n in inner) or "etry" in ir.dotted(node[-3])
-    calls = [ir.last_name(n[3]) for n in ir.walk(body) if n[0] == ir.CALL]
-    return guarded and stops and not {"append", "extend", "input"}.intersection(calls)
+def _is_retry(run: Run, node: ir.Loop) -> bool:
+    """A loop that sends the same request again after an error, to one model or to the next."""
+    if ir.last_name(getattr(node.header, "callee", None)) in FRAMEWORKS.retries:
+        return True
+    inner = list(ir.statements(node.body))
+    attempts = [n for n in inner if isinstance(n, ir.Try | ir.With) and chain.leads_on(run, [n])]
+    if type(node) is ir.For and ir.last_name(ir.base(node.header)) != "range":
+        # Over anything but a count, it has to stop as soon as one attempt succeeds.
+        tries = [n for n in attempts if type(n) is ir.Try]
+        inner = [*node.body, *(line for n in tries for line in (*n.body, *n.otherwise))]
+    stops = any(isinstance(n, ir.Return | ir.Break) for n in inner)
+    called = {ir.last_name(n.callee) for n in ir.walk(node.body) if type(n) is ir.Call}
+    return bool(attempts) and stops and called.isdisjoint({"append", "extend", "input"})
 
 
-def _sending(run: Run, node: Node, loop: Loop, enter: Callable[[], object]) -> int:
-    body, frame = node[-2], run.frame
+def _sending(run: Run, node: ir.Loop, loop: Loop, enter: Callable[[], object]) -> int:
+    body, frame = node.body, run.frame
     entry, outer = run.context.guard, run.context.loops
-    loop.sends = not _is_retry(run, node, body)
-    loop.concurrent = chain.starts_all_at_once(run, body)
+    loop.sends = not _is_retry(run, node)
+    loop.concurrent = run.library.launch_of(run, body)
     passes = [loop]
     if loop.sends and not loop.concurrent and not any(other.rehearsal for other in outer):
         passes.insert(0, Loop(loop.site, frame, (), loop.assigned, True, True, entry=entry))

@@ -6,9 +6,12 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.evaluate import calls, classes, logic, mappings, specimens, text
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import (
+from prefixlint.evaluate import calls, classes, declarations, instances
+from prefixlint.frameworks import FRAMEWORKS
+from prefixlint.project.module import Scope
+from prefixlint.prompt.request import Lifetime
+from prefixlint.values import equality, logic, mappings, text, unpacking
+from prefixlint.values.model import (
     ABSENT,
     ALWAYS,
     NONE,
@@ -19,32 +22,25 @@ from prefixlint.evaluate.values import (
     Func,
     Lazy,
     Map,
+    Member,
     Native,
     Obj,
     Site,
-    Unknown,
+    Type,
     Value,
     Write,
     constant,
     keep,
 )
-from prefixlint.prompt.request import Lifetime
+from prefixlint.values.run import Run
 
-AFTER_INIT = ("__post_init__", "model_post_init", "__attrs_post_init__")
 GIVEN = ("%given",)  # the path of a call that has the object among its arguments
-_PROPERTIES = ("property", "cached_property", "computed_field", "abstractproperty")
-
-
-def specimen(run: Run, cls: Class, stands_for: Unknown) -> Obj:
-    """An instance whose construction was not seen."""
-    born = specimens.setup_context(run)
-    return Obj(stands_for.site, born, cls, stands_for=stands_for, initialised=False, kept=True)
 
 
 def construct(run: Run, cls: Class, call: Call) -> Value:
     site = call.site
     if classes.derives_from(run, cls, "TypedDict"):
-        return calls.as_dict(run, call)
+        return unpacking.as_dict(run, call)
     if classes.derives_from(run, cls, "Enum"):
         return call.get(0) or run.derived(site)
     instance = Obj(site, run.context, cls)
@@ -66,18 +62,18 @@ def fill(run: Run, instance: Obj, call: Call) -> None:
     cls, site = instance.cls, call.site
     fields = declared(run, cls)
     given = {**dict(zip(fields, call.args, strict=False)), **call.keywords}
-    from_environment = classes.derives_from(run, cls, "BaseSettings")
+    from_environment = classes.derives_from(run, cls, *FRAMEWORKS.settings_classes)
     for name in dict.fromkeys((*fields, *given)):
         declaration = classes.find(run, cls, name)
         default: Value = ABSENT
         if declaration and type(declaration) is not Func:
-            default = run.defer(site, lambda d=declaration: default_of(run, d, site))  # type: ignore[misc]
+            default = run.defer(site, partial(default_of, run, declaration, site))
         if name in given:
             value = mappings.or_else(given[name], default)
         elif from_environment:
             value = _setting(run, cls, name, default, site)
         elif call.open:
-            value = specimens.field(run, instance, name, call.open, default)
+            value = instances.field(run, instance, name, call.open, default)
         else:
             value = default
         if value is not ABSENT:
@@ -87,17 +83,21 @@ def fill(run: Run, instance: Obj, call: Call) -> None:
         run.attach(run.defer(site, hook), instance, (method.scope.name,))
 
 
+def runs_after_init(scope: Scope) -> bool:
+    validates = not set(scope.decorator_names).isdisjoint(FRAMEWORKS.validators)
+    on_instance = "classmethod" not in scope.decorator_names and len(scope.parameters) == 1
+    return scope.name in FRAMEWORKS.after_init or (validates and on_instance)
+
+
 def after_init(run: Run, cls: Class) -> list[Func]:
     """The methods that a dataclass or a model runs once its fields are set."""
-    validators = (
-        name
+    hooks = {
+        name: member
         for ancestor in reversed(classes.lineage(run, cls))
         for name, member in ancestor.members.items()
-        if type(member) is Func and "model_validator" in member.scope.decorator_names
-        if member.scope.node[4][:1] and member.scope.node[4][0][0] == "self"
-    )
-    found = (classes.find(run, cls, name) for name in dict.fromkeys((*AFTER_INIT, *validators)))
-    return [method for method in found if type(method) is Func]
+        if type(member) is Func and runs_after_init(member.scope)
+    }
+    return list(hooks.values())
 
 
 def _setting(run: Run, cls: Class, name: str, default: Value, site: Site) -> Value:
@@ -106,7 +106,7 @@ def _setting(run: Run, cls: Class, name: str, default: Value, site: Site) -> Val
         if type(known) is Obj:
             return known
         value = run.unknown(site, f"the setting `{name}`", lifetime=Lifetime.DEPLOY, name=name)
-        value.type = classes.builtin_type(cls.annotations.get(name))
+        value.type = declarations.builtin_type(cls.annotations.get(name))
         value.default = None if type(known) is Const and known.value in (None, ...) else known
         return value
 
@@ -133,7 +133,7 @@ def put(run: Run, instance: Obj, name: str, value: Value) -> None:
 
 def _writes(run: Run, cls: Class, method: str) -> frozenset[str]:
     """The fields that a method may change, through the other methods that it calls too."""
-    if (cls, "writes", method) not in run.memo:
+    if method not in cls.writes:
         written: set[str] = set()
         queue, seen = [method], {method}
         for name in queue:
@@ -143,9 +143,8 @@ def _writes(run: Run, cls: Class, method: str) -> frozenset[str]:
                     written |= assigned | changed
                     queue += sorted(called - seen)
                     seen |= called
-        run.memo[cls, "writes", method] = frozenset(written)
-    found: frozenset[str] = run.memo[cls, "writes", method]
-    return found
+        cls.writes[method] = frozenset(written)
+    return cls.writes[method]
 
 
 def at_hand(run: Run, instance: Obj, name: str) -> Value | None:
@@ -167,24 +166,24 @@ def stored(run: Run, instance: Obj, name: str, site: Site) -> Value | None:
             return name in _writes(run, instance.cls, path[0])
         return path == (name, "=")
 
-    specimens.initialise(run, instance)
+    instances.initialise(run, instance)
     run.touch(instance, matters)
     now = run.now()
     versions = sorted((v for v in instance.fields.get(name, ()) if v[0] < now), key=lambda v: v[0])
-    early = [v for v in versions if specimens.predates_request(run, instance, v[0])]
+    early = [v for v in versions if instances.predates_request(run, instance, v[0])]
     value: Value | None = None
     for _, guard, written in early:
         value = written if value is None else text.join(run, guard, written, value)
     late = versions[len(early) :]
-    if specimens.predates_request(run, instance, ()) and all(guard for _, guard, _ in late):
-        value = specimens.as_found_later(run, instance, name, value, site)
+    if instances.predates_request(run, instance, ()) and all(guard for _, guard, _ in late):
+        value = instances.as_found_later(run, instance, name, value, site)
     for _, guard, written in late:
         value = written if value is None else text.join(run, guard, written, value)
     for effect, path in instance.pending if value else ():
         if len(path) > 1 and path[0] == name and effect.thunk and path[1] != "=":
-            if (effect, value) not in run.memo:
-                run.memo[effect, value] = True
-                run.attach(effect, value or ABSENT, path[1:])
+            if value and (effect, value) not in instance.forwarded:
+                instance.forwarded.add((effect, value))
+                run.attach(effect, value, path[1:])
     return value
 
 
@@ -197,73 +196,59 @@ def get(run: Run, instance: Obj, name: str, site: Site, after: Class | None = No
         if (value := stored(run, instance, name, site)) is not None:
             return value
         if instance.stands_for:
-            return specimens.missing(run, instance, name, declaration, site)
+            return instances.missing(run, instance, name, declaration, site)
     if declaration is None:
         return inherited(run, instance, name, site)
     if type(declaration) is not Func:
         known = run.force(default_of(run, declaration, site))
         return classes.bind(known, instance, cls) if type(known) is Func else known
     if instance.stands_for and after is None and not name.startswith("__"):
-        overrides = classes.descendants_with(run, cls, name, method=True)
-        versions = (
-            []
-            if classes.is_stub(declaration.scope)
-            else [_method(run, instance, declaration, site)]
-        )
-        for other in overrides:
-            if type(override := other.members.get(name)) is Func:
-                versions.append(
-                    _method(run, specimens.as_subclass(instance, other), override, site)
-                )
+        overrides = classes.overriders(run, cls, name)
+        versions = {
+            (instance, other): _method(run, instances.narrowed(instance, other), override, site)
+            for other in overrides
+            if type(override := other.members[name]) is Func
+        }
+        if versions and not declaration.scope.is_stub:
+            versions[instance, cls] = _method(run, instance, declaration, site)
         if versions:
-            return logic.variants(run, site, versions, (instance, *(c.scope for c in overrides)))
+            return logic.variants(run, site, list(versions.values()), list(versions))
     return _method(run, instance, declaration, site)
 
 
 def _method(run: Run, instance: Obj, function: Func, site: Site) -> Value:
     bound = classes.bind(function, instance, instance.cls)
     decorators, name = function.scope.decorator_names, function.scope.name
-    if not any(decorator in _PROPERTIES for decorator in decorators):
+    if not any(decorator in FRAMEWORKS.properties for decorator in decorators):
         return bound
     if "cached_property" not in decorators:
         return run.defer(site, lambda: calls.call(run, bound, Call(site)), instance)
-    if name not in instance.memo:
+    if name not in instance.attributes:
         with run.within(
             lifetime=instance.born.lifetime, guard=instance.born.guard, loops=instance.born.loops
         ):
-            instance.memo[name] = calls.call(run, bound, Call(site))
-    return instance.memo[name]
+            instance.attributes[name] = calls.call(run, bound, Call(site))
+    return instance.attributes[name]
 
 
 def inherited(run: Run, instance: Obj, name: str, site: Site) -> Value:
-    """A member that a library's base class provides."""
-    if name in ("model_dump", "dict", "_asdict"):
-        return Native("method", call=lambda call: as_map(run, instance, call.site))
+    """A member that the project does not define."""
     if name == "__dict__":
         return as_map(run, instance, site)
-    if name in ("model_dump_json", "json"):
-        return Native(
-            "method",
-            call=lambda call: run.derived(call.site, as_map(run, instance, site), type="str"),
-        )
-    if name in ("model_copy", "copy", "_replace"):
-        return Native("method", call=lambda call: changed_copy(run, instance, call))
-    if name == "__init__":
-        return Native("method", call=lambda call: fill(run, instance, call) or NONE)  # type: ignore[func-returns-value]
-    if name not in instance.memo:
+    if provided := run.library.inherited(run, instance, name, site):
+        return provided
+    if name not in instance.attributes:
         owner = instance.stands_for or run.derived(site, name=instance.cls.scope.name)
         unknown = run.unknown(site, f"`{name}` is not set where the analysis can see it", owner)
-        unknown.owner, unknown.name, unknown.kept = (
-            owner,
-            f"{owner.name}.{name}",
-            owner.kept or (instance.born.time[0] != REQUEST_TIME and not instance.stands_for),
-        )
-        instance.memo[name] = unknown
-    return instance.memo[name]
+        unknown.via, unknown.name = Member(owner, name), f"{owner.name}.{name}"
+        is_older = instance.born.time[0] != REQUEST_TIME and not instance.stands_for
+        unknown.kept = owner.kept or is_older
+        instance.attributes[name] = unknown
+    return instance.attributes[name]
 
 
 def changed_copy(run: Run, instance: Obj, call: Call) -> Obj:
-    specimens.initialise(run, instance)
+    instances.initialise(run, instance)
     run.touch(instance)
     twin = replace(instance, fields={k: list(v) for k, v in instance.fields.items()}, pending=[])
     changes = run.map(
@@ -278,7 +263,7 @@ def changed_copy(run: Run, instance: Obj, call: Call) -> Obj:
 def as_map(run: Run, instance: Obj, site: Site) -> Map:
     result = run.map(site)
     for name in dict.fromkeys((*declared(run, instance.cls), *instance.fields)):
-        result.entries[name] = run.defer(site, lambda n=name: get(run, instance, n, site))  # type: ignore[misc]
+        result.entries[name] = run.defer(site, partial(get, run, instance, name, site))
         result.writes[name] = [Write(instance.site, instance.site, ALWAYS, ())]
     return result
 
@@ -311,25 +296,18 @@ def as_text(run: Run, value: Value, site: Site) -> Value:
         return shown
     if classes.derives_from(run, value.cls, "Enum"):
         return (
-            run.derived(site, type="str")
+            run.derived(site, type=Type.STR)
             if not classes.derives_from(run, value.cls, "StrEnum")
-            else plain(run, value)
+            else equality.plain(run, value)
         )
-    return value.stands_for or run.derived(site, as_map(run, value, site), type="str")
+    return value.stands_for or run.derived(site, as_map(run, value, site), type=Type.STR)
 
 
-def plain(run: Run, value: Value) -> Value:
-    """The value of an enum's member, and anything else as it is."""
-    if type(value) is Obj and "value" in value.fields and value.fields["value"][0][0] == ():
-        known = run.force(value.fields["value"][0][2])
-        if type(known) is Const:
-            return known
-        return Const(str(constant(value.fields["name"][0][2], str)).lower())
-    return value
-
-
-def enum_members(run: Run, value: Value, site: Site) -> list[Value] | None:
+def iterated(run: Run, value: Value, site: Site) -> Value | None:
+    """What a loop over an object or an enum runs over."""
+    if type(value) is Obj:
+        return special(run, value, "__iter__", site)
     if type(value) is not Class or not classes.derives_from(run, value, "Enum"):
         return None
     names = [n for n, m in value.members.items() if type(m) is not Func and not n.startswith("_")]
-    return [classes.member(run, value, name, site) for name in names]
+    return run.seq(site, [classes.member(run, value, name, site) for name in names])

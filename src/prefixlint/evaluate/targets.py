@@ -4,50 +4,53 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from prefixlint.evaluate import (
-    attributes,
-    expressions,
-    logic,
-    mappings,
-    names,
-    operators,
-    sequences,
-)
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import (
+from prefixlint.evaluate import attributes, expressions, names
+from prefixlint.syntax import ir
+from prefixlint.syntax.ir import Node
+from prefixlint.values import logic, mappings, sequences, subscripts
+from prefixlint.values.model import (
     NONE,
     Const,
     Item,
     Map,
     Native,
+    Position,
     Seq,
     Site,
+    Type,
     Unknown,
     Value,
     constant,
+    is_unsettled,
     keep,
     settled,
+    type_of,
+    via_of,
 )
-from prefixlint.syntax import ir
-from prefixlint.syntax.ir import Node
+from prefixlint.values.run import Run
 
 
 def bind(run: Run, target: Node, value: Value, source: Site) -> None:
-    kind = target[0]
-    if kind == ir.NAME:
-        names.assign(run, target[3], value)
-    elif kind == ir.ATTR:
-        owner = expressions.evaluate(run, target[3])
-        attributes.assign(run, owner, target[4], value, run.site(target))
-    elif kind == ir.INDEX:
-        owner, key = (expressions.evaluate(run, part) for part in target[3:5])
-        sites = run.site(target[4]), source
-        on_settled(run, owner, source, lambda c: _store(run, c, key, value, sites))
-    elif kind == ir.ITEMS:
-        _unpack(run, target[4], value, source)
+    if type(target) is ir.Name:
+        names.assign(run, target.id, value)
+    elif type(target) is ir.Attribute:
+        owner = expressions.evaluate(run, target.owner)
+        attributes.assign(run, owner, target.name, value, run.site(target))
+    elif type(target) is ir.Subscript:
+        owner, key = (expressions.evaluate(run, part) for part in target.children())
+        sites = run.site(target.key), source
+        on_settled(run, owner, source, lambda container: _store(run, container, key, value, sites))
+    elif type(target) is ir.Display:
+        _unpack(run, target.elements, value, source)
 
 
-def on_settled(run: Run, owner: Value, site: Site, change: Callable[[Value], object]) -> None:
+def on_settled(
+    run: Run,
+    owner: Value,
+    site: Site,
+    change: Callable[[Value], object],
+    path: tuple[str, ...] = ("*",),
+) -> None:
     """Change a container now if it is at hand, else just before it is next looked at."""
 
     def apply(container: Value) -> Value:
@@ -55,8 +58,10 @@ def on_settled(run: Run, owner: Value, site: Site, change: Callable[[Value], obj
         return NONE
 
     owner = settled(owner)
-    if operators.is_unsettled(owner):
-        run.attach(run.defer(site, lambda: logic.each(run, owner, apply)), owner)
+    if is_unsettled(owner):
+        write = run.defer(site, lambda: logic.each(run, owner, apply))
+        write.is_write = True
+        run.attach(write, owner, path)
     else:
         apply(owner)
 
@@ -64,10 +69,8 @@ def on_settled(run: Run, owner: Value, site: Site, change: Callable[[Value], obj
 def _store(run: Run, owner: Value, key: Value, value: Value, sites: tuple[Site, Site]) -> None:
     key = run.force(key)
     is_slice = type(key) is Native and key.kind == "slice"
-    if type(owner) is Unknown and not (
-        owner.external and owner.call is None and "state" not in owner.name
-    ):
-        counts = is_slice or constant(key, int) is not None or getattr(key, "type", "") == "int"
+    if type(owner) is Unknown and not (owner.external and "(" not in owner.name):
+        counts = is_slice or constant(key, int) is not None or type_of(key) is Type.INT
         owner = (
             sequences.as_seq(run, owner) if counts else owner.shape or mappings.as_map(run, owner)
         )
@@ -94,7 +97,7 @@ def _replace_item(run: Run, target: Seq, key: Value, value: Value) -> None:
         chosen = found if count == 1 else found[count - 1 : count]
     else:
         run.touch(target)
-        old = key.position_of if type(key) is Unknown else None
+        old = via.of if isinstance(via := via_of(key), Position) else None
         chosen = [item for item in target.items if item.value is old]
         if not chosen:
             origins, some = target.origins, run.condition("some", target.site)
@@ -109,18 +112,18 @@ def _replace_item(run: Run, target: Seq, key: Value, value: Value) -> None:
 
 
 def _unpack(run: Run, elements: list[Node], value: Value, site: Site) -> None:
-    star = next((n for n, element in enumerate(elements) if element[0] == ir.STAR), None)
+    star = next((n for n, element in enumerate(elements) if type(element) is ir.Starred), None)
     known = settled(value)
     for position, element in enumerate(elements):
         index = position if star is None or position < star else position - len(elements)
         if position == star:
             after = len(elements) - position - 1
             bounds = [Const(position), Const(-after) if after else NONE, NONE]
-            part = operators.index(run, value, Native("slice", bounds), site)
+            part = subscripts.index(run, value, Native("slice", bounds), site)
         elif (
             type(known) is Unknown and known.shape is None and known.source is None and star is None
         ):
             part = mappings.member(known, position)
         else:
-            part = operators.index(run, value, Const(index), site)
-        bind(run, element[3] if position == star else element, part, site)
+            part = subscripts.index(run, value, Const(index), site)
+        bind(run, element.value if type(element) is ir.Starred else element, part, site)

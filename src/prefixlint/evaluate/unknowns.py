@@ -4,10 +4,25 @@ from __future__ import annotations
 
 import re
 
-from prefixlint.evaluate import callers, calls, formatting, libraries, mappings, methods, sequences
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import ABSENT, Call, Const, Seq, Site, Unknown, Value, constant
+from prefixlint.evaluate import calls, definitions
+from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.prompt.request import Lifetime
+from prefixlint.values import externals, formatting, mappings, methods, sequences
+from prefixlint.values.model import (
+    ABSENT,
+    Call,
+    CallResult,
+    Element,
+    Member,
+    Reformatting,
+    Seq,
+    Site,
+    Type,
+    Unknown,
+    Value,
+    constant,
+)
+from prefixlint.values.run import Run
 
 # Methods whose result shows the text of their object, and those that show their arguments too.
 _SHOWS_OBJECT = frozenset(
@@ -41,37 +56,6 @@ TEXT_KEYWORD = re.compile(
     r"|enum|^(?:s|dt|obj|data|string|cache\w*)$"
 )
 _MAKES_TEXT = re.compile(r"(?i)format|render|template|prompt|fill|text|dump|compile|substitut")
-_SETTINGS = ("os.environ", "django.conf.settings", "streamlit.secrets", "flask.current_app.config")
-_FETCHES = (
-    "requests.",
-    "httpx.",
-    "urllib.",
-    "aiohttp.",
-    "boto3.",
-    "litellm.",
-    "openai.",
-    "anthropic.",
-)
-
-
-def is_modelled(run: Run, name: str) -> bool:
-    return name in run.sources or name in libraries.MODELS
-
-
-def external(run: Run, name: str, site: Site) -> Value:
-    """A name from outside the project."""
-    if ("external", name) not in run.memo:
-        value = run.unknown(
-            site, f"`{name.removeprefix('builtins.')}` is defined outside the project"
-        )
-        value.name, value.external = name, True
-        if name.startswith(_SETTINGS):
-            value.lifetime, value.reason = Lifetime.DEPLOY, f"the setting `{name}`"
-        elif name == "streamlit.session_state":  # it holds the project's own values
-            value.external, value.kept, value.reason = False, True, "the session's state"
-        run.memo["external", name] = value
-    found: Value = run.memo["external", name]
-    return found
 
 
 def template_variable(run: Run, name: str, site: Site) -> Value:
@@ -79,48 +63,30 @@ def template_variable(run: Run, name: str, site: Site) -> Value:
     rest = run.frame.locals.get("%rest")
     if type(rest) is Unknown:
         return mappings.member(rest, name)
-    return external(run, f"builtins.{name}", site) if name in ("range", "dict") else ABSENT
-
-
-def setting(
-    run: Run, owner: Unknown, key: Value, site: Site, default: Value | None = None
-) -> Value:
-    """An item of a library's own table, such as `os.environ`."""
-    if owner.lifetime is not Lifetime.DEPLOY:
-        return (
-            mappings.get(run, mappings.as_map(run, owner), key, site)
-            if "state" in owner.name
-            else owner
-        )
-    name = constant(run.force(key), str) or "a setting"
-    if ("setting", name, site) not in run.memo:
-        found = run.unknown(site, f"the setting `{name}`", lifetime=Lifetime.DEPLOY, name=name)
-        known = run.force(default) if default else None
-        found.default = None if type(known) is Const and not known.value else known
-        run.memo["setting", name, site] = found
-    value: Value = run.memo["setting", name, site]
-    return value
+    return (
+        externals.external(run, f"builtins.{name}", site) if name in ("range", "dict") else ABSENT
+    )
 
 
 def member(run: Run, owner: Unknown, name: str, site: Site) -> Value:
     if name in owner.members:
         return owner.members[name]
     if owner.external and owner.call is None and "(" not in owner.name:
-        value = external(run, f"{owner.name}.{name}", site)
-        assert type(value) is Unknown
-        value.owner = owner
+        value = externals.external(run, f"{owner.name}.{name}", site)
+        value.via = Member(owner, name)
         return value
     if owner.call and name in owner.call.keywords and _is_constructor(owner):
         return owner.call.keywords[name]
     if len(owner.name) > 400:
         return owner
-    value = Unknown(site, owner.born, owner.reason, (owner,), pure=True, owner=owner)
+    value = Unknown(site, owner.born, owner.reason, (owner,), Member(owner, name), pure=True)
     value.name, value.external, value.kept = f"{owner.name}.{name}", owner.external, owner.kept
     value.volatile = owner.volatile and name not in _ZONE
     value.carries = value.volatile or name in ("stdout", "hex")
     value.daily = name in _DAILY
     if name in _ZONE and owner.volatile:
         value.deps, value.pure, value.lifetime = (), False, Lifetime.DEPLOY
+    value.source = owner.supply(name) if owner.supply and name not in _DICT_METHODS else None
     owner.members[name] = value
     return value
 
@@ -144,7 +110,7 @@ def changes_container(callee: Unknown) -> bool:
 
 def call(run: Run, callee: Unknown, arguments: Call) -> Value:
     site, owner, name = arguments.site, callee.owner, method_name(callee)
-    if (result := libraries.call(run, callee, arguments)) is not None:
+    if (result := run.library.call(run, callee, arguments)) is not None:
         return result
     if (
         owner
@@ -152,11 +118,9 @@ def call(run: Run, callee: Unknown, arguments: Call) -> Value:
         and (result := _as_container(run, owner, name, arguments))
     ):
         return result
-    if owner and (result := libraries.executors.call(run, name, arguments)):
-        return result
     is_method = owner is not None and not (owner.external and "(" not in owner.name)
     if not is_method:
-        carries = not callee.name.startswith(_FETCHES) and callee.external
+        carries = not callee.name.startswith(FRAMEWORKS.fetchers) and callee.external
         reason = f"the result of `{callee.name.removeprefix('builtins.') or site.text}`"
         return _result(run, callee, arguments, reason, carries)
     assert owner is not None
@@ -166,12 +130,12 @@ def call(run: Run, callee: Unknown, arguments: Call) -> Value:
         return sequences.clone(run, owner, deep=False)
     if name in ("format", "replace") and owner.default is not None:
         text_method = methods.of_text(run, owner.default, name, arguments)
-        return run.derived(site, owner, *arguments.values, default=text_method, type="str")
+        return run.derived(site, owner, *arguments.values, default=text_method, type=Type.STR)
     if name in _ZONE:
         return run.unknown(site, "a time zone", lifetime=Lifetime.DEPLOY)
     if owner.volatile or name in _SHOWS_OBJECT or name in _SHOWS_ARGUMENTS or name in _DAILY:
         return _shown(run, owner, name, arguments)
-    if not owner.external and (method := callers.only_method(run, name, arguments)):
+    if not owner.external and (method := definitions.method_called(run, site)):
         return calls.call(run, method, arguments)
     return _result(run, callee, arguments, f"the result of `{site.text}`", False)
 
@@ -180,7 +144,9 @@ def _shown(run: Run, owner: Unknown, name: str, arguments: Call) -> Value:
     shown = arguments.written if name in _SHOWS_ARGUMENTS else ()
     if name == "replace" and not owner.volatile:
         shown = shown[1:2]
-    result = run.derived(arguments.site, owner, *shown, volatile=owner.volatile, owner=owner)
+    result = run.derived(
+        arguments.site, owner, *shown, volatile=owner.volatile, via=Reformatting(owner)
+    )
     result.name = f"{owner.name}.{name}()"
     result.ordered = not name.startswith("render")  # a template may only test for membership
     midnight = name == "replace" and {"hour", "minute", "second"} <= arguments.keywords.keys()
@@ -192,14 +158,16 @@ def _shown(run: Run, owner: Unknown, name: str, arguments: Call) -> Value:
     )
     result.daily = name in _DAILY or midnight or floor
     if name in ("split", "partition") and constant(arguments.get(0), str) in (None, "T", " "):
-        result.type = "date, time"
+        result.type = Type.DATE_AND_TIME
     elif name in _TEXT_TO_TEXT:
-        result.type = "str"
+        result.type = Type.STR
     if owner.default is not None and name in ("strip", "lower"):
         result.default = methods.of_text(run, owner.default, name, arguments)
     if name in ("split", "splitlines") and not owner.volatile:
-        word = run.derived(arguments.site, result, type="str", owner=result, name=f"{owner.name}[]")
-        result.members[sequences.VIEW] = sequences.of_unknown_length(run, arguments.site, word)
+        word = run.derived(
+            arguments.site, result, type=Type.STR, via=Element(result), name=f"{owner.name}[]"
+        )
+        result.view = sequences.of_unknown_length(run, arguments.site, word)
     return result
 
 
@@ -227,5 +195,5 @@ def _result(run: Run, callee: Unknown, arguments: Call, reason: str, carries: bo
             v for k, v in arguments.keywords.items() if not TEXT_KEYWORD.search(k)
         )
     result.name, result.external = f"{callee.name}()", callee.external
-    result.owner, result.call = callee, arguments
+    result.via = CallResult(callee, arguments)
     return result

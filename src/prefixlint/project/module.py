@@ -3,37 +3,35 @@
 from __future__ import annotations
 
 import os
-import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
 
 from prefixlint.findings import Span
-from prefixlint.syntax import ir
+from prefixlint.syntax import bindings, ir
 from prefixlint.syntax.ir import Node
 
-_NESTED = re.compile(r"\n[ \t]+(?:async +)?(?:def|class) ")
-_ASSIGNED = re.compile(r"\.(\w+)(?: \+?= |\.(?:append|extend|insert)\()")
-_BLOCKS = (ir.IF, ir.FOR, ir.WHILE, ir.TRY, ir.WITH)
+TOP = -1  # in place of an offset, for the top level of a module
+
+
+class Place(NamedTuple):
+    """Names a scope across processes and in the cache."""
+
+    path: str
+    start: int
 
 
 class Module:
     """Python source or a template, with its lowered statements."""
 
-    def __init__(
-        self,
-        path: str,
-        source: str,
-        body: list[Node],
-        lower_function: Callable[[Scope], list[Node]] | None = None,
-    ) -> None:
+    def __init__(self, path: str, source: str, body: list[Node]) -> None:
         self.path, self.source, self.body = path, source, body
-        self.lower_function = lower_function
-        self._scopes: dict[int, Scope] = {}
+        self._scopes: dict[Node, Scope] = {}
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.source))]
+        return [0, *accumulate(len(line) + 1 for line in self.source.split("\n"))]
 
     def span(self, start: int, end: int) -> Span:
         starts = self._line_starts
@@ -43,96 +41,108 @@ class Module:
 
     @cached_property
     def top(self) -> Scope:
-        return Scope(self, [ir.WITH, 0, len(self.source), [], self.body], None)
+        return Scope(self, None, None)
 
-    def scope_of(self, node: Node, parent: Scope) -> Scope:
-        if node[1] not in self._scopes:
-            self._scopes[node[1]] = Scope(self, node, parent)
-        return self._scopes[node[1]]
+    def scope_of(self, node: ir.Function | ir.Class, parent: Scope) -> Scope:
+        if node not in self._scopes:
+            self._scopes[node] = Scope(self, node, parent)
+        return self._scopes[node]
 
     def scope_at(self, offset: int) -> Scope:
-        """The innermost function, class or module whose body holds the offset."""
+        """The innermost function, class or module whose definition holds the offset."""
         scope = self.top
-        while (ahead := bisect_right(scope.children, offset, key=_start)) and (
-            inner := scope.children[ahead - 1]
-        ).holds(offset):
-            scope = inner
+        while ahead := bisect_right(scope.children, offset, key=lambda child: child.start):
+            if offset >= scope.children[ahead - 1].end:
+                break
+            scope = scope.children[ahead - 1]
         return scope
-
-    @cached_property
-    def declared_globals(self) -> frozenset[str]:
-        declarations = re.findall(r"global ([\w, ]+)", self.source)
-        return frozenset(" ".join(declarations).replace(",", " ").split())
 
     @cached_property
     def statements_by_name(self) -> dict[str, list[int]]:
         """For each global, the top-level statements that bind it or may change its value."""
         table: dict[str, list[int]] = {}
         for position, statement in enumerate(self.body):
-            for name in dict.fromkeys(touched_names([statement])):
+            for name in dict.fromkeys(bindings.touched_names([statement])):
                 table.setdefault(name, []).append(position)
         return table
+
+
+class SelfEffects(NamedTuple):
+    """The attributes of `self` that a method assigns, changes in place, and calls."""
+
+    assigned: set[str]
+    changed: set[str]
+    called: set[str]
 
 
 class Scope:
     """A function, a class body or the top level of a module."""
 
-    def __init__(self, module: Module, node: Node, parent: Scope | None) -> None:
+    def __init__(
+        self, module: Module, node: ir.Function | ir.Class | None, parent: Scope | None
+    ) -> None:
         self.module, self.node, self.parent = module, node, parent
-        self.is_function = node[0] == ir.FUNCTION
-        self.is_class = node[0] == ir.CLASS
-        self.name: str = node[3] if parent else "<module>"
+        self.function = node if isinstance(node, ir.Function) else None
+        self.is_function, self.is_class = self.function is not None, isinstance(node, ir.Class)
         self.is_method = self.is_function and parent is not None and parent.is_class
-
-    @cached_property
-    def body(self) -> list[Node]:
-        if not self.is_function:
-            return list(self.node[-1])
-        if type(self.node[6]) is int and self.module.lower_function:
-            return self.module.lower_function(self)
-        return ir.unpack(self.node[6])
+        self.name = node.name if node else "<module>"
+        self.start, self.end = (node.start, node.end) if node else (TOP, len(module.source))
+        self.body = node.body if node else module.body
+        self.decorators = node.decorators if node else []
+        self.parameters = self.function.parameters if self.function else []
 
     @property
-    def source(self) -> str:
-        return self.module.source[self.node[1] : self.node[2]]
+    def place(self) -> Place:
+        return Place(self.module.path, self.start)
+
+    @property
+    def runnable(self) -> Scope:
+        """The function or module that runs this code. A class body runs as part of one."""
+        is_part = self.is_class or isinstance(self.node, ir.Lambda)
+        return self.parent.runnable if is_part and self.parent else self
 
     @cached_property
     def children(self) -> list[Scope]:
-        if self.is_function and not _NESTED.search(self.module.source, self.node[9], self.node[2]):
-            return []
-        found = [n for n in nested_statements(self.body) if n[0] in (ir.DEFINE, ir.CLASS)]
-        return [self.module.scope_of(n[3] if n[0] == ir.DEFINE else n, self) for n in found]
-
-    def holds(self, offset: int) -> bool:
-        start: int = self.node[9] + len(self.name) if self.is_function else self.node[1]
-        return bool(start <= offset < self.node[2])
+        found = (n for n in ir.statements(self.body) if isinstance(n, ir.Function | ir.Class))
+        return [self.module.scope_of(node, self) for node in found]
 
     @cached_property
     def nodes(self) -> list[Node]:
-        """Everything that runs in this scope, the bodies of its lambdas included."""
-        found = ir.walk(self.body)
-        for node in found:
-            if node[0] == ir.FUNCTION and node[3] == "<lambda>":
-                found += ir.walk(ir.unpack(node[6]))
-        return found
+        """Everything that runs in this scope, the bodies of its lambdas and classes included."""
+        return ir.walk(self.body)
 
     @cached_property
-    def calls(self) -> list[Node]:
-        return [node for node in self.nodes if node[0] == ir.CALL]
+    def parents(self) -> dict[Node, Node]:
+        return {child: node for node in self.nodes for child in node.children() if child}
+
+    def expression_at(self, start: int, end: int) -> Node | None:
+        """The innermost node with just this extent."""
+        return next((n for n in reversed(self.nodes) if n.start == start and n.end == end), None)
 
     @cached_property
     def local_names(self) -> frozenset[str]:
-        outer = {name for n in nested_statements(self.body) if n[0] == ir.OUTER for name in n[3]}
-        return frozenset(bound_names(self.body)) - outer
+        outer = {name for n in ir.statements(self.body) if type(n) is ir.Outer for name in n.names}
+        return frozenset(bindings.bound_names(self.body)) - outer
+
+    @cached_property
+    def _changed(self) -> list[Node]:
+        """What this scope assigns to, and what it calls a mutating method on."""
+        called = (node.callee for node in self.nodes if type(node) is ir.Call)
+        methods = [c for c in called if type(c) is ir.Attribute and c.name in bindings.MUTATORS]
+        return [*(target for node in self.nodes for target in bindings.targets(node)), *methods]
 
     @cached_property
     def changed_outer_names(self) -> list[str]:
         """Names of enclosing scopes whose lists and dicts this function changes in place."""
-        heads = [ir.base(t) for node in self.nodes for t in _targets(node) if t[0] != ir.NAME]
-        calls = [node[3] for node in self.nodes if node[0] == ir.CALL and node[3][0] == ir.ATTR]
-        heads += [ir.base(callee) for callee in calls if callee[4] in MUTATORS]
-        own = self.local_names.union(parameter[0] for parameter in self.node[4])
-        return sorted({head[3] for head in heads if head[0] == ir.NAME} - own)
+        heads = (ir.base(node) for node in self._changed if type(node) is not ir.Name)
+        own = self.local_names.union(parameter.name for parameter in self.parameters)
+        return sorted({head.id for head in heads if type(head) is ir.Name} - own)
+
+    @cached_property
+    def assigned_attributes(self) -> frozenset[str]:
+        """Those that it sets or adds to, of any object."""
+        paths = (ir.dotted(node).split(".") for node in self._changed)
+        return frozenset(name for path in paths for name in path[1:])
 
     @property
     def qualified_name(self) -> str:
@@ -143,108 +153,29 @@ class Scope:
 
     @cached_property
     def decorator_names(self) -> list[str]:
-        return [ir.dotted(node).rpartition(".")[2] for node in self.node[5]] if self.parent else []
+        return [ir.dotted(node).rpartition(".")[2] for node in self.decorators]
 
     @cached_property
-    def assigned_attributes(self) -> frozenset[str]:
-        """Of any object. The text tells, so the function need not be parsed."""
-        return frozenset(_ASSIGNED.findall(self.source))
-
-    @cached_property
-    def self_effects(self) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
-        """The attributes of `self` that a method assigns, changes in place, and calls."""
-        assigned, changed, called = set[str](), set[str](), set[str]()
-        me = self.node[4][0][0] if self.is_function and self.node[4] else None
-        for node in self.nodes:
-            for target in _targets(node):
-                if name := _field_of(target, me):
-                    direct = target[0] == ir.ATTR and target[3][0] == ir.NAME
-                    (assigned if direct and node[0] != ir.AUGMENT else changed).add(name)
-            if node[0] == ir.CALL and (name := _field_of(node[3], me)):
-                if node[3][0] == ir.ATTR and node[3][3][0] == ir.NAME:
-                    called.add(name)
-                elif ir.last_name(node[3]) in MUTATORS:
-                    changed.add(name)
-        return frozenset(assigned), frozenset(changed), frozenset(called)
-
-
-def _start(scope: Scope) -> int:
-    return int(scope.node[1])
-
-
-MUTATORS = frozenset(
-    {"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "sort", "pop"}
-)
-
-
-def _field_of(node: Node, me: str | None) -> str:
-    """`x` for any chain that begins `self.x`."""
-    while node[0] in (ir.ATTR, ir.INDEX):
-        if node[0] == ir.ATTR and node[3][0] == ir.NAME:
-            return str(node[4]) if node[3][3] == me else ""
-        node = node[3]
-    return ""
-
-
-def _targets(node: Node) -> Iterator[Node]:
-    kind = node[0]
-    if kind == ir.ASSIGN:
-        roots = node[3] if node[4] else []
-    elif kind == ir.WITH:
-        roots = [target for _, target in node[3] if target]
-    else:
-        roots = (
-            [node[4]] if kind == ir.AUGMENT else [node[3]] if kind in (ir.FOR, ir.DELETE) else []
+    def is_stub(self) -> bool:
+        return all(
+            type(node) is ir.Raise
+            or (type(node) is ir.Effect and isinstance(node.value, ir.Constant | ir.Opaque))
+            for node in self.body
         )
-    stack = list(roots)
-    while stack:
-        target = stack.pop()
-        if target[0] in (ir.ITEMS, ir.STAR):
-            stack += target[4] if target[0] == ir.ITEMS else [target[3]]
-        else:
-            yield target
 
-
-def nested_statements(body: list[Node]) -> Iterator[Node]:
-    """The statements of one scope, however deep in its branches and loops."""
-    for node in body:
-        yield node
-        if node[0] in _BLOCKS:
-            for block in _blocks(node):
-                yield from nested_statements(block)
-
-
-def _blocks(node: Node) -> list[list[Node]]:
-    if node[0] == ir.IF:
-        return [*(body for _, body in node[3]), node[4]]
-    if node[0] == ir.TRY:
-        return [node[3], *(body for _, body in node[4]), node[5], node[6]]
-    return [node[4]] if node[0] == ir.WITH else node[-2:]
-
-
-def bound_names(body: list[Node]) -> Iterator[str]:
-    for node in nested_statements(body):
-        yield from (target[3] for target in _targets(node) if target[0] == ir.NAME)
-        if node[0] == ir.IMPORT:
-            yield from (local for local, _, _ in node[3])
-        elif node[0] == ir.DEFINE:
-            yield node[3][3]
-        elif node[0] == ir.CLASS:
-            yield node[3]
-
-
-def touched_names(body: list[Node]) -> Iterator[str]:
-    """Names that are bound, assigned into, or called on or with for the sake of an effect."""
-    yield from bound_names(body)
-    for node in nested_statements(body):
-        heads = [ir.base(target) for target in _targets(node)]
-        if node[0] == ir.EXPRESSION and node[3][0] == ir.CALL:
-            callee, arguments = node[3][3], node[3][4]
-            if callee[0] == ir.ATTR:
-                heads.append(ir.base(callee))
-            if ir.last_name(callee) == "shuffle":
-                heads += [value for _, value, _ in arguments]
-        elif node[0] in (ir.DEFINE, ir.CLASS):
-            decorators = node[3][5] if node[0] == ir.DEFINE else node[5]
-            heads += [ir.base(d) for d in decorators if "." in ir.dotted(d)]
-        yield from (head[3] for head in heads if head[0] == ir.NAME)
+    @cached_property
+    def self_effects(self) -> SelfEffects:
+        effects = SelfEffects(set(), set(), set())
+        me = self.parameters[0].name if self.parameters else None
+        for node in self.nodes:
+            for target in bindings.targets(node):
+                if name := bindings.field_of(target, me):
+                    direct = type(target) is ir.Attribute and type(target.owner) is ir.Name
+                    replaces = direct and type(node) is not ir.Augment
+                    (effects.assigned if replaces else effects.changed).add(name)
+            if type(node) is ir.Call and (name := bindings.field_of(node.callee, me)):
+                if type(node.callee) is ir.Attribute and type(node.callee.owner) is ir.Name:
+                    effects.called.add(name)
+                elif ir.last_name(node.callee) in bindings.MUTATORS:
+                    effects.changed.add(name)
+        return effects

@@ -15,8 +15,8 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from prefixlint.project.lowering import Fault
 from prefixlint.project.project import Project
+from prefixlint.syntax.parse import Fault
 
 STALL_SECONDS = 20
 _STACK_BYTES = 128 << 20
@@ -34,42 +34,57 @@ class _Worker:
     silence: float = 0.0  # seconds
 
 
-def run_tasks(project: Project, work: Work, tasks: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
-    """Each task with its result, in any order. The result is None if its worker was lost.
+class Pool:
+    """Its workers start when there is work, and keep what they have parsed until it is closed."""
 
-    A file whose parse kills or stalls a worker goes into `project.faults`, and the task runs again.
-    """
-    queue, workers = deque(tasks), list[_Worker]()
-    count = min(os.cpu_count() or 1, _MOST_WORKERS)
-    try:
-        while queue or workers:
-            while queue and len(workers) < count:
-                workers.append(_start(project, work, workers))
-                _assign(workers[-1], queue.popleft())
+    def __init__(self, project: Project, work: Work) -> None:
+        self.project, self.work = project, work
+        self._workers: list[_Worker] = []
+        self._count = min(os.cpu_count() or 1, _MOST_WORKERS)
+
+    def close(self) -> None:
+        for worker in list(self._workers):
+            _stop(worker, self._workers)
+
+    def run(self, tasks: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
+        """Each task with its result, in any order. The result is None if its worker was lost.
+
+        A file whose parse kills or stalls a worker goes into `project.faults`, and the task runs
+        again.
+        """
+        queue = deque(tasks)
+        while busy := self._hand_out(queue):
             before = time.monotonic()
-            ready = wait([worker.connection for worker in workers], timeout=1)
+            ready = wait([worker.connection for worker in busy], timeout=1)
             waited = min(time.monotonic() - before, 1)  # more means that we were suspended
-            for worker in list(workers):
+            for worker in busy:
                 worker.silence = 0 if worker.connection in ready else worker.silence + waited
                 kind, value = _receive(worker, ready)
                 if kind == "parsing":
                     worker.parsing = value
                 elif kind == "done":
-                    yield worker.task, value
-                    if queue:
-                        _assign(worker, queue.popleft())
-                    else:
-                        _stop(worker, workers)
+                    task, worker.task = worker.task, None
+                    self._hand_out(queue)
+                    yield task, value
                 elif kind == "lost":
-                    _stop(worker, workers)
+                    _stop(worker, self._workers)
                     if worker.parsing:
-                        project.faults[worker.parsing] = Fault(value)
+                        self.project.faults[worker.parsing] = Fault(value)
                         queue.append(worker.task)
                     else:
                         yield worker.task, None
-    finally:
-        for worker in list(workers):
-            _stop(worker, workers)
+
+    def _hand_out(self, queue: deque[Any]) -> list[_Worker]:
+        """Returns the workers that are busy."""
+        workers = self._workers
+        while queue:
+            worker = next((worker for worker in workers if worker.task is None), None)
+            if worker is None and len(workers) >= self._count:
+                break
+            if worker is None:
+                workers.append(worker := _start(self.project, self.work, workers))
+            _assign(worker, queue.popleft())
+        return [worker for worker in workers if worker.task is not None]
 
 
 def _receive(worker: _Worker, ready: list[Any]) -> tuple[str, Any]:

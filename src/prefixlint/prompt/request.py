@@ -86,7 +86,9 @@ class Marker(Struct, frozen=True, omit_defaults=True):
     ttl: str | None = None  # "" for the default, None where it is not known
     guard: Guard = frozenset()
     conditional: bool = False
+    options: Guard = frozenset()  # the part of `guard` that is not tested item by item
     count: Literal["one", "some", "unbounded", "piles up"] = "one"
+    bound: int = 1  # how many there are at most, where a slice or a countdown says so
     loop: Span | None = None  # the innermost one in which it is written
     key_span: Span | None = None
     nested: bool = False  # inside a tool result's content
@@ -134,7 +136,9 @@ class Request(Struct, frozen=True, omit_defaults=True):
     dialect: Dialect
     blocks: tuple[Block, ...]
     calls: tuple[Step, ...] = ()  # from the outermost caller to the call
+    onward: tuple[Step, ...] = ()  # where the call is of a wrapper: from there to the SDK
     partial: bool = False
+    marks_only: bool = False  # it is a list that a function marks, and nothing else of it is known
     guessed: bool = False  # only a name says that its text is a system prompt
     platform: str | None = None
     settings: dict[str, Setting] = {}
@@ -144,7 +148,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     open: bool = False  # unknown keywords, or a framework, may add markers or text
     translates: bool = False  # the SDK turns one provider's marker into another's
     drops_surplus: bool = False  # the SDK removes markers past the limit
-    limits: tuple[str, ...] = ()  # the budgets that ran out
+    limits: tuple[str, ...] = ()  # the budgets that ran out, and the callers or writers skipped
 
     @property
     def models(self) -> tuple[str, ...]:
@@ -152,7 +156,15 @@ class Request(Struct, frozen=True, omit_defaults=True):
 
     @property
     def births(self) -> set[Span]:
-        return {c.birth for block in self.blocks for part in block.parts for c in part.causes}
+        return {cause.birth for cause in self.causes}
+
+    @property
+    def causes(self) -> list[Cause]:
+        return [cause for block in self.blocks for part in block.parts for cause in part.causes]
+
+    @property
+    def is_marked(self) -> bool:
+        return bool(self.markers) or any(block.markers for block in self.blocks)
 
     @property
     def spans(self) -> list[Span]:
@@ -162,8 +174,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
 
     @property
     def cause_spans(self) -> list[Span]:
-        causes = (c for block in self.blocks for part in block.parts for c in part.causes)
-        return [step.span for cause in causes for step in cause.steps]
+        return [step.span for cause in self.causes for step in cause.steps]
 
     @property
     def resolved(self) -> bool:
@@ -171,7 +182,9 @@ class Request(Struct, frozen=True, omit_defaults=True):
         prefix = [block for block in self.blocks if block.section != "messages"]
         holes = [p for block in prefix for p in block.parts if p.lifetime is Lifetime.UNKNOWN]
         opaque = bool(self.blocks) and self.blocks[0].type == "unknown"
-        return bool(self.blocks) and not (self.partial or self.limits or holes or opaque)
+        return bool(self.blocks) and not (
+            self.partial or self.onward or self.limits or holes or opaque
+        )
 
 
 def ties(requests: list[Request]) -> Callable[[Span], bool]:

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections import deque
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from prefixlint.evaluate import logic, sequences, text
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Const, Link, Seq, Site, Unknown, Value
 from prefixlint.findings import Step
+from prefixlint.libraries import concurrency
 from prefixlint.prompt.request import (
     Block,
     Cause,
     CauseKind,
-    Guard,
     Lifetime,
     Marker,
     Part,
@@ -22,15 +20,32 @@ from prefixlint.prompt.request import (
     Sending,
     Setting,
 )
-from prefixlint.reading import markers, request_data
+from prefixlint.reading import markers, request_data, selectors
 from prefixlint.reading.causes import Causes
 from prefixlint.reading.dependence import Carried, ancestry
 from prefixlint.reading.draft import Draft
 from prefixlint.reading.layout import Layout, Slot
 from prefixlint.reading.parts import PartReader
+from prefixlint.values import logic, sequences, text
+from prefixlint.values.limits import Purpose
+from prefixlint.values.model import Const, Link, Seq, Site, Unknown, Value
+from prefixlint.values.run import Run
+
+_PURPOSES = {"tools": Purpose.TOOLS, "messages": Purpose.MESSAGES}
+_MOST_TURNS = 24  # a converted history has many alternatives; those in the middle are not read
 
 
-def assemble(run: Run, draft: Draft, link: Link | None, calls_ahead: int) -> tuple[Request, Causes]:
+@dataclass
+class Reading:
+    """A request, with the values that a summary is made from."""
+
+    request: Request
+    causes: Causes
+    holes: list[list[Unknown]]  # of each block
+    model: list[Value]
+
+
+def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
     causes = Causes(run, draft.loop)
     layout = _lay_out(causes, draft)
     slots = layout.slots
@@ -46,17 +61,16 @@ def assemble(run: Run, draft: Draft, link: Link | None, calls_ahead: int) -> tup
         if top
         else max((n + 1 for n, slot in enumerate(slots) if slot.markers), default=0)
     )
-    holes: list[tuple[Unknown, Guard]] = []
-    blocks = [
-        _block(causes, slot, holes, position < reach, draft.partial)
-        for position, slot in enumerate(slots)
-    ]
-    tools = [slot for slot in slots if slot.section == "tools" and not slot.deferred]
-    if (
-        tools
-        and not draft.partial
-        and (chosen := request_data.selectors(causes, link, tools, holes))
+    turns = [slot for slot in slots if slot.section == "messages"]
+    unread = slots if draft.marks_only else turns[_MOST_TURNS // 2 : -_MOST_TURNS // 2]
+    for slot in (
+        unread if any(sequences.repeats(run, slot.guard - causes.base) for slot in unread) else ()
     ):
+        slot.is_read = False
+    read = [_block(causes, slot, n < reach, draft.partial) for n, slot in enumerate(slots)]
+    blocks, holes = [block for block, _ in read], [own for _, own in read]
+    model = [draft.settings["model"][0]] if "model" in draft.settings else []
+    if not draft.partial and (chosen := selectors.of_tools(causes, link, slots, holes, model)):
         blocks[0] = replace(
             blocks[0], parts=(Part("", Lifetime.REQUEST, causes=tuple(chosen)), *blocks[0].parts)
         )
@@ -78,7 +92,10 @@ def assemble(run: Run, draft: Draft, link: Link | None, calls_ahead: int) -> tup
         draft.dialect,
         tuple(blocks),
         calls=tuple(calls),
+        onward=draft.onward,
         partial=draft.partial,
+        marks_only=draft.marks_only,
+        guessed=draft.guessed,
         platform=draft.platform,
         settings={name: _setting(causes, name, *given) for name, given in draft.settings.items()},
         markers=tuple(top),
@@ -89,13 +106,14 @@ def assemble(run: Run, draft: Draft, link: Link | None, calls_ahead: int) -> tup
         drops_surplus=draft.drops_surplus,
         limits=tuple(run.limits),
     )
-    return request, causes
+    return Reading(request, causes, holes, model)
 
 
 def _lay_out(causes: Causes, draft: Draft) -> Layout:
-    layout = Layout(causes, draft.partial)
+    layout = Layout(causes, draft.partial and not draft.marks_only)
     for value, site in draft.tools:
-        layout.tools(value, site)
+        with causes.run.working_on(Purpose.TOOLS):
+            layout.tools(value, site)
     for value, site in draft.system:
         layout.system(value, site)
     for value, site in draft.dynamic_system:
@@ -104,7 +122,8 @@ def _lay_out(causes: Causes, draft: Draft) -> Layout:
     for slot in layout.slots:
         deque(ancestry(causes.run, slot.value), maxlen=0)
     for value, site in draft.messages:
-        layout.messages(value, site)
+        with causes.run.working_on(Purpose.MESSAGES):
+            layout.messages(value, site)
     return layout
 
 
@@ -127,29 +146,28 @@ def _place(causes: Causes, draft: Draft, slots: list[Slot]) -> list[Marker]:
     return last
 
 
-def _block(
-    causes: Causes, slot: Slot, holes: list[tuple[Unknown, Guard]], marked: bool, partial: bool
-) -> Block:
+def _block(causes: Causes, slot: Slot, marked: bool, partial: bool) -> tuple[Block, list[Unknown]]:
     run = causes.run
     own = slot.guard - causes.base
     repeating = sequences.repeats(run, own)
     earlier = sequences.is_earlier(run, own)
     known = set(causes.parameters)
-    with run.within(guard=slot.guard):
+    purpose = _PURPOSES.get(slot.section if slot.role != "user" else "", Purpose.TEXT)
+    with run.within(guard=slot.guard), run.working_on(purpose):
         reader = PartReader(causes, slot.site)
         reader.origins(slot.origins)
         if slot.section != "messages":
             reader.note(causes.deciders(own - repeating))
-        if slot.stored and repeating and not slot.markers and slot.type != "unknown":
+        is_earlier_turn = slot.stored and repeating and not slot.markers and slot.type != "unknown"
+        if is_earlier_turn or not slot.is_read:
             reader.skip("an earlier turn")
         elif slot.type in ("text", "marker") or type(slot.value) is Unknown:
             reader.read(slot.value)
         else:
             reader.json(slot.value)
-    holes += reader.holes if slot.section == "tools" else []
     if slot.section == "messages" and not marked and (partial or slot.type != "unknown"):
         causes.parameters = known
-    return Block(
+    block = Block(
         slot.section,
         reader.finished(),
         slot.role,
@@ -164,6 +182,7 @@ def _block(
         deferred=slot.deferred,
         span=slot.site.span,
     )
+    return block, reader.holes
 
 
 def _setting(causes: Causes, name: str, value: Value, site: Site) -> Setting:
@@ -203,7 +222,7 @@ def _growing_history(run: Run, value: Value) -> Seq | None:
             else (),
         ):
             whole = dep.shape if type(dep) is Unknown else dep
-            sliced = sequences.VIEW in unknown.members
+            sliced = unknown.view is not None
             if type(whole) is Seq and not sliced and any(item.stored for item in whole.items):
                 return whole
     return None
@@ -216,6 +235,8 @@ def _sending(causes: Causes, calls_ahead: int) -> Sending:
         return Sending()
     loop = loops[-1]
     fan_out = loop.concurrent if not calls_ahead and len(loops) == 1 else None
+    if fan_out and any(concurrency.is_one_at_a_time(run, held) for held in run.context.held):
+        fan_out = None
     return Sending(
         loop.site.span,
         fan_out.span if fan_out else None,

@@ -3,27 +3,35 @@
 from __future__ import annotations
 
 import re
+from bisect import insort
+from itertools import islice
 
-from prefixlint.evaluate import logic
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import (
-    ABSENT,
-    REQUEST_TIME,
-    Lazy,
-    Loop,
-    Origin,
-    Piece,
-    Seq,
-    Site,
-    Unknown,
-    Value,
-    settled,
-)
 from prefixlint.findings import Repair, Span, Step
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, compatible
 from prefixlint.reading.dependence import Analysis, Carried, Hop, ancestry
+from prefixlint.values import limits, logic
+from prefixlint.values.model import (
+    ABSENT,
+    REQUEST_TIME,
+    Comparison,
+    Const,
+    Lazy,
+    Loop,
+    Origin,
+    Parameter,
+    Piece,
+    Seq,
+    Site,
+    Text,
+    Type,
+    TypeTest,
+    Unknown,
+    Value,
+    settled,
+    via_of,
+)
+from prefixlint.values.run import Run
 
-_MOST_STEPS = 8
 _PATH = re.compile(r"\w+(?:\.\w+|\['\w+'\])*")
 _BIRTHS = {
     CauseKind.CLOCK: "{what} is read here",
@@ -46,9 +54,9 @@ class Causes:
         # The request data, each with the branches on which it is seen to be that.
         self.data = {value: [self.base] for value in (self.loop.data if self.loop else ())}
         self._closed: dict[Guard, Guard] = {}
-        self._deciding: dict[int, Unknown | None] = {}
-        self._options: set[Value] = set()
-        self.parameters: set[tuple[object, str]] = set()  # that the prefix depends on
+        self._behind: dict[Value, tuple[Unknown | None, list[Parameter]]] = {}
+        self.parameters: set[Parameter] = set()  # that the prefix depends on
+        self.visits = self.characters = 0  # of the text that has been read
 
     def closed(self, guard: Guard) -> Guard:
         """A guard with all that follows from it, so that a clash shows as `n` against `-n`."""
@@ -62,24 +70,25 @@ class Causes:
         found = set(own).union(*(logic.expand(run, literal) for literal in own))
         for literal in list(found):
             if literal > 0 and (equality := logic.equality_of(run, literal)):
-                found.update(
-                    -rival for rival in run.memo["rivals", id(equality[0])] if rival != literal
-                )
-        for number, condition in enumerate(run.conditions if found else (), 1):
-            if condition.literals and condition.literals <= found:
-                found.add(number)
+                found.update(-rival for rival in run.rivals[equality[0]] if rival != literal)
+        queue = sorted(found, key=abs)
+        while queue:
+            for number in run.condition_of(queue.pop(0)).completes:
+                if number not in found and run.condition_of(number).literals <= found:
+                    found.add(number)
+                    insort(queue, number, key=abs)
         return frozenset(found)
 
     def is_conditional(self, guard: Guard) -> bool:
         """Whether a guard holds an option of unknown value. A check of type or presence is none."""
         own = logic.reduce(self.run, guard, self.base) or frozenset()
-        values = [self.run.condition_of(number).value for number in logic.tests(self.run, own)]
+        numbers = islice(logic.tests(self.run, own), limits.ANCESTORS)
+        values = [self.run.condition_of(number).value for number in numbers]
         for value in values[:8]:
-            if value and value not in self._options:
-                self._options.add(value)
+            if value:
                 self.data_behind(value)  # a caller may settle the option
         return any(
-            getattr(value, "type", "") != "shape" and type(value).__name__ != "Text"
+            not isinstance(via_of(value), TypeTest) and type(value) is not Text
             for value in values
             if settled(value or ABSENT) not in self.data
         )
@@ -132,12 +141,21 @@ class Causes:
 
     def data_behind(self, value: Value, noted: bool = True) -> Unknown | None:
         """The request data that a value was computed from."""
-        for unknown in ancestry(self.run, value):
-            if unknown.parameter and noted:
-                self.parameters.add(unknown.parameter)
-            if unknown in self.data:
-                return unknown
-        return None
+        if value not in self._behind:
+            data, parameters = None, []
+            for unknown in ancestry(self.run, value):
+                parameters += [unknown.parameter] if unknown.parameter else []
+                if unknown in self.data:
+                    data = unknown
+                    break
+            self._behind[value] = data, parameters
+        data, parameters = self._behind[value]
+        self.parameters.update(parameters if noted else ())
+        return data
+
+    def add_data(self, value: Unknown, guard: Guard) -> None:
+        self.data.setdefault(value, []).append(guard)
+        self._behind.clear()
 
     def is_data_under(self, data: Unknown, guard: Guard) -> bool:
         """A message that is either the system text or the user's turn is never both."""
@@ -173,7 +191,7 @@ class Causes:
             self.closed(guard),
             conditional=not decides and self.is_conditional(guard),
             decides=decides,
-            weak=decides and data.type == "int",
+            weak=decides and data.type is Type.INT,
             entry=_entry(hops),
         )
 
@@ -183,23 +201,25 @@ class Causes:
         for number in logic.tests(self.run, guard):
             condition = self.run.condition_of(number)
             value = condition.value
-            if value is None or getattr(value, "type", "") == "shape" or _is_presence(value):
+            if value is None or isinstance(via_of(value), TypeTest) or is_presence(value):
                 continue
-            if number not in self._deciding:
-                self._deciding[number] = self.data_behind(value, noted=False) if self.data else None
+            data = self.data_behind(value, noted=False) if self.data else None
             # A test of the conversation as a whole counts its tokens, turns or markers.
-            if (data := self._deciding[number]) and type(data.shape) is not Seq:
+            if data and type(data.shape) is not Seq:
                 found.append(self.of_data(data, frozenset(), hops, condition.site, decides=True))
         return found
 
 
-def _is_presence(value: Value) -> bool:
+def is_presence(value: Value) -> bool:
     """A test of whether something was given at all, which most requests answer alike."""
     if type(value) is not Unknown:
         return True
-    if value.test:
-        return getattr(value.test[2], "value", 0) is None
-    return value.parameter is not None or (value.pure and value.carries)
+    match value.via:
+        case Comparison(right=right):
+            return type(right) is Const and right.value is None
+        case Parameter():
+            return True
+    return value.pure and value.carries
 
 
 def _place(hops: tuple[Hop, ...]) -> Site | None:
@@ -226,7 +246,7 @@ def _steps(steps: list[Step], hops: tuple[Hop, ...]) -> tuple[Step, ...]:
                     "it comes out of this call" if type(hop) is Lazy else "it joins the text here",
                 )
             )
-    return tuple(steps if len(steps) <= _MOST_STEPS else [*steps[: _MOST_STEPS - 2], *steps[-2:]])
+    return tuple(steps)
 
 
 def _together(origin: Origin, place: Site) -> bool:

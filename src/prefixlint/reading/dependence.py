@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
-from prefixlint.evaluate import limits, logic, objects, sequences
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import (
+from prefixlint.evaluate import objects
+from prefixlint.prompt.request import CauseKind, Guard, Lifetime
+from prefixlint.values import limits, logic, sequences
+from prefixlint.values.model import (
     Choice,
     Const,
+    Dump,
+    Element,
+    Entry,
     Lazy,
     Map,
+    Member,
     Native,
     Obj,
     Origin,
+    Parameter,
     Piece,
     Seq,
     Site,
@@ -23,9 +30,10 @@ from prefixlint.evaluate.values import (
     Value,
     settled,
 )
-from prefixlint.prompt.request import CauseKind, Guard, Lifetime
+from prefixlint.values.run import Run
 
 Hop = Piece | Lazy
+_MOST_TESTS = 32  # of one choice, newest first
 
 
 class Carried(NamedTuple):
@@ -44,7 +52,7 @@ def _is_part_of_parameter(value: Value) -> bool:
     return type(value) is Unknown and value.parameter is not None and not value.kept
 
 
-def inputs(run: Run, value: Value) -> Iterator[Value]:
+def inputs(run: Run, value: Value, seen_tests: set[int] | None = None) -> Iterator[Value]:
     """What a value is directly made of or decided by, without making any deferred call."""
     if type(value) is Unknown:
         yield from value.deps
@@ -56,7 +64,9 @@ def inputs(run: Run, value: Value) -> Iterator[Value]:
         yield from (part.value for part in value.parts if type(part) is Piece)
     elif type(value) is Choice:
         yield from (option for _, option in value.options)
-        yield from tested(run, frozenset().union(*(guard for guard, _ in value.options)))
+        literals = (literal for guard, _ in value.options for literal in guard)
+        numbers = islice(logic.tests(run, literals, seen_tests), _MOST_TESTS)
+        yield from (tested for n in numbers if (tested := run.condition_of(n).value))
     elif type(value) is Seq:
         yield from (item.value for item in value.items)
     elif type(value) is Map:
@@ -68,23 +78,53 @@ def inputs(run: Run, value: Value) -> Iterator[Value]:
         yield value.data
 
 
-def tested(run: Run, guard: Guard) -> Iterator[Value]:
-    return (
-        value for number in logic.tests(run, guard) if (value := run.condition_of(number).value)
-    )
-
-
 def ancestry(run: Run, value: Value) -> Iterator[Unknown]:
     """The unknowns behind a value, nearest first."""
-    queue, seen = [value], {value}
+    queue, seen, seen_tests = [value], {value}, set[int]()
     for current in queue:
         if type(current) is Unknown:
             yield current
         if len(queue) < limits.ANCESTORS:
-            for parent in inputs(run, current):
+            for parent in inputs(run, current, seen_tests):
                 if parent not in seen and type(parent) is not Const:
                     seen.add(parent)
                     queue.append(parent)
+
+
+class Access(NamedTuple):
+    """A parameter, or a part of one."""
+
+    parameter: Parameter
+    path: tuple[str, ...]  # of attributes and keys, as far as the first list
+    within_item: tuple[str, ...] | None  # the rest, if there is such a list
+
+
+def _access(value: Unknown) -> Access | None:
+    path, within = list[str](), None
+    while not isinstance(via := value.via, Parameter):
+        if isinstance(via, Member | Entry):
+            key = via.name if isinstance(via, Member) else via.key
+            path, within = ([key, *path], within) if isinstance(key, str) else ([], tuple(path))
+        elif isinstance(via, Element):
+            path, within = [], tuple(path)
+        if not isinstance(via, Member | Entry | Element) or via.owner is None:
+            return None
+        value = via.owner
+    return Access(via, tuple(path), within)
+
+
+def accesses(run: Run, value: Value) -> Iterator[Access]:
+    """The parameters whose whole text shows in a value."""
+    queue = [settled(value)]
+    for current in queue:
+        if type(current) is Unknown and (found := _access(current)):
+            yield found
+        elif len(queue) < limits.ANCESTORS:
+            shows = (
+                type(current) is Unknown and current.pure and current.carries and not current.daily
+            )
+            if shows or type(current) is Text:
+                queue += map(settled, inputs(run, current))
 
 
 class Analysis:
@@ -154,11 +194,10 @@ class Analysis:
         if not value.carries:
             return
         # A function that is not modelled may well sort what it is given.
-        ordered = value.pure and value.ordered and not value.name.endswith("[]")
+        ordered = value.pure and value.ordered and not isinstance(value.via, Element)
+        is_sorted = isinstance(value.via, Dump) and value.via.is_sorted
         for dep in (dep for dep in value.deps if dep not in value.hidden):
-            for found in self.carried(
-                dep, value.site, ordered, ordered and value.type != "sorted json"
-            ):
+            for found in self.carried(dep, value.site, ordered, ordered and not is_sorted):
                 if found.origin.kind is not CauseKind.JSON or value.name != "json":
                     yield found._replace(daily=True) if value.daily else found
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from prefixlint.evaluate.values import Loop, Site, Value
+from prefixlint.findings import Step
 from prefixlint.prompt.request import Dialect, Guard, Marker
+from prefixlint.values.model import Loop, Site, Value
 
 
 @dataclass
@@ -29,7 +30,10 @@ class Draft:
     top_marker: tuple[Value, Site] | None = None
     placed: list[Placed] = field(default_factory=list)
     platform: str | None = None
+    onward: tuple[Step, ...] = ()
     partial: bool = False
+    guessed: bool = False
+    marks_only: bool = False
     open: bool = False
     translates: bool = False
     drops_surplus: bool = False

@@ -7,9 +7,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
-from prefixlint.evaluate import calls, logic, mappings, objects, sequences, text
+from prefixlint.evaluate import calls, objects
 from prefixlint.evaluate.unknowns import TEXT_KEYWORD
-from prefixlint.evaluate.values import (
+from prefixlint.prompt.marker_keys import marker_form
+from prefixlint.prompt.request import CauseKind, Guard, Marker, Section, compatible
+from prefixlint.reading import markers
+from prefixlint.reading.causes import Causes
+from prefixlint.syntax import ir
+from prefixlint.values import equality, logic, mappings, sequences, text, unpacking
+from prefixlint.values.limits import Purpose
+from prefixlint.values.model import (
     ABSENT,
     EMPTY,
     Call,
@@ -21,14 +28,12 @@ from prefixlint.evaluate.values import (
     Origin,
     Seq,
     Site,
+    Type,
     Unknown,
     Value,
     settled,
+    type_of,
 )
-from prefixlint.prompt.request import CauseKind, Guard, Marker, Section, compatible
-from prefixlint.reading import markers
-from prefixlint.reading.causes import Causes
-from prefixlint.syntax import ir
 
 _ROLES = {"developer": "system", "human": "user", "ai": "assistant", "model": "assistant"}
 _ROLE_IN_NAME = re.compile(
@@ -54,6 +59,7 @@ class Slot:
     stored: bool = False
     deferred: bool = False
     dynamic: bool = False
+    is_read: bool = True
 
 
 class Layout:
@@ -98,7 +104,7 @@ class Layout:
             run.touch(value)
             name = value.name.removesuffix("()").rpartition(".")[2]
             if value.call and value.external and (name[:1].isupper() or name.startswith("from_")):
-                record = calls.as_dict(
+                record = unpacking.as_dict(
                     run,
                     Call(
                         value.site, [], value.call.keywords, value.call.sites, value.call.key_sites
@@ -140,12 +146,12 @@ class Layout:
         value = logic.single(self.run, self._get(record, key))
         if type(value) is Unknown and value.external:
             return value.name.rpartition(".")[2].lower() if value.call is None else None
-        found = text.string(self.run, value and objects.plain(self.run, value))
+        found = text.string(self.run, value and equality.plain(self.run, value))
         return found or self._tested(value)
 
     def _tested(self, value: Value | None) -> str | None:
         """The string that the branches taken so far say an unknown equals."""
-        for literal in self.run.memo.get(("rivals", id(value)), ()):
+        for literal in self.run.rivals.get(value or ABSENT, ()):
             if literal in self.run.context.guard and (
                 equality := logic.equality_of(self.run, literal)
             ):
@@ -184,11 +190,11 @@ class Layout:
     def _decorator_options(self, tool: Value) -> Map | None:
         """The keywords of a decorator such as `@beta_tool(cache_control=…)`."""
         if type(tool) is Func:
-            for node in tool.scope.node[5]:
-                if node[0] == ir.CALL and ir.last_name(node[3]).endswith("tool"):
+            for node in tool.scope.decorators:
+                if type(node) is ir.Call and ir.last_name(node.callee).endswith("tool"):
                     with self.run.within(tool.frame):
                         given = calls.arguments_of(self.run, node)
-                    return calls.as_dict(self.run, given.shifted(len(given.args)))
+                    return unpacking.as_dict(self.run, given.shifted(len(given.args)))
         return None
 
     def content(self, value: Value, site: Site, like: Slot, depth: int = 0) -> None:
@@ -245,7 +251,7 @@ class Layout:
             for slot in self.slots[first:][-1:]:
                 slot.markers += found
             return
-        if keys and all(markers.marker_form(key) == "cachePoint" for key in keys):
+        if keys and all(marker_form(key) == "cachePoint" for key in keys):
             slot = self._add(like, EMPTY, record.site, "marker")
         elif "text" in keys or (kind in _TEXT_TYPES and record.rest):
             slot = self._add(like, self._get(record, "text"), record.site)
@@ -279,7 +285,7 @@ class Layout:
 
     def messages(self, value: Value, site: Site) -> None:
         cases = [option for _, option in logic.options(self.run, value)]
-        if all(text.is_text(case) or getattr(case, "type", "") == "str" for case in cases):
+        if all(text.is_text(case) or type_of(case) is Type.STR for case in cases):
             self._add(
                 Slot("messages", value, site, frozenset(), "user", message=next(self._numbers)),
                 value,
@@ -319,7 +325,10 @@ class Layout:
             like.section, like.stored = "system", False
         first = len(self.slots)
         if {"content", "parts", "text"} & record.entries.keys() or record.rest:
-            self.content(self._get(record, "content", "parts", "text"), record.site, like)
+            with self.run.working_on(
+                Purpose.TEXT if like.section == "system" else Purpose.MESSAGES
+            ):
+                self.content(self._get(record, "content", "parts", "text"), record.site, like)
         if len(self.slots) == first:
             self._add(
                 like,
@@ -338,7 +347,7 @@ class Layout:
             own = logic.reduce(run, write.guard, known) or frozenset()
             implied = frozenset[int]().union(*(logic.expand(run, literal) for literal in own))
             role = logic.single(run, self._get(record, "role"))
-            for literal in implied.intersection(run.memo.get(("rivals", id(role)), ())):
+            for literal in implied.intersection(run.rivals.get(role or ABSENT, ())):
                 if (logic.equality_of(run, literal) or ())[1:] == ("system",):
                     return [frozenset((literal,)), frozenset((-literal,))]
         return []

@@ -2,40 +2,40 @@
 
 from __future__ import annotations
 
-import re
-from difflib import get_close_matches
-from functools import lru_cache
 from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from prefixlint.evaluate import calls, logic, mappings, objects, sequences, text
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import ABSENT, Const, Map, Obj, Site, Unknown, Value, Write
+from prefixlint.evaluate import objects
+from prefixlint.prompt.marker_keys import marker_form
 from prefixlint.prompt.request import Guard, Marker
 from prefixlint.reading.causes import Causes
 from prefixlint.reading.dependence import ancestry
-
-_FORMS = {
-    "cachecontrol": "cache_control",
-    "cachepoint": "cachePoint",
-    "promptcachebreakpoint": "prompt_cache_breakpoint",
-}
-_REMOVAL = re.compile(
-    r"""(?:pop\(\s*|del [^\n]*\[|!=\s*|not in [({[])["']cache(?:_control|Point)["']"""
-    r"""|["']cachePoint["'] not in"""
+from prefixlint.values import logic, mappings, sequences, text, unpacking
+from prefixlint.values.model import (
+    ABSENT,
+    Comparison,
+    Const,
+    Counter,
+    Element,
+    Entry,
+    Lazy,
+    Map,
+    Member,
+    Obj,
+    Pick,
+    Position,
+    Site,
+    TypeTest,
+    Unknown,
+    Value,
+    Write,
+    via_of,
 )
+from prefixlint.values.run import Run
+
 _EVERY_TURN = ("user", "assistant", "tool", "human", "text", "tool_result")
 Count = Literal["one", "some", "unbounded", "piles up"]
-
-
-@lru_cache(maxsize=4096)
-def marker_form(key: object) -> str | None:
-    """The marker key that this is, or is a misspelling of."""
-    if not isinstance(key, str) or not 8 < len(key) < 30 or "ca" not in key.lower():
-        return None
-    close = get_close_matches(re.sub("[^a-z]", "", key.lower()), _FORMS, 1, 0.9)
-    return _FORMS[close[0]] if close else None
 
 
 def described(causes: Causes, value: Value, site: Site, **fields: Any) -> list[Marker]:
@@ -63,7 +63,7 @@ def described(causes: Causes, value: Value, site: Site, **fields: Any) -> list[M
 
 def _contents(run: Run, value: Value, site: Site) -> tuple[str | None, str | None, bool]:
     if type(value) is Unknown and value.call and value.external and value.call.keywords:
-        value = calls.as_dict(run, value.call)
+        value = unpacking.as_dict(run, value.call)
     elif type(value) is Obj:
         value = objects.as_map(run, value, site)
     if type(value) is Const:
@@ -97,10 +97,21 @@ def on(causes: Causes, record: Map, stored: bool, **fields: Any) -> list[Marker]
         for guard, option in logic.options(run, value):
             with run.within(guard=run.context.guard | guard):
                 count = _count(causes, record, write, option, stored)
+                bound = _bound(run, (run.context.guard | write.guard) - causes.base)
+                count = "some" if bound and count == "unbounded" else count
                 markers = described(
                     causes, option, site, key=key, key_span=write.key.span, **fields
                 )
-                found += [replace(marker, count=count, loop=loop) for marker in markers]
+                entry = next((n.entry for n in write.loops if not n.sends), run.context.guard)
+                conditional = causes.is_conditional(entry)
+                options = causes.closed(entry) if conditional else frozenset()
+                markers = [replace(marker, options=options) for marker in markers]
+                if bound:  # the tests of its items hold for some of them, and rule nothing out
+                    guard = causes.closed(entry)
+                    markers = [replace(m, guard=guard, conditional=conditional) for m in markers]
+                found += [
+                    replace(marker, count=count, bound=bound or 1, loop=loop) for marker in markers
+                ]
     return found
 
 
@@ -124,16 +135,37 @@ def _count(causes: Causes, record: Map, write: Write, value: Value, stored: bool
         return "unbounded" if kinds and write.loops and not (bounded or rehearsed) else "some"
     lasting = record.kept and stored and not (causes.loop and causes.loop.sends)
     is_new = write.loops == () or not bounded
-    return "piles up" if lasting and is_new and not _is_ever_removed(run, write) else "one"
+    if lasting and is_new and not _is_ever_removed(run, write):
+        return "piles up"
+    return "some" if bounded and write.loops else "one"
+
+
+def _bound(run: Run, guard: Guard) -> int | None:
+    """How many items a slice or a countdown lets through."""
+    bounds = [run.condition_of(literal).bound for literal in sequences.repeats(run, guard)]
+    for number in logic.tests(run, logic.reduce(run, guard, frozenset()) or guard):
+        tested = run.condition_of(number).value
+        match via_of(tested):
+            case Counter(initial=int(start)):
+                bounds.append(start)
+            case (
+                Comparison(
+                    left=Unknown(via=Counter(initial=int(start))), right=Const(value=int(end))
+                ) as test
+            ):
+                toward_zero = start > end and test.symbol in (">=", "<")
+                inclusive = toward_zero or (start < end and test.symbol in ("<=", ">"))
+                bounds.append(
+                    None if test.symbol == "==" and start == end else abs(end - start) + inclusive
+                )
+    return min(filter(None, bounds), default=None)
 
 
 def _is_ever_removed(run: Run, write: Write) -> bool:
     if any(marker_form(key) for key in run.removed_keys):
         return True
-    return any(
-        _REMOVAL.search(module.source)
-        for module in (write.key.module, *(site.module for site in run.context.calls))
-    )
+    scopes = {write.key.module.scope_at(write.key.start), *run.context.functions}
+    return any(run.graph.removes_markers(*place) for place in sorted(s.place for s in scopes))
 
 
 def _is_bounded(run: Run, guard: Guard, write: Write) -> bool:
@@ -149,28 +181,17 @@ def _is_bounded(run: Run, guard: Guard, write: Write) -> bool:
 
 
 def _selects(run: Run, number: int) -> bool:
+    """Whether a test may hold for only a few items, as against any number of them."""
     value = run.condition_of(number).value
     if type(value) is not Unknown:
-        return type(value).__name__ == "Lazy"
-    if value.type == "pick":
-        return True
-    if value.type == "shape" or (
-        value.test is None
-        and value.owner is not None
-        and value.call is None
-        and value.name.endswith(("['content']", "['text']", ".content", "[]"))
-    ):
-        return False
-    if (
-        value.test
-        and value.test[0] == "=="
-        and getattr(value.test[2], "value", "") in (*_EVERY_TURN, None)
-    ):
-        return False
-    if (
-        value.test
-        and value.test[0] == "in"
-        and getattr(value.test[1], "value", "") in ("content", "text", "role")
-    ):
-        return False
-    return any(unknown.type == "int" or "[]" in unknown.name for unknown in ancestry(run, value))
+        return type(value) is Lazy
+    match value.via:
+        case Pick():
+            return True
+        case TypeTest() | Element() | Entry(key="content" | "text") | Member(name="content"):
+            return False
+        case Comparison(symbol="==", right=Const(value=word)) if word in (*_EVERY_TURN, None):
+            return False
+        case Comparison(symbol="in", left=Const(value="content" | "text" | "role")):
+            return False
+    return any(isinstance(u.via, Element | Position | Counter) for u in ancestry(run, value))

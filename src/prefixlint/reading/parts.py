@@ -5,18 +5,25 @@ from __future__ import annotations
 import json
 from collections import Counter
 
-from prefixlint.evaluate import limits, logic, mappings, objects, sequences, text
-from prefixlint.evaluate.libraries.data import EXACT_TEXT
-from prefixlint.evaluate.values import (
+from prefixlint.evaluate import objects
+from prefixlint.prompt.marker_keys import marker_form
+from prefixlint.prompt.request import Cause, CauseKind, Lifetime, Part
+from prefixlint.reading.causes import Causes
+from prefixlint.reading.dependence import Carried, Hop
+from prefixlint.values import equality, limits, logic, mappings, sequences, text
+from prefixlint.values.model import (
     ABSENT,
     Choice,
+    Class,
     Const,
+    Dump,
     Func,
     Item,
     Lazy,
     Map,
     Native,
     Obj,
+    Ordering,
     Origin,
     Piece,
     Seq,
@@ -24,11 +31,8 @@ from prefixlint.evaluate.values import (
     Text,
     Unknown,
     Value,
+    via_of,
 )
-from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, Part
-from prefixlint.reading.causes import Causes
-from prefixlint.reading.dependence import Carried, Hop
-from prefixlint.reading.markers import marker_form
 
 _REREADS = 3  # a text met this often in one block is no longer spelled out
 _DEEPEST = 16
@@ -41,7 +45,7 @@ class PartReader:
         self.causes, self.run, self.site = causes, causes.run, site
         self.start = self.run.context.guard
         self.parts: list[Part] = []
-        self.holes: list[tuple[Unknown, Guard]] = []
+        self.holes: list[Unknown] = []
         self._visits: Counter[Value] = Counter()
         self._escape = False
 
@@ -75,8 +79,8 @@ class PartReader:
         self.parts.append(Part(string, lifetime, own, bool(own), tuple(causes or ()), reason))
 
     def literal(self, string: str) -> None:
-        self.run.memo["characters"] = self.run.memo.get("characters", 0) + len(string)
-        if self.run.memo["characters"] > 4 * limits.TEXT_CHARACTERS:
+        self.causes.characters += len(string)
+        if self.causes.characters > 4 * limits.TEXT_CHARACTERS:
             self.run.limits["the size of a request"] = None
             self._add(
                 None, Lifetime.UNKNOWN, reason="the limit on the size of a request was reached"
@@ -110,9 +114,9 @@ class PartReader:
 
     def _spent(self, value: Value) -> bool:
         run = self.run
-        run.memo["visits"] = run.memo.get("visits", 0) + 1
+        self.causes.visits += 1
         self._visits[value] += 1
-        if run.memo["visits"] > limits.READ_PARTS:
+        if self.causes.visits > limits.READ_PARTS:
             run.limits["the size of a request"] = None
         elif self._visits[value] <= _REREADS or (
             not run.context.guard - self.start and type(value) is not Choice
@@ -166,22 +170,22 @@ class PartReader:
                 self.read(option, hops)
 
     def _unknown(self, value: Unknown, hops: tuple[Hop, ...]) -> None:
-        if value.type == "order":
+        if isinstance(value.via, Ordering):
             self.origins(value.origins, hops)
-        elif EXACT_TEXT in value.members:
+        elif exact := _exact_text(value):
             self.origins(value.origins, hops)
-            self.read(value.members[EXACT_TEXT], hops)
+            self.read(exact, hops)
         elif (
             value not in self.causes.data and (source := logic.traced(self.run, value)) is not value
         ):
-            self.holes.append((value, self.run.context.guard))
+            self.holes.append(value)
             self.read(source, hops)
         else:
             self._hole(value, hops)
 
     def _hole(self, value: Unknown, hops: tuple[Hop, ...]) -> None:
         causes, guard = self.causes, self.run.context.guard
-        self.holes.append((value, guard))
+        self.holes.append(value)
         found = self._from(causes.analysis.carried(value, value.site), hops)
         if (data := causes.data_behind(value)) and causes.is_data_under(data, guard):
             found.append(causes.of_data(data, guard, hops, value.site))
@@ -202,7 +206,7 @@ class PartReader:
             if not position and len(cases) > 1:
                 self.note(self.causes.deciders(guard))
             with run.within(guard=run.context.guard | guard):
-                self._json(objects.plain(run, option), depth)
+                self._json(equality.plain(run, option), depth)
 
     def _json(self, value: Value, depth: int) -> None:
         run = self.run
@@ -210,13 +214,13 @@ class PartReader:
             value = value.shape
         if type(value) is Const and type(value.value) is not str:
             self.literal("null" if value is ABSENT else json.dumps(value.value))
-        elif text.is_text(value) or (type(value) is Unknown and EXACT_TEXT in value.members):
+        elif text.is_text(value) or _exact_text(value):
             self.literal('"')
             self._escape = True
             self.read(value)
             self._escape = False
             self.literal('"')
-        elif isinstance(value, Func | Obj) or depth > _DEEPEST or type(value).__name__ == "Class":
+        elif isinstance(value, Func | Obj) or depth > _DEEPEST or type(value) is Class:
             self._add(
                 None,
                 Lifetime.FIXED if type(value) is not Obj else Lifetime.UNKNOWN,
@@ -251,3 +255,7 @@ class PartReader:
                         self.literal(":")
                     self.json(item.value, depth + 1)
             self.literal("]" if type(value) is Seq else "}")
+
+
+def _exact_text(value: Value) -> Value | None:
+    return dump.exact if isinstance(dump := via_of(value), Dump) else None

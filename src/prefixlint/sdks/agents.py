@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from prefixlint.evaluate import logic
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Call, Map, Site, Unknown, Value
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks.common import Adapter, argument, each_turn, makers, run_context, spread
+from prefixlint.values import logic
+from prefixlint.values.model import Call, Map, Site, Unknown, Value
+from prefixlint.values.run import Run
 
 
 def _read_openai(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
@@ -59,12 +59,12 @@ def _read_claude(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     return [draft]
 
 
-_WORDS = ("from agents", "import agents")
-OPENAI_ADAPTER = Adapter(("Agent", "clone"), _read_openai, words=_WORDS, sends=False)
+_LIBRARY = ("agents",)
+OPENAI_ADAPTER = Adapter(("Agent", "clone"), _read_openai, _LIBRARY, sends=False)
 RUNNER_ADAPTER = Adapter(
     ("Runner.run", "Runner.run_sync", "Runner.run_streamed"),
     _read_runner,
-    _WORDS,
+    _LIBRARY,
     keywords=("context",),
 )
 CLAUDE_ADAPTER = Adapter(("ClaudeAgentOptions", "ClaudeCodeOptions"), _read_claude, sends=False)

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from prefixlint.evaluate import logic, operators, sequences
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Call, Const, Unknown
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks.common import (
     Adapter,
@@ -15,6 +12,9 @@ from prefixlint.sdks.common import (
     spread,
     take_settings,
 )
+from prefixlint.values import logic, sequences, subscripts
+from prefixlint.values.model import Call, Const, Unknown
+from prefixlint.values.run import Run
 
 _MESSAGES = tuple(
     f"messages.{name}" for name in ("create", "stream", "parse", "tool_runner", "thread", "acreate")
@@ -57,7 +57,7 @@ def _batch(run: Run, callee: Unknown, call: Call) -> list[Draft]:
             if type(entry) is Unknown and entry.call
             else None
         )
-        params = params or operators.index_now(run, item.value, Const("params"), call.site)
+        params = params or subscripts.index_now(run, item.value, Const("params"), call.site)
         draft = from_body(run, spread(run, params, call.site), platform=platform_of(callee))
         born = getattr(entry, "born", run.context)
         draft.site, draft.loop = call.site, next(reversed(born.loops), None)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Call, Unknown
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks import anthropic, bodies, openai
 from prefixlint.sdks.common import Adapter, argument, required, spread
+from prefixlint.values.model import Call, Unknown
+from prefixlint.values.run import Run
 
 
 def from_converse(run: Run, call: Call, sdk: str = "bedrock") -> Draft:

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from prefixlint.evaluate import logic
-from prefixlint.evaluate.libraries.data import DUMPED
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Call, Site, Unknown, Value
 from prefixlint.sdks.common import spread
+from prefixlint.values import logic
+from prefixlint.values.model import Call, Dump, Site, Unknown, Value, via_of
+from prefixlint.values.run import Run
 
 
 def fields(run: Run, body: Value | None, site: Site) -> Call:
     """A dump of the whole body is the request itself, not text within it."""
     known = logic.single(run, body)
-    while type(known) is Unknown and known.pure and known.deps and DUMPED not in known.members:
+    while type(known) is Unknown and known.pure and known.deps and type(known.via) is not Dump:
         known = logic.single(run, known.deps[0]) if known.carries else None
-    if type(known) is Unknown and DUMPED in known.members:
-        body = known.members[DUMPED]
+    if isinstance(dump := via_of(known), Dump):
+        body = dump.of
     result = spread(run, body, site)
     result.site = site
     return result

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from prefixlint.evaluate import calls, logic, text
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import ABSENT, Call, Const, Func, Site, Unknown, Value
+from prefixlint.evaluate import calls
 from prefixlint.prompt.request import Guard, Lifetime, Marker
 from prefixlint.reading.draft import Draft, Placed
+from prefixlint.values import logic, text, unpacking
+from prefixlint.values.model import ABSENT, Call, Const, Entry, Func, Site, Type, Unknown, Value
+from prefixlint.values.run import Run
 
 SETTINGS = """tool_choice thinking output_config output_format speed max_tokens prompt_cache_key
     prompt_cache_options response_format reasoning reasoning_effort verbosity text text_format
@@ -21,7 +22,7 @@ _PLATFORMS = {
     "Azure": "azure",
     "Foundry": "azure",
 }
-_LIST_WORDS = ("messages", "msgs", "input", "history", "items", "conversation", "contents", "turns")
+PAYLOADS = ("json", "data", "content", "body")  # keywords that take a whole request
 _PASS_THROUGH = (
     ".with_raw_response",
     ".with_streaming_response",
@@ -33,18 +34,23 @@ _PASS_THROUGH = (
 
 @dataclass(frozen=True)
 class Adapter:
-    """One SDK. `methods` and `words` find its calls in the text; `read` confirms and reads them."""
+    """One SDK. `methods` and `libraries` find its calls in the index; `read` confirms and reads them."""
 
     methods: tuple[str, ...]  # how the callee's dotted name ends
     read: Callable[[Run, Unknown, Call], list[Draft] | None]
-    words: tuple[str, ...] = ()  # one of them must be in the file
+    libraries: tuple[str, ...] = ()  # how its packages' names begin, where `methods` say little
     sends: bool = True  # false for a constructor, whose object sends later
     keywords: tuple[str, ...] = ()  # one of them must be in the call
     own_functions: bool = False  # it may describe a function of the project
+    by_payload: bool = False  # only the body tells that a call is a request to a model
+    messages_at: int | None = None  # where a call takes them by position
 
 
 def path_of(callee: Unknown) -> str:
-    name = callee.name
+    return without_options(callee.name)
+
+
+def without_options(name: str) -> str:
     for step in _PASS_THROUGH:
         name = name.replace(f"{step}.", ".")
     return name
@@ -76,11 +82,14 @@ def required(run: Run, call: Call, position: int | None, *names: str) -> list[tu
 
 
 def as_turns(run: Run, value: Value, site: Site) -> Value:
-    """An argument that is a list of messages or one user text. Its name tells, if nothing else."""
+    """An argument that is a list of messages or one user text.
+
+    An unknown that may be either is one text, unless it has been kept from earlier requests.
+    """
     known = logic.single(run, value)
-    if type(known) is not Unknown or known.shape is not None or known.type.startswith("list"):
+    if type(known) is not Unknown or known.shape is not None or known.type is Type.LIST:
         return value
-    if known.type != "str" and any(word in known.name.lower() for word in _LIST_WORDS):
+    if known.type is not Type.STR and (known.kept or known.view or isinstance(known.via, Entry)):
         return value
     return run.seq(site, [run.seq(site, [Const("user"), value], "tuple")])
 
@@ -94,7 +103,7 @@ def spread(run: Run, value: Value | None, site: Site) -> Call:
     cases = logic.options(run, value) if value else []
     if any(_options_call(option) for _, option in cases):
         value = logic.choose([(guard, _as_table(run, option)) for guard, option in cases])
-    return calls.unpacked(run, Call(site, spread=[value] if value else []))
+    return unpacking.unpacked(run, Call(site, spread=[value] if value else []))
 
 
 def _options_call(value: Value | None) -> Call | None:
@@ -103,14 +112,14 @@ def _options_call(value: Value | None) -> Call | None:
         return None
     given = value.call.shifted(0)
     for name, member in value.members.items():
-        if type(name) is str and name[0] != "%" and not getattr(member, "owner", None):
+        if not getattr(member, "owner", None):
             given.keywords[name] = member
     return given
 
 
 def _as_table(run: Run, value: Value) -> Value:
     given = _options_call(value)
-    return calls.as_dict(run, given.shifted(len(given.args))) if given else value
+    return unpacking.as_dict(run, given.shifted(len(given.args))) if given else value
 
 
 def take_settings(run: Run, draft: Draft, call: Call, *model: tuple[Value, Site]) -> None:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Call, Unknown
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks.common import Adapter, argument, as_turns, makers, spread
+from prefixlint.values.model import Call, Unknown
+from prefixlint.values.run import Run
 
 _SYSTEM = ("system_instruction", "systemInstruction")
 

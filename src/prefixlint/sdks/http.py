@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from prefixlint.evaluate import text
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Call, Const, Unknown
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks import anthropic, bedrock, bodies, genai, openai
-from prefixlint.sdks.common import Adapter
+from prefixlint.sdks.common import PAYLOADS, Adapter
+from prefixlint.values import text
+from prefixlint.values.model import Call, Const, Unknown
+from prefixlint.values.run import Run
 
 _MODEL_IN_URL = re.compile(
     r"/models?/([\w.:@-]+?)(?::\w+Content|:\w*[rR]awPredict|/converse|/invoke)"
@@ -18,7 +18,7 @@ _MODEL_IN_URL = re.compile(
 
 def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     takes_method = callee.name.endswith((".stream", ".request"))
-    payload = call.get(None, "json", "data", "content", "body")
+    payload = call.get(None, *PAYLOADS)
     if payload is None:
         return None
     urls = text.strings(run, call.get(1 if takes_method else 0, "url"), hole="")
@@ -39,7 +39,7 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
         draft.translates = "anthropic.com" not in url
     elif "/responses" in url and "input" in keys:
         draft = openai.from_responses(run, body, "http")
-    elif "messages" in keys and ("model" in keys or "chat/completions" in url):
+    elif "messages" in keys and ("model" in keys or body.open or "chat/completions" in url):
         draft = openai.from_chat(run, body, "http")
         draft.translates = "api.openai.com" not in url
     else:
@@ -52,14 +52,6 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
 ADAPTER = Adapter(
     ("post", "stream", "request", "Request"),
     _read,
-    words=(
-        "/messages",
-        "completions",
-        "/responses",
-        "enerateContent",
-        "/converse",
-        "awPredict",
-        "/api/chat",
-        '"max_tokens"',
-    ),
+    keywords=PAYLOADS,
+    by_payload=True,
 )

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Call, Unknown
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks import openai
 from prefixlint.sdks.common import Adapter, argument, makers
+from prefixlint.values.model import Call, Unknown
+from prefixlint.values.run import Run
 
 
 def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
@@ -26,5 +26,5 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
 ADAPTER = Adapter(
     ("create", "create_with_completion", "create_partial", "create_iterable"),
     _read,
-    words=("response_model",),
+    keywords=("response_model",),
 )

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from prefixlint.evaluate import calls, formatting, logic, sequences, text
-from prefixlint.evaluate.libraries.registry import model
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Call, Const, Func, Item, Map, Seq, Site, Unknown, Value
+from prefixlint.evaluate import calls
+from prefixlint.libraries.registry import model
 from prefixlint.prompt.request import Dialect
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks import lcel
@@ -19,6 +17,9 @@ from prefixlint.sdks.common import (
     spread,
     take_settings,
 )
+from prefixlint.values import formatting, logic, sequences, text
+from prefixlint.values.model import Call, Const, Func, Item, Map, Seq, Site, Unknown, Value
+from prefixlint.values.run import Run
 
 _RUNS = ("invoke", "ainvoke", "stream", "astream", "batch", "abatch")
 _AGENTS = ("create_agent", "create_react_agent", "create_deep_agent")
@@ -247,7 +248,7 @@ def _take_middleware(
 ADAPTER = Adapter(
     (*_RUNS, "partial", "format_messages", "format_prompt"),
     _read_run,
-    # The module that runs a chain often imports nothing but that chain.
-    words=("langchain", "langgraph", *(f"{n}.{verb}(" for n in ("chain", "llm") for verb in _RUNS)),
+    ("langchain", "langgraph"),
+    messages_at=0,
 )
 AGENT_ADAPTER = Adapter(_AGENTS, _read_agent, sends=False)

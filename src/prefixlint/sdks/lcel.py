@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from prefixlint.evaluate import calls, logic, mappings, operators
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Call, Func, Map, Site, Unknown, Value
+from prefixlint.evaluate import calls
+from prefixlint.values import logic, mappings, subscripts
+from prefixlint.values.model import Call, Func, Map, Site, Unknown, Value
+from prefixlint.values.run import Run
 
 _DEEPEST = 8
 
@@ -43,7 +44,7 @@ def _output(run: Run, stage: Value, given: Value, site: Site, depth: int) -> Val
     if name == "RunnablePassthrough":
         return given
     if name == "itemgetter" and len(made.args) == 1:
-        return operators.index(run, given, made.args[0], made.site)
+        return subscripts.index(run, given, made.args[0], made.site)
     if name in ("RunnableLambda", "RunnableParallel", "RunnableMap") and made.args:
         return through(run, stages(run, made.args[0]), given, site, depth + 1)
     if name in ("RunnableParallel", "RunnableMap"):

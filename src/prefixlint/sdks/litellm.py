@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from prefixlint.evaluate import logic, sequences, text
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Call, Unknown
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks import openai
 from prefixlint.sdks.common import Adapter, place, spread
+from prefixlint.values import logic, sequences, text
+from prefixlint.values.model import Call, Unknown
+from prefixlint.values.run import Run
 
 _CHAT = ("completion", "acompletion", "completion_with_retries", "acompletion_with_retries")
 _POINTS = "cache_control_injection_points"
@@ -42,4 +42,4 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     return [draft]
 
 
-ADAPTER = Adapter((*_CHAT, "responses", "aresponses"), _read, words=("litellm",))
+ADAPTER = Adapter((*_CHAT, "responses", "aresponses"), _read, ("litellm",), messages_at=1)

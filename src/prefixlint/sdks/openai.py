@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Call, Unknown
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks.common import (
     Adapter,
@@ -15,6 +13,8 @@ from prefixlint.sdks.common import (
     required,
     take_settings,
 )
+from prefixlint.values.model import Call, Unknown
+from prefixlint.values.run import Run
 
 _VERBS = ("create", "parse", "stream")
 _CHAT = (

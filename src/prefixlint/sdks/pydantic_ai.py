@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from prefixlint.evaluate import callers, logic, sequences, text
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import TRUE, Call, Const, Func, Seq, Site, Unknown, Value
+from prefixlint.evaluate import definitions
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks.common import (
     Adapter,
@@ -17,6 +15,9 @@ from prefixlint.sdks.common import (
     switched_on,
 )
 from prefixlint.syntax import ir
+from prefixlint.values import logic, sequences, text
+from prefixlint.values.model import TRUE, Call, Const, Func, Seq, Site, Unknown, Value
+from prefixlint.values.run import Run
 
 _PLACES = {"instructions": "static system", "tool_definitions": "tools", "messages": "last"}
 _KEYS = {
@@ -53,13 +54,12 @@ def _draft(run: Run, calls: list[Call]) -> Draft:
             settings.keywords |= source.keywords
             settings.sites |= source.sites | source.key_sites
     for function, is_static in _decorated(run, calls[0].site):
-        scope = function.scope
-        site = Site(scope.module, scope.node[9], scope.node[9] + len(scope.name))
+        site = Site.of_name(function.scope)
         section = draft.system if is_static else draft.dynamic_system
         section.append((each_turn(run, function, site, context), site))
     _place_markers(run, draft, settings)
     adds_tools = any(call.open or call.keywords.keys() - _PLAIN_KEYWORDS for call in calls)
-    draft.open = adds_tools or not draft.placed or ".tool" in calls[0].site.module.source
+    draft.open = adds_tools or not draft.placed or _adds_tools(calls[0].site)
     draft.take("prompt_cache_key", argument(settings, None, "openai_prompt_cache_key"))
     return draft
 
@@ -109,26 +109,32 @@ def _add_text(run: Run, draft: Draft, value: Value, site: Site, context: Value |
             (draft.dynamic_system if is_function else draft.system).append((shown, site))
 
 
+def _adds_tools(site: Site) -> bool:
+    scope = site.module.scope_at(site.start)
+    return any(type(node) is ir.Attribute and node.name.startswith("tool") for node in scope.nodes)
+
+
 def _decorated(run: Run, site: Site) -> list[tuple[Func, bool]]:
     """The functions under `@agent.instructions` and `@agent.system_prompt` beside the agent."""
     scope = site.module.scope_at(site.start)
-    assigned = (
-        n[3][0]
-        for n in scope.nodes
-        if n[0] == ir.ASSIGN and n[4] and n[4][1:3] == [site.start, site.end]
-    )
-    name = ir.dotted(next(assigned, [ir.CONST]))
+    assignment = scope.parents.get(scope.expression_at(site.start, site.end) or ir.Node(0, 0))
+    name = ir.dotted(assignment.targets[0]) if type(assignment) is ir.Assign else ""
     found = []
     for child in scope.children:
-        for decorator in map(ir.dotted, child.node[5]):
+        for decorator in map(ir.dotted, child.decorators):
             if decorator in (f"{name}.instructions", f"{name}.system_prompt"):
                 is_running = scope.is_function and scope is run.frame.scope
-                function = Func(child, run.frame) if is_running else callers.function_of(run, child)
+                function = (
+                    Func(child, run.frame) if is_running else definitions.function_of(run, child)
+                )
                 found += [(function, decorator.endswith("prompt"))] if function else []
     return found
 
 
-ADAPTER = Adapter(("Agent",), _read, words=("pydantic_ai",), sends=False)
+ADAPTER = Adapter(("Agent",), _read, libraries=("pydantic_ai",), sends=False)
 RUN_ADAPTER = Adapter(
-    _RUNS, _read_run, words=("pydantic_ai",), keywords=("instructions", "model_settings", "deps")
+    _RUNS,
+    _read_run,
+    libraries=("pydantic_ai",),
+    keywords=("instructions", "model_settings", "deps"),
 )

@@ -1,6 +1,7 @@
 """The adapters, in the order in which they are asked."""
 
 import msgspec
+from msgspec.structs import replace
 
 from prefixlint.facts import load_table
 from prefixlint.hints import Hints, WrapperRow
@@ -23,7 +24,7 @@ from prefixlint.sdks.common import Adapter
 def adapters(hints: Hints) -> list[Adapter]:
     rows = msgspec.convert(load_table("wrappers")["wrappers"], list[WrapperRow])
     return [
-        *map(wrappers.adapter_for, hints.wrappers),
+        *(wrappers.adapter_for(replace(row, source="")) for row in hints.wrappers),
         instructor.ADAPTER,
         anthropic.ADAPTER,
         openai.ADAPTER,

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Call, Site, Unknown, Value
 from prefixlint.hints import WrapperRow
 from prefixlint.prompt.request import Dialect
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks.common import Adapter, argument, as_turns, place
+from prefixlint.values.model import Call, Site, Unknown, Value
+from prefixlint.values.run import Run
 
 _DIALECTS: dict[str, Dialect] = {
     "anthropic": "anthropic",
@@ -39,4 +39,10 @@ def adapter_for(row: WrapperRow) -> Adapter:
             place(draft, "system", call.site, frozenset())
         return [draft] if draft.tools or draft.system or draft.messages else None
 
-    return Adapter(tuple(name.rpartition(".")[2] for name in row.names), read, own_functions=True)
+    if not row.source:  # a project's own row may describe its own function
+        return Adapter(
+            tuple(name.rpartition(".")[2] for name in row.names), read, own_functions=True
+        )
+    methods = (n[2:] if n.startswith("*.") else n.rpartition(".")[2] for n in row.names)
+    packages = {name.partition(".")[0] for name in row.names} - {"*"}
+    return Adapter(tuple(methods), read, tuple(sorted(packages)))

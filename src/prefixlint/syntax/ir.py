@@ -1,112 +1,431 @@
-"""The lowered form of Python and Jinja source.
+"""The typed form of Python and Jinja source that every later stage reads.
 
-A node is a plain list, `[kind, start, end, *fields]`, so that it loads from bytes at full speed.
-`start` and `end` are character offsets into the source. Each kind's fields are listed beside it.
+`start` and `end` are character offsets into the source. Nodes are compared by identity.
 """
 
-from typing import Any, Final
+from __future__ import annotations
 
-import msgspec
+from collections.abc import Iterable, Iterator
+from enum import Enum
+from typing import Literal
 
-Node = list[Any]
-
-CONST: Final = 0  # value
-NAME: Final = 1  # name
-ATTR: Final = 2  # owner, name
-INDEX: Final = 3  # owner, index
-SLICE: Final = 4  # lower, upper, step
-CALL: Final = 5  # callee, [[None | "*" | "**" | keyword, value, start of the argument]]
-TEXT: Final = 6  # [CONST | FORMAT]
-FORMAT: Final = 7  # value, format spec as TEXT or None
-BINARY: Final = 8  # operator, [operands]
-BOOLEAN: Final = 9  # "and" | "or", [operands]
-UNARY: Final = 10  # operator, operand
-COMPARE: Final = 11  # left, [[operator, right]]
-TERNARY: Final = 12  # test, value if true, value if false
-ITEMS: Final = 13  # "list" | "tuple" | "set", [elements]
-STAR: Final = 14  # value
-DICT: Final = 15  # [[key or None for `**`, value]]
-COMPREHENSION: Final = 16  # "list" | "set" | "dict", body as nested FOR and IF around a COLLECT
-AWAIT: Final = 17  # value
-YIELD: Final = 18  # value, whether it is `yield from`
-WALRUS: Final = 19  # name, value
-OPAQUE: Final = 20  # [the values that it depends on]
-FUNCTION: Final = (
-    21  # name, [[name, kind, default, annotation, start]], [decorators], body (packed,
-)
-# or its offset if it is not lowered yet), return annotation, flags, offset of the name
-
-EXPRESSION: Final = 30  # value
-ASSIGN: Final = 31  # [targets], value or None, annotation
-AUGMENT: Final = 32  # operator, target, value
-RETURN: Final = 33  # value
-IF: Final = 34  # [[test, body]], else body
-FOR: Final = 35  # target, iterable, body, else body
-WHILE: Final = 36  # test, body, else body
-TRY: Final = 37  # body, [[name, body]], else body, finally body
-WITH: Final = 38  # [[value, target]], body
-RAISE: Final = 39
-BREAK: Final = 40
-CONTINUE: Final = 41
-DELETE: Final = 42  # target
-IMPORT: Final = 43  # [[local name, module, member or None]], level
-DEFINE: Final = 44  # FUNCTION
-CLASS: Final = 45  # name, [bases], [decorators], body
-OUTER: Final = 46  # [names], whether it is `global`
-COLLECT: Final = 47  # value, key or None: adds to the enclosing comprehension or template
-
-# Kinds of parameter.
-PLAIN: Final = ""
-KEYWORD_ONLY: Final = "="
-VARARGS: Final = "*"
-KEYWORDS: Final = "**"
-
-# Flags of a function.
-GENERATOR: Final = 1
-ASYNC: Final = 2
+from msgspec import Struct
 
 
-def pack(body: list[Node]) -> bytes:
-    """Function bodies stay packed until they are run, as most never are."""
-    return msgspec.msgpack.encode(body)
+class Node(Struct, eq=False, gc=False):
+    start: int
+    end: int
+
+    def children(self) -> Iterable[Node | None]:
+        """What runs as part of this node, in source order. The body of a `def` does not."""
+        return ()
 
 
-def unpack(data: bytes) -> list[Node]:
-    body: list[Node] = msgspec.msgpack.decode(data)
-    return body
+class Constant(Node):
+    value: str | int | float | None
 
 
-def walk(tree: list[Any]) -> list[Node]:
-    """Every node under a node or a list of them, in source order, short of function bodies."""
-    found, stack = [], [tree]
+class Name(Node):
+    id: str
+
+
+class Attribute(Node):
+    owner: Node
+    name: str
+
+    def children(self) -> Iterable[Node]:
+        return (self.owner,)
+
+
+class Subscript(Node):
+    owner: Node
+    key: Node
+
+    def children(self) -> Iterable[Node]:
+        return self.owner, self.key
+
+
+class Slice(Node):
+    lower: Node | None
+    upper: Node | None
+    step: Node | None
+
+    def children(self) -> Iterable[Node | None]:
+        return self.lower, self.upper, self.step
+
+
+class Argument(Struct, gc=False):
+    keyword: str | None  # or "*" or "**"
+    value: Node
+    start: int
+
+
+class Call(Node):
+    callee: Node
+    arguments: list[Argument]
+
+    def children(self) -> Iterable[Node]:
+        return self.callee, *[argument.value for argument in self.arguments]
+
+    def keyword(self, name: str) -> Node | None:
+        return next((given.value for given in self.arguments if given.keyword == name), None)
+
+
+class Field(Node):
+    """A hole of an f-string. A conversion such as `!r` leads its `spec`."""
+
+    value: Node
+    spec: Node | None = None
+
+    def children(self) -> Iterable[Node | None]:
+        return self.value, self.spec
+
+
+class FString(Node):
+    parts: list[str | Field]
+
+    def children(self) -> Iterable[Node]:
+        return [part for part in self.parts if isinstance(part, Field)]
+
+
+class _Operation(Node):
+    """A long `a + b + …` is one node, so that nothing recurses along it."""
+
+    operator: str
+    operands: list[Node]
+
+    def children(self) -> Iterable[Node]:
+        return self.operands
+
+
+class Binary(_Operation):
+    pass
+
+
+class Boolean(_Operation):
+    pass
+
+
+class Unary(Node):
+    operator: str
+    operand: Node
+
+    def children(self) -> Iterable[Node]:
+        return (self.operand,)
+
+
+class Compare(Node):
+    left: Node
+    rest: list[tuple[str, Node]]
+
+    def children(self) -> Iterable[Node]:
+        return self.left, *[operand for _, operand in self.rest]
+
+
+class Ternary(Node):
+    test: Node
+    then: Node
+    otherwise: Node
+
+    def children(self) -> Iterable[Node]:
+        return self.then, self.test, self.otherwise
+
+
+class Display(Node):
+    kind: Literal["list", "tuple", "set"]
+    elements: list[Node]
+
+    def children(self) -> Iterable[Node]:
+        return self.elements
+
+
+class Dict(Node):
+    entries: list[tuple[Node | None, Node]]  # no key for `**`
+
+    def children(self) -> Iterable[Node | None]:
+        return [part for entry in self.entries for part in entry]
+
+    def get(self, name: str) -> Node | None:
+        return next((value for key, value in self.entries if string(key) == name), None)
+
+
+class Comprehension(Node):
+    kind: Literal["list", "set", "dict", "generator"]
+    loop: For  # with further `For` and `If` around one `Collect`
+
+    def children(self) -> Iterable[Node]:
+        return (self.loop,)
+
+
+class _Wrapping(Node):
+    value: Node
+
+    def children(self) -> Iterable[Node]:
+        return (self.value,)
+
+
+class Starred(_Wrapping):
+    pass
+
+
+class Await(_Wrapping):
+    pass
+
+
+class Walrus(_Wrapping):
+    name: str
+
+
+class Yield(_Wrapping):
+    delegates: bool
+
+
+class Opaque(Node):
+    """An expression of which only the inputs are kept."""
+
+    operands: list[Node]
+
+    def children(self) -> Iterable[Node]:
+        return self.operands
+
+
+class Passing(Enum):
+    PLAIN = ""
+    KEYWORD_ONLY = "="
+    VARARGS = "*"
+    KEYWORDS = "**"
+
+
+class Parameter(Struct, gc=False):
+    name: str
+    passing: Passing
+    default: Node | None
+    annotation: Node | None
+    start: int
+
+
+class Function(Node):
+    """A `def` statement, or as `Lambda` an expression."""
+
+    name: str
+    name_start: int
+    parameters: list[Parameter]
+    decorators: list[Node]
+    body: list[Node]
+    returns: Node | None = None
+    is_generator: bool = False
+    is_async: bool = False
+
+    def children(self) -> Iterable[Node | None]:
+        return *self.decorators, *[parameter.default for parameter in self.parameters]
+
+
+class Lambda(Function):
+    def children(self) -> Iterable[Node]:
+        return self.body
+
+
+class Class(Node):
+    name: str
+    bases: list[Node]
+    decorators: list[Node]
+    body: list[Node]
+
+    def children(self) -> Iterable[Node]:
+        return *self.decorators, *self.bases, *self.body
+
+
+class Effect(_Wrapping):
+    """An expression whose value is not used."""
+
+
+class Return(_Wrapping):
+    pass
+
+
+class Assign(Node):
+    targets: list[Node]
+    value: Node | None
+    annotation: Node | None = None
+
+    def children(self) -> Iterable[Node | None]:
+        return *self.targets, self.value
+
+
+class Augment(Node):
+    operator: str
+    target: Node
+    value: Node
+
+    def children(self) -> Iterable[Node]:
+        return self.target, self.value
+
+
+class Delete(Node):
+    targets: list[Node]
+
+    def children(self) -> Iterable[Node]:
+        return self.targets
+
+
+class Collect(Node):
+    """Adds to the enclosing comprehension or template."""
+
+    value: Node
+    key: Node | None = None
+
+    def children(self) -> Iterable[Node | None]:
+        return self.key, self.value
+
+
+class Compound(Node):
+    def blocks(self) -> Iterable[list[Node]]:
+        raise NotImplementedError
+
+
+class Branch(Struct, gc=False):
+    test: Node
+    body: list[Node]
+
+
+class If(Compound):
+    branches: list[Branch]
+    otherwise: list[Node]
+
+    def blocks(self) -> Iterable[list[Node]]:
+        return *[branch.body for branch in self.branches], self.otherwise
+
+    def children(self) -> Iterable[Node]:
+        return *[node for b in self.branches for node in (b.test, *b.body)], *self.otherwise
+
+
+class Loop(Compound):
+    header: Node  # what is iterated over, or tested
+    body: list[Node]
+    otherwise: list[Node]
+
+    def blocks(self) -> Iterable[list[Node]]:
+        return self.body, self.otherwise
+
+    def children(self) -> Iterable[Node]:
+        return self.header, *self.body, *self.otherwise
+
+
+class While(Loop):
+    pass
+
+
+class For(Loop):
+    target: Node
+
+    def children(self) -> Iterable[Node]:
+        return self.target, self.header, *self.body, *self.otherwise
+
+
+class Handler(Struct, gc=False):
+    name: str | None
+    body: list[Node]
+
+
+class Try(Compound):
+    body: list[Node]
+    handlers: list[Handler]
+    otherwise: list[Node]
+    final: list[Node]
+
+    def blocks(self) -> Iterable[list[Node]]:
+        return self.body, *[handler.body for handler in self.handlers], self.otherwise, self.final
+
+    def children(self) -> Iterable[Node]:
+        return [node for block in self.blocks() for node in block]
+
+
+class With(Compound):
+    items: list[tuple[Node, Node | None]]  # each manager with its target
+    body: list[Node]
+
+    def blocks(self) -> Iterable[list[Node]]:
+        return (self.body,)
+
+    def children(self) -> Iterable[Node | None]:
+        return *[part for item in self.items for part in item], *self.body
+
+
+class Raise(Node):
+    pass
+
+
+class Break(Node):
+    pass
+
+
+class Continue(Node):
+    pass
+
+
+class Alias(Struct, gc=False):
+    local: str
+    module: str
+    member: str | None
+
+
+class Import(Node):
+    names: list[Alias]
+    level: int
+
+
+class Outer(Node):
+    """`global` or `nonlocal`."""
+
+    names: list[str]
+    is_global: bool
+
+
+def walk(nodes: Iterable[Node | None]) -> list[Node]:
+    """These nodes and all that run as part of them, in source order."""
+    found, stack = [], list(nodes)[::-1]
     while stack:
-        current = stack.pop()
-        if current and type(current[0]) is int:
-            found.append(current)
-            if current[0] <= NAME:
-                continue
-        for child in reversed(current):
-            if type(child) is list:
-                stack.append(child)
+        if (node := stack.pop()) is not None:
+            found.append(node)
+            stack += list(node.children())[::-1]
     return found
 
 
-def last_name(node: Node) -> str:
+def statements(body: list[Node]) -> Iterator[Node]:
+    """The statements of one scope, however deep in its branches and loops."""
+    for node in body:
+        yield node
+        if isinstance(node, Compound):
+            for block in node.blocks():
+                yield from statements(block)
+
+
+def string(node: Node | None) -> str | None:
+    return node.value if type(node) is Constant and type(node.value) is str else None
+
+
+def last_name(node: Node | None) -> str:
     """`c` for both `c` and `a.b.c`."""
-    return str(node[-1]) if node[0] in (NAME, ATTR) else ""
+    return node.id if type(node) is Name else node.name if type(node) is Attribute else ""
+
+
+def _inner(node: Node) -> Node | None:
+    match node:
+        case Attribute(owner=inner) | Subscript(owner=inner) | Call(callee=inner):
+            return inner
+    return None
 
 
 def dotted(node: Node) -> str:
     """The attribute path as written, with calls and subscripts left out."""
-    if node[0] == NAME:
-        return str(node[3])
-    if node[0] == ATTR:
-        return f"{dotted(node[3])}.{node[4]}"
-    return dotted(node[3]) if node[0] in (CALL, INDEX, AWAIT) else ""
+    if type(node) is Attribute:
+        return f"{dotted(node.owner)}.{node.name}"
+    inner = node.value if type(node) is Await else _inner(node)
+    return dotted(inner) if inner else last_name(node)
 
 
 def base(node: Node) -> Node:
     """The expression at the head of a chain of attributes, subscripts and calls."""
-    while node[0] in (ATTR, INDEX, CALL):
-        node = node[3]
+    while inner := _inner(node):
+        node = inner
     return node

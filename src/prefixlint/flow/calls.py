@@ -1,0 +1,168 @@
+"""The call graph. Where a receiver's class is not known, a method's name and signature decide."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from prefixlint.flow.symbols import External, Instance, Meaning, Symbols
+from prefixlint.index.facts import Call, Member, Term, last_names
+from prefixlint.index.files import Unit
+from prefixlint.syntax.ir import Passing
+
+Arguments = Sequence[tuple[str | None, Term]]
+# On an object of unknown class, these are taken to be the methods of the built-in types.
+_BUILTIN_METHODS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
+
+
+class Edge(NamedTuple):
+    caller: Unit
+    call: Call
+    handed: int | None  # the callee is this argument, as of an executor or a retry helper
+
+    @property
+    def arguments(self) -> Arguments:
+        return self.call.arguments[0 if self.handed is None else self.handed + 1 :]
+
+    @property
+    def callee(self) -> Term:
+        return self.call.callee if self.handed is None else self.call.arguments[self.handed][1]
+
+    @property
+    def receiver(self) -> Term:
+        return self.callee.owner if isinstance(self.callee, Member) else None
+
+
+def fits(function: Unit, arguments: Arguments) -> bool:
+    """Whether a function's signature takes these arguments."""
+    parameters, keywords = function.parameters, [keyword for keyword, _ in arguments]
+    kinds, count = [parameter.passing for parameter in parameters], keywords.count(None)
+    if Passing.VARARGS not in kinds and count > kinds.count(Passing.PLAIN):
+        return False
+    named = set(keywords) - {None, "*", "**"}
+    if Passing.KEYWORDS not in kinds and not named <= {p.name for p in parameters}:
+        return False
+    return bool({"*", "**"} & set(keywords)) or all(
+        parameter.name in named
+        for position, parameter in enumerate(parameters)
+        if parameter.required and parameter.passing in (Passing.PLAIN, Passing.KEYWORD_ONLY)
+        if position >= count or parameter.passing is Passing.KEYWORD_ONLY
+    )
+
+
+class CallGraph:
+    def __init__(self, symbols: Symbols) -> None:
+        self.symbols, self.index = symbols, symbols.index
+        self.callees, self.callers = cache(self._callees), cache(self._callers)
+        self.methods_named, self._uses = cache(self._methods_named), cache(_uses)
+
+    def _callees(self, unit: Unit, call: Call) -> list[Unit]:
+        """The functions and classes that a call may reach."""
+        return self._targets(unit, call.callee, call.arguments)
+
+    def _targets(self, unit: Unit, callee: Term, arguments: Arguments) -> list[Unit]:
+        meanings = self.symbols.meanings(unit, callee)
+        found = [target for meaning in meanings for target in self._callable(meaning)]
+        if isinstance(callee, Member) and (not meanings or any(map(self._is_protocol, found))):
+            by_name = self.methods_named(callee.name)
+            found += [m for m in by_name if m not in found and fits(m, arguments)]
+        return found
+
+    def _callable(self, meaning: Meaning) -> list[Unit]:
+        if isinstance(meaning, Instance):
+            return [method] if (method := self.method(meaning.cls, "__call__")) else []
+        return [meaning] if isinstance(meaning, Unit) and meaning.parent else []
+
+    def _is_protocol(self, method: Unit) -> bool:
+        bases = self.symbols.bases(method.owner) if method.owner else ()
+        return any(isinstance(b, External) and b.name.endswith(".Protocol") for b in bases)
+
+    def method(self, cls: Unit, name: str) -> Unit | None:
+        """As the class or its nearest ancestor defines it."""
+        holder = next((c for c in self.symbols.lineage(cls) if name in c.facts.bindings), None)
+        found = self.symbols.meanings(holder, name) if holder else ()
+        return next((m for m in reversed(found) if isinstance(m, Unit) and m.is_function), None)
+
+    def _methods_named(self, name: str) -> list[Unit]:
+        if name in _BUILTIN_METHODS:
+            return []
+        units = self.index.search(lambda file: file.defined, (name,))
+        return [unit for unit in units if unit.name == name and unit.owner and not unit.is_property]
+
+    def uses(self, names: set[str]) -> Iterator[Edge]:
+        """The calls that are made to, or are handed, something of one of these names."""
+        for unit in self.index.search(lambda file: file.called, names):
+            table = self._uses(unit)
+            yield from dict.fromkeys(
+                e for name in sorted(names & table.keys()) for e in table[name]
+            )
+
+    def _callers(self, target: Unit) -> list[Edge]:
+        """Those of `__init__` include the calls of each class that has it."""
+        symbols, wanted = self.symbols, {target}
+        if target.name == "__init__" and target.owner:
+            family = (target.owner, *symbols.descendants(target.owner))
+            wanted.update(cls for cls in family if self.method(cls, "__init__") is target)
+        elif target.is_class:
+            wanted.update(symbols.descendants(target))
+        names = set().union(*(self.index.with_aliases(unit.name) for unit in wanted))
+        if makes_objects := any(unit.is_class for unit in wanted):
+            names.add("cls")
+        found = []
+        for edge in self.uses(names):
+            unit, call, handed = edge
+            if handed is None:
+                targets = self.callees(unit, call)
+            elif makes_objects and "partial" not in last_names(call.callee):
+                continue
+            elif edge.arguments or symbols.meanings(unit, edge.callee):
+                targets = self._targets(unit, edge.callee, edge.arguments)
+                # An object that is passed on is not called, though it could be.
+                targets = [] if target.name == "__call__" else targets
+            else:
+                continue
+            if not wanted.isdisjoint(targets):
+                found.append(edge)
+        return found
+
+    def given_for(
+        self, target: Unit, name: str, arguments: Arguments
+    ) -> Iterator[tuple[str, Term]]:
+        """The arguments that may fill a parameter, or a field of a class, each with how.
+
+        That is "" for the value itself, "**" for a dict that may hold it, and a keyword for one
+        entry of a `**` parameter.
+        """
+        if target.is_class and (initialiser := self.method(target, "__init__")):
+            target = initialiser
+        if target.is_class:
+            lineage = reversed(self.symbols.lineage(target))
+            order = list(dict.fromkeys(n for cls in lineage for n in cls.facts.annotations))
+            passing = Passing.PLAIN
+        else:
+            order = [parameter.name for parameter in target.parameters]
+            passing = next((p.passing for p in target.parameters if p.name == name), Passing.PLAIN)
+        own = order.index(name) if name in order else -1
+        for position, (keyword, term) in enumerate(arguments):
+            if keyword == "**":
+                yield "" if passing is Passing.KEYWORDS else keyword, term
+            elif passing is Passing.KEYWORDS:
+                if keyword not in (None, "*", *order):
+                    yield keyword or "", term
+            elif keyword == name or (keyword == "*" and position <= own):
+                yield "", term
+            elif keyword is None and passing is not Passing.KEYWORD_ONLY:
+                if position == own or (passing is Passing.VARARGS and position > own):
+                    yield "", term
+
+
+def _uses(unit: Unit) -> dict[str, list[Edge]]:
+    table: dict[str, list[Edge]] = {}
+    for call in unit.facts.calls:
+        for name in last_names(call.callee):
+            table.setdefault(name, []).append(Edge(unit, call, None))
+        for position, (keyword, term) in enumerate(call.arguments):
+            if isinstance(term, str | Member) and keyword not in ("*", "**"):
+                table.setdefault(last_names(term)[0], []).append(Edge(unit, call, position))
+    return table

@@ -1,0 +1,169 @@
+"""Which parameters of a function become a given list, such as the tools that it sends.
+
+Unlike `reach.py`, this follows only what keeps a list's items and their order: copies, filters,
+conversions item by item, and the dicts and objects that hold it. It tracks the keys on the way.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from prefixlint.flow.calls import Arguments, CallGraph, Edge
+from prefixlint.index.facts import (
+    Call,
+    Defined,
+    Entry,
+    Member,
+    Record,
+    Result,
+    Source,
+    Term,
+    Union,
+    last_names,
+)
+from prefixlint.index.files import Unit
+
+Path = tuple[str, ...]  # attributes and keys
+_LONGEST_PATH = 3
+_CALL_DEPTH = 8
+# Functions and methods whose result holds what their arguments, or their object, holds.
+_KEEPING = frozenset(
+    """list tuple dict set sorted reversed enumerate zip map filter chain cast copy deepcopy replace
+    dumps asdict vars model_dump model_copy values items encode""".split()
+)
+
+
+class Carrier(NamedTuple):
+    function: Unit | None  # None where the last key is seen to be written
+    parameter: str = ""
+    path: Path = ()
+    sorts: bool = False
+
+
+class Tracer:
+    """Answers one question. What it remembers depends on where it began, so it is not shared."""
+
+    def __init__(self, calls: CallGraph) -> None:
+        self.calls = calls
+        self._summaries: dict[tuple[Unit, str | None, Path], list[Carrier]] = {}
+        self._seen: set[tuple[Unit, str, Path]] = set()
+        self._depth = 0
+
+    def of_edge(self, edge: Edge, callee: Unit, name: str, path: Path) -> Iterator[Carrier]:
+        """Of what a caller gives for a parameter of `callee`, its receiver included."""
+        if name == callee.receiver:
+            return self.of(edge.caller, edge.receiver, path)
+        return self._of_arguments(edge.caller, callee, name, path, edge.arguments)
+
+    def _of_arguments(
+        self, unit: Unit, callee: Unit, name: str, path: Path, arguments: Arguments
+    ) -> Iterator[Carrier]:
+        for how, term in self.calls.given_for(callee, name, arguments):
+            if how in ("", "**"):
+                yield from self.of(unit, term, (name, *path) if how else path)
+            elif path[:1] == (how,):
+                yield from self.of(unit, term, path[1:])
+
+    def of(self, unit: Unit, term: Term, path: Path) -> Iterator[Carrier]:
+        if len(path) > _LONGEST_PATH:
+            return
+        match term:
+            case str(name):
+                yield from self._of_variable(unit.declarer(name), name, path)
+            case Member(owner=owner, name=key) | Entry(owner=owner, key=str(key)):
+                yield from self.of(unit, owner, (key, *path))
+            case Entry(owner=inner) | Source(term=inner):
+                yield from self.of(unit, inner, path)
+            case Union(terms=terms):
+                yield from (carrier for inner in terms for carrier in self.of(unit, inner, path))
+            case Record(entries=entries):
+                yield from self._of_entries(unit, entries, path)
+            case Result(call=position):
+                yield from self._of_result(unit, unit.facts.calls[position], path)
+            case Defined(scope=position):  # a callback stands for what it returns
+                callback = unit.siblings[position]
+                found = self._summary(callback, None, path)
+                yield from (carrier for carrier in found if carrier.function is not callback)
+
+    def _of_entries(self, unit: Unit, entries: Arguments, path: Path) -> Iterator[Carrier]:
+        by_position = bool(path) and path[0].isdecimal()
+        for key, value in entries:
+            if path[:1] == (key,):
+                yield from [Carrier(None)] * (len(path) == 1)
+                yield from self.of(unit, value, path[1:])
+            elif key in (None, "**") or (key.isdecimal() and not by_position):
+                yield from self.of(unit, value, path)
+
+    def _of_variable(self, unit: Unit, name: str, path: Path) -> Iterator[Carrier]:
+        if (unit, name, path) in self._seen or not unit.is_function:
+            return
+        self._seen.add((unit, name, path))
+        found = list(self.of(unit, Union(unit.facts.bindings[name]), path))
+        if unit.has_parameter(name):
+            found.insert(0, Carrier(unit, name, tuple(key for key in path if not key.isdecimal())))
+        sorts = False
+        for written, write in unit.writes_through.get(name, ()):
+            if path[: len(written)] == written:
+                found += [Carrier(None)] * (bool(written) and written == path)
+                found += self.of(unit, write.value, path[len(written) :])
+                sorts = sorts or write.method == "sort"
+        for call in unit.facts.calls if path else ():
+            if any(term == name for _, term in call.arguments):
+                found += self._of_filling(unit, call, name, path)
+        yield from (carrier._replace(sorts=True) if sorts else carrier for carrier in found)
+
+    def _of_filling(self, unit: Unit, call: Call, name: str, path: Path) -> Iterator[Carrier]:
+        """What a helper puts into the dict or object that it is given."""
+        for callee in self.calls.callees(unit, call):
+            for parameter in callee.writes_through:
+                if ("", name) in self.calls.given_for(callee, parameter, call.arguments):
+                    yield from self._through(unit, call, callee, parameter, path)
+
+    def _of_result(self, unit: Unit, call: Call, path: Path) -> Iterator[Carrier]:
+        callees, names = self.calls.callees(unit, call), last_names(call.callee)
+        for callee in callees:
+            initialiser = self.calls.method(callee, "__init__") if callee.is_class else None
+            if initialiser and path:
+                yield from self._through(unit, call, initialiser, initialiser.receiver, path)
+            elif callee.is_class and path:
+                yield from self._of_arguments(unit, callee, path[0], path[1:], call.arguments)
+            elif callee.is_function:
+                yield from self._through(unit, call, callee, None, path)
+        keeps = not _KEEPING.isdisjoint(names)
+        if keeps or not callees:
+            keywords = [(key, term) for key, term in call.arguments if key not in (None, "*")]
+            yield from self._of_entries(unit, keywords, path) if path else ()
+        if keeps:
+            sources = [term for key, term in call.arguments if key in (None, "*", "update")]
+            sources += [call.callee.owner] if isinstance(call.callee, Member) else []
+            for carrier in self.of(unit, Union(sources), path):
+                yield carrier._replace(sorts=True) if "sorted" in names else carrier
+        elif not callees and isinstance(call.callee, str | Member):
+            stored = isinstance(call.callee, str) or self._is_field(call.callee.name)
+            yield from self.of(unit, call.callee, path) if stored else ()
+
+    def _is_field(self, name: str) -> bool:
+        """Whether a class of the project keeps a callback under this name."""
+        return any(self.calls.index.search(lambda file: file.defined, (name,)))
+
+    def _through(
+        self, unit: Unit, call: Call, callee: Unit, variable: str | None, path: Path
+    ) -> Iterator[Carrier]:
+        for inner in self._summary(callee, variable, path):
+            if inner.function is not callee:
+                yield inner
+                continue
+            found = self.of_edge(Edge(unit, call, None), callee, inner.parameter, inner.path)
+            yield from (c._replace(sorts=c.sorts or inner.sorts) for c in found)
+
+    def _summary(self, function: Unit, variable: str | None, path: Path) -> list[Carrier]:
+        """The carriers of a function's result, or of one of its variables."""
+        key = function, variable, path
+        if key not in self._summaries and self._depth < _CALL_DEPTH:
+            self._summaries[key], outer = [], self._seen
+            self._seen, self._depth = set(), self._depth + 1
+            found = self.of(function, variable or Union(function.facts.returns), path)
+            self._summaries[key] = list(dict.fromkeys(found))
+            self._seen, self._depth = outer, self._depth - 1
+        return self._summaries.get(key, [])

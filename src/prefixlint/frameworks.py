@@ -1,0 +1,39 @@
+"""The table `rules/frameworks.toml`, with the rows of all libraries joined."""
+
+from msgspec import Struct, convert
+
+from prefixlint.facts import load_table
+
+Names = tuple[str, ...]
+
+
+class Frameworks(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
+    caches: Names  # decorators that keep a function's result for the process
+    properties: Names
+    plain_decorators: Names  # they leave what they decorate as it is
+    forwarders: Names  # attributes of a decorated function that call it
+    after_init: Names  # methods that run once a record's fields are set
+    validators: Names  # and decorators that make a method one of those
+    settings: Names  # tables and objects of deploy-time settings
+    settings_classes: Names  # base classes whose fields come from the environment
+    sessions: Names  # objects that keep the project's own values between requests
+    typed_dicts: Names  # patterns for classes whose instances are plain dicts
+    silent: Names  # beginnings of the names of functions that change nothing
+    fetchers: Names  # and of those whose result does not show their arguments
+    pipes: Names  # and of objects that `|` chains
+    retries: Names  # iterators of attempts
+    submitters: Names  # they start one call without waiting for it
+    mappers: Names  # they call a function for each item
+    launchers: Names  # they start coroutines together
+    node_adders: Names  # they make a function a node of a graph with a shared state
+
+
+def _joined() -> Frameworks:
+    lists: dict[str, list[str]] = {}
+    for row in load_table("frameworks")["libraries"]:
+        for key in row.keys() - {"source"}:
+            lists.setdefault(key, []).extend(row[key])
+    return convert(lists, Frameworks)
+
+
+FRAMEWORKS = _joined()

@@ -1,0 +1,1 @@
+"""Plain facts about every function, made for each file alone and cached."""

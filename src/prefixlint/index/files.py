@@ -1,0 +1,117 @@
+"""The index of a whole project. A file's scopes are decoded only when a search arrives there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cached_property
+
+import msgspec
+from msgspec import Struct
+
+from prefixlint.index.extract import extract
+from prefixlint.index.facts import Call, Facts, Names, Parameter, Write, access_path
+from prefixlint.project.module import TOP, Module, Place
+
+_DECODER = msgspec.msgpack.Decoder(list[Facts])
+
+
+class FileIndex(Struct, array_like=True):
+    names: Names
+    scopes: bytes
+
+
+def index_file(module: Module) -> FileIndex:
+    scopes, names = extract(module.body)
+    return FileIndex(names, msgspec.msgpack.encode(scopes))
+
+
+class Unit:
+    """A function, class or module of the index."""
+
+    def __init__(self, path: str, facts: Facts, siblings: list[Unit]) -> None:
+        self.path, self.facts, self.siblings = path, facts, siblings
+        self.name, self.place = facts.name, Place(path, facts.start)
+        self.parent: Unit | None = None if facts.parent is None else siblings[facts.parent]
+        self.is_class, self.is_function = facts.kind == "class", facts.kind == "function"
+        is_method = self.is_function and self.parent and self.parent.is_class
+        self.owner = self.parent if is_method else None  # its class
+
+    @property
+    def module(self) -> Unit:
+        return self.siblings[0]
+
+    @property
+    def is_property(self) -> bool:
+        return any(decorator.endswith("property") for decorator in self.facts.decorators)
+
+    @cached_property
+    def receiver(self) -> str | None:
+        """The name of `self` or `cls`."""
+        bound = self.owner and "staticmethod" not in self.facts.decorators
+        return self.facts.parameters[0].name if bound and self.facts.parameters else None
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        """Those that a caller gives."""
+        return self.facts.parameters[bool(self.receiver) :]
+
+    def has_parameter(self, name: str) -> bool:
+        return any(parameter.name == name for parameter in self.facts.parameters)
+
+    def declarer(self, name: str) -> Unit:
+        """The scope whose variable a name means here."""
+        unit: Unit | None = self
+        while unit and (name not in unit.facts.bindings or (unit.is_class and unit is not self)):
+            unit = unit.parent
+        return unit or self.module
+
+    def call_at(self, start: int, end: int) -> Call | None:
+        return next((c for c in self.facts.calls if c.start == start and c.end == end), None)
+
+    @cached_property
+    def writes_through(self) -> dict[str, list[tuple[tuple[str, ...], Write]]]:
+        """The writes that begin at each variable, with their paths from it."""
+        table: dict[str, list[tuple[tuple[str, ...], Write]]] = {}
+        for write in self.facts.writes:
+            root, path = access_path(write.target)
+            if isinstance(root, str):
+                table.setdefault(root, []).append((path, write))
+        return table
+
+
+class Index:
+    def __init__(self, files: Mapping[str, FileIndex]) -> None:
+        self.files = files
+        self._units: dict[str, dict[int, Unit]] = {}
+
+    def units(self, path: str) -> dict[int, Unit]:
+        if path not in self._units:
+            found: list[Unit] = []
+            for facts in _DECODER.decode(self.files[path].scopes) if path in self.files else ():
+                found.append(Unit(path, facts, found))
+            self._units[path] = {unit.facts.start: unit for unit in found}
+        return self._units[path]
+
+    def unit(self, path: str, start: int = TOP) -> Unit | None:
+        return self.units(path).get(start)
+
+    def search(self, table: Callable[[Names], set[str]], names: Collection[str]) -> Iterator[Unit]:
+        """The scopes of every file that has one of these names in that table."""
+        for path, file in self.files.items():
+            if not table(file.names).isdisjoint(names):
+                yield from self.units(path).values()
+
+    def with_aliases(self, name: str) -> set[str]:
+        """The name, and those that it is imported or stored as, up to two steps away."""
+        found = {name}
+        for _ in range(2):
+            found = found.union(*(self._aliases.get(other, ()) for other in found))
+        return found
+
+    @cached_property
+    def _aliases(self) -> dict[str, set[str]]:
+        merged: dict[str, set[str]] = {}
+        for file in self.files.values():
+            for name, others in file.names.aliases.items():
+                merged.setdefault(name, set()).update(others)
+        return merged

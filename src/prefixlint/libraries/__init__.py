@@ -1,0 +1,1 @@
+"""One small model for each library that takes part in building or sending prompts."""

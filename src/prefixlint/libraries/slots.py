@@ -1,0 +1,42 @@
+"""Context variables and queues: objects through which one function leaves values for another."""
+
+from __future__ import annotations
+
+from prefixlint.libraries.registry import model
+from prefixlint.values import logic, sequences
+from prefixlint.values.model import NONE, Call, Item, Native, Site, Value
+from prefixlint.values.run import Run
+
+
+def _slot(run: Run, call: Call, put: tuple[str, ...], get: tuple[str, ...]) -> Value:
+    held = run.seq(call.site, [call.keywords["default"]] if "default" in call.keywords else [])
+
+    def store(given: Call) -> Value:
+        sequences.add(run, held, [Item(given.get(0, "item", "value") or NONE)])
+        return run.unknown(given.site, "a token")
+
+    def fetch(given: Call) -> Value:
+        items, _ = sequences.items_of(run, held, given.site)
+        if items and items[-1].stored and not logic.reduce(run, items[-1].guard, run.context.guard):
+            return items[-1].value
+        values = [item.value for item in items]
+        return (
+            logic.variants(run, given.site, values) if values else run.unknown(given.site, "a slot")
+        )
+
+    def member(name: str, site: Site) -> Value | None:
+        if name in put:
+            return Native("setter", held, store)
+        return Native("getter", held, fetch) if name in get else None
+
+    return Native("slot", held, member=member)
+
+
+@model("contextvars.ContextVar")
+def _context_variable(run: Run, call: Call) -> Value:
+    return _slot(run, call, ("set",), ("get",))
+
+
+@model("queue.Queue asyncio.Queue")
+def _queue(run: Run, call: Call) -> Value:
+    return _slot(run, call, ("put", "put_nowait"), ("get", "get_nowait"))

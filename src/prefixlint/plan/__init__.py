@@ -1,0 +1,1 @@
+"""What to evaluate: the sinks, and the routes to them that the call graph proposes."""

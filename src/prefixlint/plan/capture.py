@@ -1,0 +1,211 @@
+"""Evaluate a sink when a run arrives there, and read the request."""
+
+from __future__ import annotations
+
+from prefixlint.evaluate import calls, chain, classes, expressions
+from prefixlint.plan import wrappers
+from prefixlint.plan.naming import SYSTEM_KEYWORDS, suggests
+from prefixlint.plan.routes import Kind, Sink
+from prefixlint.project.module import Scope
+from prefixlint.prompt.request import Request
+from prefixlint.reading.assemble import Reading, assemble
+from prefixlint.reading.draft import Draft
+from prefixlint.sdks.common import Adapter, argument, each_turn, path_of
+from prefixlint.syntax import ir
+from prefixlint.syntax.ir import Node
+from prefixlint.values import logic, mappings, sequences, unpacking
+from prefixlint.values.limits import Purpose
+from prefixlint.values.model import (
+    Call,
+    Class,
+    Const,
+    Func,
+    Map,
+    Native,
+    Obj,
+    Seq,
+    Site,
+    Unknown,
+    Value,
+)
+from prefixlint.values.run import Run
+
+_MOST = 64  # requests read in one run
+_PROSE = 300  # characters of fixed text that show a lone system message to be a prompt
+
+
+class Capture:
+    def __init__(self, run: Run, sink: Sink, scope: Scope, adapters: list[Adapter]) -> None:
+        self.run, self.sink, self.adapters = run, sink, adapters
+        self.readings: list[Reading] = []
+        self._arrivals = 0
+        if sink.summary and (target := run.project.scope(sink.summary.function)):
+            self.link = chain.link_calling(
+                run, scope, sink.sites, target, self._wrapper, any_override=True
+            )
+        else:
+            stops = (scope.expression_at(site.start, site.end) for site in sink.sites)
+            arrive = self._call if sink.kind is Kind.CALL else self._prompt
+            self.link = chain.link_to(scope, filter(None, stops), arrive)
+
+    def _wrapper(self, callee: Func | Class, arguments: Call) -> Value:
+        run, summary = self.run, self.sink.summary
+        assert summary
+        if isinstance(callee, Class):
+            instance = Obj(arguments.site, run.context, callee)
+            callee = classes.bind(classes.initialiser(run, callee), instance, callee)
+        if not self._is_rehearsal():
+            with run.working_on(Purpose.MESSAGES):
+                self._read([wrappers.draft_for(run, summary, callee, arguments)])
+        if summary.sends:
+            return self._response(arguments.site)
+        return calls.later(run, callee, arguments)
+
+    def _response(self, site: Site) -> Value:
+        return self.run.unknown(site, "the model's response", name="response()")
+
+    def _prompt(self, node: Node) -> Value:
+        run, kind = self.run, self.sink.kind
+        site = run.site(node).between(*self.sink.anchor) if self.sink.anchor else run.site(node)
+        draft = Draft("", "any", site, partial=True, open=True, translates=True, continues=True)
+        if kind is Kind.KEYWORD and type(node) is ir.Call:
+            arguments = calls.arguments_of(run, node)
+            value = calls.later(run, expressions.evaluate(run, node.callee), arguments)
+            is_setter = suggests("setter", ir.last_name(node.callee))
+            given = argument(arguments, 0 if is_setter else None, *SYSTEM_KEYWORDS)
+            draft.system = [(each_turn(run, prompt, at), at) for prompt, at in given]
+            draft.tools = argument(arguments, None, "tools")
+        else:
+            value = expressions.plainly(run, node)
+            if kind in (Kind.BLOCKS, Kind.NAMED):
+                draft.system = [(value, site)]
+            elif (
+                type(node) is ir.Call
+                and type(node.callee) is ir.Attribute
+                and kind is Kind.ADDITION
+            ):
+                draft.messages = [(expressions.evaluate(run, node.callee.owner), site)]
+            else:
+                draft.messages = [(value if kind is Kind.LIST else run.seq(site, [value]), site)]
+        self._read([draft])
+        return value
+
+    def _call(self, node: Node) -> Value:
+        assert type(node) is ir.Call
+        run, handed = self.run, self.sink.sites[0].handed
+        callee, arguments = expressions.evaluate(run, node.callee), calls.arguments_of(run, node)
+        target, given, written = callee, arguments, node.callee
+        if handed is not None:  # to a thread or a retry helper, with its keywords
+            written = node.arguments[handed].value
+            target, given = expressions.evaluate(run, written), arguments.shifted(handed + 1)
+        for guard, option in logic.options(run, target):
+            with run.within(guard=run.context.guard | guard), run.working_on(Purpose.MESSAGES):
+                drafts = self._drafts(option, given, ir.dotted(written))
+                if drafts is not None:
+                    self._read(drafts)
+                    if self.sink.sends:
+                        return self._response(arguments.site)
+                    break
+        return calls.later(run, callee, arguments)
+
+    def _adapters_for(self, callee: Unknown) -> list[Adapter]:
+        path = f".{path_of(callee)}"
+        return [a for a in self.adapters if any(path.endswith(f".{m}") for m in a.methods)]
+
+    def _drafts(self, callee: Value, arguments: Call, written: str) -> list[Draft] | None:
+        run = self.run
+        if type(callee) is Native and callee.kind == "partial":
+            inner, whole = unpacking.completed(callee.data, arguments)
+            return self._drafts(logic.options(run, inner)[0][1], whole, written)
+        own = type(callee) is Func
+        if type(callee) is Func:
+            callee = run.unknown(arguments.site, "", name=callee.scope.qualified_name)
+        if type(callee) is not Unknown:
+            return None
+        found = self._adapters_for(callee)
+        if not found and not own and not callee.external and "." in written:
+            # An object of unknown origin, such as `api` in `api.create(model=…, messages=…)`.
+            callee = run.unknown(arguments.site, "", name=written, via=callee.via)
+            found = self._adapters_for(callee)
+        for adapter in found:
+            if adapter.own_functions or not own:
+                drafts = adapter.read(run, callee, unpacking.unpacked(run, arguments))
+                if drafts is not None:
+                    return drafts
+        return None
+
+    def read_marked(self, result: Value) -> None:
+        """What a function that writes markers has made of its arguments, and what it returns."""
+        run, site = self.run, Site.of_name(self.link.scope)
+        returned = logic.single(run, result)
+        parts = (
+            [i.value for i in returned.items]
+            if type(returned) is Seq and returned.kind == "tuple"
+            else [result]
+        )
+        for values in (parts, list(self.link.arguments.values())):
+            draft = Draft(
+                "", "any", site, partial=True, open=True, translates=True, marks_only=True
+            )
+            for value in values:
+                self._take_list(draft, value, site)
+            self._read([draft])
+
+    def _take_list(self, draft: Draft, value: Value, site: Site) -> None:
+        for _, option in logic.options(self.run, value):
+            if type(option) is Unknown:
+                self.run.touch(option)
+                option = option.shape or option
+            if type(option) is Seq:
+                draft.messages.append((value, site))
+                return
+            if type(option) is Map:
+                self.run.touch(option)
+                keys = {*option.entries, *(option.rest.entries if option.rest else ())}
+                sections = {
+                    "tools": draft.tools,
+                    "system": draft.system,
+                    "messages": draft.messages,
+                }
+                for key in (key for key in sections if key in keys):
+                    sections[key].append((mappings.get(self.run, option, Const(key), site), site))
+                return
+
+    def _is_rehearsal(self) -> bool:
+        return any(loop.rehearsal for loop in self.run.context.loops)
+
+    def _send(self, draft: Draft) -> None:
+        """Build an earlier request's messages, for the markers that this leaves in the history."""
+        with self.run.working_on(Purpose.EFFECTS):
+            for value, site in draft.messages:
+                sequences.items_of(self.run, value, site)
+
+    def _read(self, drafts: list[Draft]) -> None:
+        if self._is_rehearsal():
+            for draft in drafts if self.run.graph.has_markers() else ():
+                self._send(draft)
+            return
+        for draft in drafts[: _MOST - len(self.readings)]:
+            draft.guessed = self.sink.kind is Kind.NAMED
+            with self.run.working_on(Purpose.TEXT):
+                reading = assemble(self.run, draft, self.link, self._arrivals)
+            if not draft.partial or self._is_telling(reading.request):
+                self.readings.append(reading)
+        self._arrivals += 1
+        self.run.captured = True
+
+    def _is_telling(self, request: Request) -> bool:
+        """A system message that stands alone may as well be a notice within a conversation."""
+        kind = self.sink.kind
+        if kind is Kind.MARKING:
+            return request.is_marked
+        system = [block for block in request.blocks if block.section == "system"]
+        if not system or kind not in (Kind.MESSAGE, Kind.NAMED):
+            return bool(system)
+        parts = [part for block in system if block.type == "text" for part in block.parts]
+        # Many short alternatives, as the replies to a command are, add up to no prompt.
+        sure = sum(len(part.text or "") for part in parts if not part.optional)
+        known = sure + max((len(part.text or "") for part in parts if part.optional), default=0)
+        if kind is Kind.NAMED and not any(part.causes for part in parts):
+            return False
+        return known >= (1 if self.sink.named else _PROSE)

@@ -1,0 +1,256 @@
+"""Choose the routes to evaluate, from the sinks upwards, in rounds.
+
+A function is run with symbolic arguments first. If its request depends on them, every caller is
+run too: through the function itself while that is cheap, and against its summary otherwise.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from prefixlint.findings import Span
+from prefixlint.flow.calls import Edge
+from prefixlint.flow.carriers import Carrier, Tracer
+from prefixlint.flow.graph import Caller, grouped
+from prefixlint.index.facts import Result
+from prefixlint.index.files import Unit
+from prefixlint.plan.routes import Input, Kind, Outcome, Role, Route, Sink, Summary
+from prefixlint.plan.sinks import Sinks
+from prefixlint.plan.summaries import summarise, traits
+from prefixlint.project.module import Place
+from prefixlint.prompt.request import CauseKind, Lifetime, Request
+from prefixlint.values.limits import Purpose
+from prefixlint.values.model import SELF
+
+Evaluate = Callable[[list[Route]], list[Outcome]]
+Carriers = list[tuple[Role, Carrier]]
+
+_CHEAP = 2_500  # steps of a run that is repeated for each caller, in place of a summary
+_ROUTES_PER_CALL = 4  # more ways than this through one call are summarised
+_CONTEXT_DEPTH = 2  # callers that are run merely to see how a request is sent
+
+
+@dataclass(eq=False)
+class _Task:
+    route: Route
+    carriers: Carriers  # what the graph says of the head's parameters
+    parent: _Task | None = None  # the same route, less its last caller
+    edges: list[Edge] = field(default_factory=list)  # of that caller
+    caller: Caller | None = None
+    outcome: Outcome = field(default_factory=Outcome)
+    summary: Summary | None = None
+    children: list[_Task] = field(default_factory=list)
+    is_covered: bool = True  # each caller that matters is among the children
+    context_depth: int = 0
+
+
+@dataclass
+class _Step:
+    """A caller to go on to."""
+
+    task: _Task
+    caller: Caller
+    edges: list[Edge]
+    inline: bool
+
+
+class Planner:
+    def __init__(self, sinks: Sinks, evaluate: Evaluate) -> None:
+        self.graph, self.sinks, self.evaluate = sinks.graph, sinks, evaluate
+        self._inlined: Counter[tuple[Caller, bool]] = Counter()
+        self._summarised: dict[Caller, set[object]] = defaultdict(set)
+
+    def requests(self, prompts: Iterable[Sink]) -> list[Request]:
+        calls = list(self.sinks.sdk_calls())
+        sent = {(sink.place, sink.sites[0].start) for sink, _ in calls if sink.sends}
+        alone = [
+            s
+            for s in prompts
+            if s.kind is not Kind.KEYWORD or (s.place, s.sites[0].start) not in sent
+        ]
+        found = self._explore([*calls, *((sink, []) for sink in alone)])
+        return found + self._explore([(sink, []) for sink in self.sinks.marking_functions(found)])
+
+    def _explore(self, sinks: list[tuple[Sink, Carriers]]) -> list[Request]:
+        tasks = [self._with_enclosing(_Task(Route(sink), carriers)) for sink, carriers in sinks]
+        done: list[_Task] = []
+        while tasks:
+            for task, outcome in zip(tasks, self.evaluate([t.route for t in tasks]), strict=True):
+                task.outcome = outcome
+                task.summary = summarise(task.route, outcome, self._inputs(task))
+            done += tasks
+            tasks = self._next([step for task in tasks for step in self._steps(task)])
+        found = [
+            request for task in done if not _is_replaced(task) for request in task.outcome.requests
+        ]
+        return _distinct(found)
+
+    def _unit(self, place: Place) -> Unit:
+        unit = self.graph.index.unit(*place)
+        assert unit
+        return unit
+
+    def _with_enclosing(self, task: _Task) -> _Task:
+        """What a nested function takes from around it can be judged only from there."""
+        unit = self._unit(task.route.head)
+        around = unit.parent
+        while around and around.is_class:
+            around = around.parent
+        if not around or not around.is_function or task.route.sink.kind is Kind.MARKING:
+            return task
+        edges = [edge for edge in self.graph.calls.callers(unit) if edge.caller is around]
+        caller = next(iter(grouped(edges)), Caller(around.place, ()))
+        task.route = replace(task.route, callers=(*task.route.callers, caller))
+        task.carriers = self._carried(task.carriers, unit, edges)
+        return self._with_enclosing(task)
+
+    def _inputs(self, task: _Task) -> list[Input]:
+        head = self._unit(task.route.head)
+        return [
+            Input(role, SELF if c.parameter == head.receiver else c.parameter, c.path, c.sorts)
+            for role, c in task.carriers
+            if c.function is head and (c.path or c.parameter != head.receiver)
+        ]
+
+    def _carried(self, carriers: Carriers, callee: Unit, edges: list[Edge]) -> Carriers:
+        """The carriers of a callee, as seen from a caller."""
+        found = [(role, carrier) for role, carrier in carriers if carrier.function is not callee]
+        for role, (function, parameter, path, sorts) in carriers:
+            for edge in edges if function is callee else ():
+                outer = Tracer(self.graph.calls).of_edge(edge, callee, parameter, path)
+                found += [(role, c._replace(sorts=c.sorts or sorts)) for c in outer if c.function]
+        return list(dict.fromkeys(found))
+
+    def _steps(self, task: _Task) -> Iterator[_Step]:
+        route, outcome = task.route, task.outcome
+        if route.sink.kind in (Kind.NAMED, Kind.MARKING) or not outcome.entered:
+            return
+        if task.parent and task.caller and _fell_short(task):
+            task.parent.is_covered = False
+            yield _Step(task.parent, task.caller, task.edges, inline=False)
+            return
+        head = self._unit(route.head)
+        inputs = {one.parameter for one in task.summary.inputs} if task.summary else set()
+        if not outcome.requests and (not inputs or _has_request(task.parent)):
+            return
+        depends = bool({*outcome.open_parameters, *inputs} - {SELF})
+        is_cheap = outcome.steps <= _CHEAP or not outcome.requests or _has_selector(outcome)
+        on_route = {route.sink.place, *(caller.place for caller in route.callers)}
+        for caller, edges in grouped(self.graph.calls.callers(head)).items():
+            on_self = SELF in inputs and any(map(self._sets_up_receiver, edges))
+            if caller.place in on_route or self._is_inside(caller, head):
+                continue
+            if is_cheap and (depends or on_self or _wants_context(task, head)):
+                yield _Step(task, caller, edges, inline=True)
+            elif on_self or (inputs - {SELF} and any(edge.arguments for edge in edges)):
+                yield _Step(task, caller, edges, inline=False)
+
+    def _sets_up_receiver(self, edge: Edge) -> bool:
+        """Whether a caller knows more of the object than the method does: it is its own, or new."""
+        unit, receiver = edge.caller, edge.receiver
+        if isinstance(receiver, str) and receiver == unit.declarer(receiver).receiver:
+            return True
+        terms = unit.facts.bindings.get(receiver, []) if isinstance(receiver, str) else [receiver]
+        made = (unit.facts.calls[term.call] for term in terms if isinstance(term, Result))
+        return any(c.is_class for call in made for c in self.graph.calls.callees(unit, call))
+
+    def _is_inside(self, caller: Caller, head: Unit) -> bool:
+        unit: Unit | None = self._unit(caller.place)
+        while unit and unit is not head:
+            unit = unit.parent
+        return unit is head
+
+    def _next(self, steps: list[_Step]) -> list[_Task]:
+        self._inlined.update((s.caller, _is_partial(s.task)) for s in steps if s.inline)
+        tasks = []
+        for step in sorted(
+            steps, key=lambda step: -len(traits(step.task.summary)) if step.task.summary else 0
+        ):
+            task, caller, summary = step.task, step.caller, step.task.summary
+            fits = step.inline and self._inlined[caller, _is_partial(task)] <= _ROUTES_PER_CALL
+            task.is_covered &= fits
+            head, carriers = self._unit(task.route.head), task.carriers
+            if not any(map(self._sets_up_receiver, step.edges)):
+                carriers = [pair for pair in carriers if pair[1][:2] != (head, head.receiver)]
+                own = (one for one in summary.inputs if one.parameter != SELF) if summary else ()
+                summary = summary and replace(summary, inputs=tuple(own))
+            if fits:
+                new = _Task(
+                    replace(task.route, callers=(*task.route.callers, caller)),
+                    [],
+                    task,
+                    step.edges,
+                    caller,
+                )
+                new.context_depth = (
+                    0 if set(task.outcome.open_parameters) - {SELF} else task.context_depth + 1
+                )
+                task.children.append(new)
+            elif summary and not traits(summary) <= self._summarised[caller]:
+                self._summarised[caller] |= traits(summary)
+                sink = Sink(
+                    Kind.WRAPPER, caller.place, caller.sites, sends=summary.sends, summary=summary
+                )
+                new = _Task(Route(sink), [])
+            else:
+                continue
+            new.carriers = self._carried(carriers, head, step.edges)
+            tasks.append(self._with_enclosing(new))
+        return tasks
+
+
+def _is_partial(task: _Task) -> bool:
+    sink = task.route.sink
+    return sink.summary.partial if sink.summary else sink.kind is not Kind.CALL
+
+
+def _has_request(task: _Task | None) -> bool:
+    return task is not None and bool(task.outcome.requests)
+
+
+def _has_selector(outcome: Outcome) -> bool:
+    """Only the callers' own values can show that the tools are chosen once."""
+    return any(c.kind is CauseKind.SELECTOR for request in outcome.requests for c in request.causes)
+
+
+def _fell_short(task: _Task) -> bool:
+    """Whether the run from a caller was cut short, so that it may know less than its parent."""
+    requests = task.outcome.requests
+    return task.outcome.steps > _CHEAP and (
+        not requests
+        or any(not {Purpose.MESSAGES, Purpose.TOOLS}.isdisjoint(r.limits) for r in requests)
+    )
+
+
+def _wants_context(task: _Task, head: Unit) -> bool:
+    """Whether a caller may show the loop that sends, or an object that is built for each call."""
+    requests, outcome = task.outcome.requests, task.outcome
+    varies = any(
+        cause.kind in (CauseKind.CLOCK, CauseKind.RANDOM)
+        and cause.lifetime is Lifetime.CONVERSATION
+        for request in requests
+        for cause in request.causes
+    )
+    if head.name == "__init__" and varies:
+        return True
+    if not requests or requests[0].sending.loop or task.context_depth >= _CONTEXT_DEPTH:
+        return False
+    matters = varies or any(request.is_marked for request in requests)
+    return bool(outcome.open_parameters) or (matters and task.route.sink.sends)
+
+
+def _is_replaced(task: _Task) -> bool:
+    """Whether the requests of its callers say all that its own do."""
+    return task.is_covered and any(child.outcome.requests for child in task.children)
+
+
+def _distinct(requests: list[Request]) -> list[Request]:
+    found: dict[Span, list[Request]] = defaultdict(list)
+    for request in requests:
+        if not any(replace(other, calls=request.calls) == request for other in found[request.span]):
+            found[request.span].append(request)
+    return [request for group in found.values() for request in group]

@@ -1,0 +1,83 @@
+"""Evaluate one route."""
+
+from __future__ import annotations
+
+import gc
+
+from msgspec.structs import replace
+
+from prefixlint.evaluate import chain
+from prefixlint.plan import wrappers
+from prefixlint.plan.capture import Capture
+from prefixlint.plan.routes import Kind, Outcome, Route, Sink
+from prefixlint.project.module import Scope
+from prefixlint.prompt.request import Lifetime, Request
+from prefixlint.sdks.common import Adapter
+from prefixlint.syntax import ir
+from prefixlint.values.limits import Purpose
+from prefixlint.values.model import Context, Frame, Loop, Site
+from prefixlint.values.run import Run, Setup
+
+_RUNS_AGENT = frozenset({"run", "run_sync", "run_stream", "invoke", "ainvoke", "query", "iter"})
+
+
+def outcome_of(setup: Setup, adapters: list[Adapter], route: Route) -> Outcome:
+    places = [route.sink.place, *(caller.place for caller in route.callers)]
+    scopes = [scope.runnable for scope in map(setup.project.scope, places) if scope]
+    if len(scopes) < len(places):
+        return Outcome()
+    capture = _run(setup, adapters, route, scopes)
+    run, head, readings = capture.run, scopes[-1], capture.readings
+    requests = [reading.request for reading in readings]
+    outcome = Outcome(requests, steps=run.steps, entered=capture.link.entered > 0)
+    outcome.inputs = [one for reading in readings for one in wrappers.inputs_of(run, head, reading)]
+    used = (parameter for reading in readings for parameter in reading.causes.parameters)
+    outcome.open_parameters = sorted({p.name for p in used if p.scope is head})
+    if any(map(_keeps_history, requests)) and not run.limits.keys() & set(Purpose):
+        # What a method does to its history after the call shows in the call that follows.
+        again = _run(setup, adapters, route, scopes, twice=True).readings
+        rewrites = tuple(cause for reading in again for cause in reading.request.history)
+        outcome.requests = [replace(r, history=r.history or rewrites) for r in requests]
+    return outcome
+
+
+def _run(
+    setup: Setup, adapters: list[Adapter], route: Route, scopes: list[Scope], twice: bool = False
+) -> Capture:
+    # A run's values form cycles. Collecting between runs never visits what stays loaded.
+    gc.disable()
+    gc.collect(0)
+    sink, scope = route.sink, scopes[0]
+    run = Run(setup, Frame(scope.module, scope.module.top, {}))
+    run.sends, run.context = sink.sends, Context(lifetime=_lifetime_at(sink, scope))
+    run.script = scope.module if sink.sends and not scope.is_function else None
+    capture = Capture(run, sink, scope, adapters)
+    link = capture.link
+    for caller, above in zip(route.callers, scopes[1:], strict=True):
+        link = chain.link_above(run, above, caller.sites, link)
+    try:
+        if twice:
+            with run.within(loops=(Loop(Site.of_name(scope), run.frame, rehearsal=True),)):
+                chain.start(run, link)
+        result = chain.start(run, link)
+        if sink.kind is Kind.MARKING:
+            capture.read_marked(result)
+    except RecursionError:
+        for reading in capture.readings:
+            reading.request = replace(reading.request, limits=(*reading.request.limits, "nesting"))
+    return capture
+
+
+def _lifetime_at(sink: Sink, scope: Scope) -> Lifetime:
+    """How long what the sink's function makes will last, before any caller is seen."""
+    builds_agent = sink.kind is Kind.CALL or (sink.summary and not sink.summary.partial)
+    if sink.kind is not Kind.NAMED and (sink.sends or not builds_agent):
+        return Lifetime.REQUEST
+    called = {ir.last_name(node.callee) for node in scope.nodes if type(node) is ir.Call}
+    return Lifetime.REQUEST if builds_agent and called & _RUNS_AGENT else Lifetime.CONVERSATION
+
+
+def _keeps_history(request: Request) -> bool:
+    cached = request.is_marked or request.dialect != "anthropic"
+    unseen = not request.partial and not request.history and not request.sending.loop
+    return cached and unseen and any(block.earlier for block in request.blocks)

@@ -1,0 +1,161 @@
+"""The calls that may send a request, and the functions that write markers, from the index alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prefixlint.flow.calls import Edge
+from prefixlint.flow.carriers import Carrier, Path, Tracer
+from prefixlint.flow.graph import CallSite, Graph
+from prefixlint.flow.symbols import External
+from prefixlint.index import facts
+from prefixlint.index.files import Unit
+from prefixlint.plan.routes import Kind, Role, Sink
+from prefixlint.project.project import Project
+from prefixlint.prompt.request import Request
+from prefixlint.sdks.common import PAYLOADS, Adapter, without_options
+
+# Where the SDKs take each part of a request.
+_PARTS: dict[Role, tuple[Path, ...]] = {
+    "tools": (("tools",), ("functions",), ("toolConfig", "tools"), ("config", "tools")),
+    "system": (
+        ("system",),
+        ("instructions",),
+        ("system_prompt",),
+        ("config", "system_instruction"),
+    ),
+    "messages": (("messages",), ("input",), ("contents",)),
+}
+_CONVERSATIONS = {"messages", "input", "contents", "body", "**"}
+_ALIAS_DEPTH = 3
+_MARKING_DEPTH = 2  # a helper marks one block, and its callers choose the blocks
+
+
+class Sinks:
+    def __init__(self, project: Project, graph: Graph, adapters: list[Adapter]) -> None:
+        self._project = project
+        self.graph, self.adapters = graph, adapters
+        self._imported = {
+            name for file in graph.index.files.values() for name in file.names.imports
+        }
+
+    def sdk_calls(self) -> Iterator[tuple[Sink, list[tuple[Role, Carrier]]]]:
+        """Each with the parameters that become its tools, system and messages."""
+        index, seen = self.graph.index, set[facts.Call]()
+        methods = {method.rpartition(".")[2] for a in self.adapters for method in a.methods}
+        for edge in self.graph.calls.uses(set().union(*map(index.with_aliases, methods))):
+            if edge.call not in seen and (adapter := self._adapter_for(edge)):
+                carriers = list(self._carriers(edge, adapter))
+                if not adapter.by_payload or self._is_given_conversation(carriers):
+                    seen.add(edge.call)
+                    site = CallSite(edge.call.start, edge.call.end, edge.handed)
+                    sink = Sink(Kind.CALL, edge.caller.place, (site,), sends=adapter.sends)
+                    yield sink, [(role, c) for role, c in carriers if c.function]
+
+    def marking_functions(self, requests: list[Request]) -> list[Sink]:
+        """Those with a marker that no whole request shows."""
+        whole = (request for request in requests if not request.partial)
+        spans = {m.span for r in whole for block in r.blocks for m in block.markers}
+        shown = {(span.path, row) for span in spans for row in (span.row, span.end_row)}
+        found = [
+            unit
+            for unit in self.graph.units_with_markers()
+            if any(
+                (unit.path, self._project.row_at(unit.path, at)) not in shown
+                for at in unit.facts.markers
+            )
+        ]
+        for _ in range(_MARKING_DEPTH):
+            found += [e.caller for unit in found for e in self.graph.calls.callers(unit)]
+            found = [unit for unit in dict.fromkeys(found) if unit.is_function and unit.parameters]
+        return [Sink(Kind.MARKING, unit.place) for unit in found]
+
+    def _adapter_for(self, edge: Edge) -> Adapter | None:
+        keywords = {keyword for keyword, _ in edge.arguments}
+        if edge.handed is not None and keywords.isdisjoint(_CONVERSATIONS):
+            return None
+        paths = [f".{without_options(path)}" for path in self._spellings(edge.caller, edge.callee)]
+        if keywords >= {"messages", "model"}:  # whatever the client is called
+            paths += [f".messages.{path.rpartition('.')[2]}" for path in paths]
+        for adapter in self.adapters:
+            endings = tuple(f".{method}" for method in adapter.methods)
+            if any(path.endswith(endings) for path in paths) and self._may_be_of(adapter, edge):
+                if not adapter.keywords or not keywords.isdisjoint(adapter.keywords):
+                    return adapter if adapter.sends or edge.handed is None else None
+        return None
+
+    def _spellings(self, unit: Unit, term: facts.Term, depth: int = _ALIAS_DEPTH) -> list[str]:
+        """The dotted paths that a callee is written as, or was stored from."""
+        inner: list[tuple[Unit, facts.Term]] = []
+        own: list[str] = []
+        match term:
+            case str(name):
+                holder = unit.declarer(name)
+                own, inner = [name], [(holder, t) for t in holder.facts.bindings.get(name, ())]
+            case facts.Member(owner=owner, name=name):
+                own = [f"{path}.{name}" for path in self._spellings(unit, owner, depth) or [""]]
+                if unit.owner and owner == unit.receiver:
+                    inner = self.graph.symbols.assignments(unit.owner).get(name, [])
+            case facts.Imported(module=module, member=member):
+                own = [f"{module}.{member}" if member else module]
+            case facts.Entry(owner=owner):
+                return self._spellings(unit, owner, depth)
+            case facts.Union(terms=terms):
+                inner = [(unit, one) for one in terms]
+            case facts.Result(call=position):
+                call = unit.facts.calls[position]
+                if "partial" in facts.last_names(call.callee):
+                    inner = [(unit, given) for _, given in call.arguments[:1]]
+                else:
+                    return [f"{path}()" for path in self._spellings(unit, call.callee, 0)]
+        return own + [
+            p for u, t in (inner if depth else ()) for p in self._spellings(u, t, depth - 1)
+        ]
+
+    def _may_be_of(self, adapter: Adapter, edge: Edge) -> bool:
+        """For a method whose name alone says little, whether its library is around."""
+        unit, libraries = edge.caller, adapter.libraries
+        meanings = self.graph.symbols.meanings(unit, edge.callee)
+        outside = [meaning.name for meaning in meanings if isinstance(meaning, External)]
+        if meanings and not outside:
+            return adapter.own_functions
+        if not libraries or any(name.startswith(libraries) for name in outside):
+            return True
+        if outside and not any("(" in name for name in outside):
+            return False
+        if any(
+            name.startswith(libraries) for name in self.graph.index.files[unit.path].names.imports
+        ):
+            return True
+        is_open = not outside and not self.graph.calls.callees(unit, edge.call)
+        return is_open and any(name.startswith(libraries) for name in self._imported)
+
+    def _carriers(self, edge: Edge, adapter: Adapter) -> Iterator[tuple[Role, Carrier]]:
+        unit, keywords = (
+            edge.caller,
+            [pair for pair in edge.arguments if pair[0] not in (None, "*")],
+        )
+        bodies = [term for keyword, term in keywords if keyword in PAYLOADS]
+        for role, paths in _PARTS.items():
+            for path in paths:
+                request = facts.Union([facts.Record(keywords), *bodies])
+                yield from ((role, c) for c in Tracer(self.graph.calls).of(unit, request, path))
+        position = adapter.messages_at
+        for keyword, term in (
+            edge.arguments[position : position + 1] if position is not None else ()
+        ):
+            if keyword is None:
+                yield from (("messages", c) for c in Tracer(self.graph.calls).of(unit, term, ()))
+
+    def _is_given_conversation(self, carriers: list[tuple[Role, Carrier]]) -> bool:
+        """Whether a posted body is seen to get such a key, here or from any caller."""
+        queue = [carrier for role, carrier in carriers if role == "messages"]
+        calls, seen = self.graph.calls, set(queue)
+        for function, parameter, path, _ in queue:
+            if function is None:
+                return True
+            for edge in calls.callers(function) if path else ():
+                found = Tracer(calls).of_edge(edge, function, parameter, path)
+                queue += [carrier for carrier in dict.fromkeys(found) if carrier not in seen]
+                seen.update(queue)
+        return False

@@ -1,0 +1,89 @@
+"""Summarise a wrapper, from what its run showed and from what the graph says of its parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from prefixlint.findings import Step
+from prefixlint.plan.routes import Input, Outcome, Role, Route, Summary
+from prefixlint.prompt.marker_keys import MARKER_KEYS
+from prefixlint.prompt.request import Marker, Request, compatible
+
+_PREFIX: tuple[Role, ...] = ("tools", "system", "late system", "messages")
+
+
+def summarise(route: Route, outcome: Outcome, carried: Iterable[Input]) -> Summary | None:
+    """None if no parameter reaches the prefix. What the run saw of a parameter comes first."""
+    sections = {block.section for request in outcome.requests for block in request.blocks}
+    # A table that is spread into the call may hold any part, so the graph proposes them all.
+    carried = [one for one in carried if one.role in sections or len(one.path) < 2]
+    placed = {(one.parameter, one.path): one for one in carried if one.role == "system"}
+    placed |= {(one.parameter, one.path): one for one in outcome.inputs}
+    placed |= {(one.parameter, one.path): one for one in carried if one.role != "system"}
+    lists = [key for key, one in placed.items() if one.role in ("tools", "messages")]
+    inputs = tuple(
+        one
+        for (parameter, path), one in placed.items()
+        if not any(parameter == p and len(path) > len(q) and path[: len(q)] == q for p, q in lists)
+    )
+    if not any(one.role in _PREFIX for one in inputs):
+        return None
+    inner = route.sink.summary or Summary(route.head, (), partial=not outcome.requests)
+    summary = replace(inner, function=route.head, inputs=inputs, sends=route.sink.sends)
+    if not outcome.requests:
+        return summary
+    request = max(outcome.requests, key=lambda request: len(_markers(request)))
+    model = request.settings.get("model")
+    sent = Step(
+        request.span, "it is passed on through this call" if request.onward else _end(request)
+    )
+    return replace(
+        summary,
+        sdk=request.sdk,
+        dialect=request.dialect,
+        platform=request.platform,
+        models=model.values if model and model.complete else (),
+        markers=tuple(_markers(request)),
+        onward=(*request.calls, sent, *request.onward),
+        partial=request.partial,
+        continues=any(block.stored for block in request.blocks),
+    )
+
+
+def _end(request: Request) -> str:
+    return "the system prompt is set here" if request.partial else "the request is sent here"
+
+
+def _markers(request: Request) -> list[tuple[str, Marker]]:
+    """One for each section, with a count. A caller's branches are not the wrapper's, so guards go."""
+    sections = {"last": list(request.markers), "tools": [], "system": []}
+    for block in request.blocks:
+        own = sections["last" if block.section == "messages" else block.section]
+        for marker in (marker for marker in block.markers[:1] if marker.key in MARKER_KEYS):
+            is_new = all(m.span != marker.span or marker.count == "one" for m in own)
+            own += [marker] * (is_new and all(compatible(m.guard, marker.guard) for m in own))
+    return [
+        (
+            where,
+            Marker(
+                last.span,
+                "framework",
+                last.key,
+                ttl=last.ttl,
+                conditional=last.conditional,
+                bound=sum(m.bound for m in own),
+            ),
+        )
+        for where, own in sections.items()
+        for last in own[-1:]
+    ]
+
+
+def traits(summary: Summary) -> set[object]:
+    """What a summary tells its callers. One with no new trait is not worth another run of them."""
+    inputs = {(one.role, one.parameter, one.path) for one in summary.inputs if one.role in _PREFIX}
+    return {
+        (summary.partial, trait) for trait in (*inputs, *(where for where, _ in summary.markers))
+    }

@@ -1,0 +1,143 @@
+"""The two ends of a summary: the inputs that a run shows, and the draft for a call of the wrapper."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from prefixlint.evaluate import attributes, parameters
+from prefixlint.plan.routes import Input, Role, Summary
+from prefixlint.project.module import Scope
+from prefixlint.reading.assemble import Reading
+from prefixlint.reading.dependence import Access, accesses
+from prefixlint.reading.draft import Draft, Placed
+from prefixlint.sdks.common import each_turn
+from prefixlint.values import limits, logic, mappings, methods, sequences, text
+from prefixlint.values.model import (
+    ABSENT,
+    NONE,
+    SELF,
+    Call,
+    Const,
+    Func,
+    Map,
+    Obj,
+    Seq,
+    Site,
+    Type,
+    Unknown,
+    Value,
+    type_of,
+)
+from prefixlint.values.run import Run
+
+
+def inputs_of(run: Run, head: Scope, reading: Reading) -> Iterator[Input]:
+    """Where the parameters of the head of a run landed in a request."""
+    blocks = reading.request.blocks
+    marked = [n for n, block in enumerate(blocks) if block.markers and block.section == "system"]
+    covered = bool(reading.request.markers) or any(
+        b.markers and b.section == "messages" for b in blocks
+    )
+
+    def own(values: Iterable[Value]) -> Iterator[Access]:
+        found = (access for value in values for access in accesses(run, value))
+        return (access for access in found if access.parameter.scope is head)
+
+    def as_input(role: Role, access: Access) -> Input:
+        return Input(role, access.parameter.name, access.path)
+
+    yield from (as_input("turn", a) for a in own(reading.causes.data) if a.within_item is None)
+    yield from (as_input("model", a) for a in own(reading.model) if a.within_item is None)
+    holes = sorted(enumerate(reading.holes), key=lambda pair: blocks[pair[0]].section == "messages")
+    for position, values in holes:
+        section = blocks[position].section
+        for access in own(values):
+            if section == "system" and access.within_item in (None, (), ("text",)):
+                is_late = marked and position > marked[-1] and not covered
+                yield as_input("late system" if is_late else "system", access)
+            elif section != "system" and access.within_item is not None:
+                if section == "tools" or blocks[position].role is None:
+                    yield as_input(section, access)
+
+
+def draft_for(run: Run, summary: Summary, function: Func, arguments: Call) -> Draft:
+    site = arguments.site
+    draft = Draft(summary.sdk, summary.dialect, site, open=True, translates=True)
+    draft.platform, draft.partial, draft.onward = summary.platform, summary.partial, summary.onward
+    given = parameters.bound(run, function, arguments)
+    if function.me and function.scope.parameters:
+        given[SELF] = function.me
+    turns: list[tuple[Value, Site]] = []
+    for one in summary.inputs:
+        if one.parameter not in given:
+            continue
+        at = arguments.site_of(one.parameter, *_position(function, one.parameter))
+        value = run.defer(at, partial(_value_of, run, one, given[one.parameter], at))
+        if one.role in ("tools", "messages"):
+            (draft.tools if one.role == "tools" else draft.messages).append((value, at))
+        elif one.role == "turn":
+            turns.append((run.seq(at, [run.seq(at, [Const("user"), value], "tuple")]), at))
+        elif one.role == "model":
+            draft.take("model", [(value, at)])
+        else:
+            (draft.system if one.role == "system" else draft.dynamic_system).append((value, at))
+    draft.continues = summary.continues and not draft.messages and not turns
+    draft.messages += turns
+    if summary.models and "model" not in draft.settings:
+        draft.take("model", [(logic.variants(run, site, list(map(Const, summary.models))), site)])
+    for where, marker in summary.markers:
+        draft.placed.append(Placed(marker, "static system" if where == "system" else where))
+    return draft
+
+
+def _value_of(run: Run, one: Input, argument: Value, site: Site) -> Value:
+    value = _part(run, argument, one.path, site)
+    if any(type(option) is Func for _, option in logic.options(run, value)):
+        value = each_turn(run, value, site)
+    is_list = one.role in ("tools", "messages")
+    return _as_list(run, value, site, one.sorts and one.role == "tools") if is_list else value
+
+
+def _position(function: Func, name: str) -> list[int]:
+    declared = [
+        parameter.name for parameter in function.scope.parameters[function.me is not None :]
+    ]
+    return [declared.index(name)] if name in declared else []
+
+
+def _part(run: Run, value: Value, path: tuple[str, ...], site: Site) -> Value:
+    def step(key: str, owner: Value) -> Value:
+        if type(owner) is Unknown and owner.shape is not None:
+            owner = owner.shape
+        if type(owner) is Map:
+            return mappings.get(run, owner, Const(key), site)
+        if type(owner) is Seq:  # a list stands for its items
+            items = [item.value for item in sequences.items_of(run, owner, site)[0]]
+            return _part(run, logic.variants(run, site, items[: limits.VARIANTS]), (key,), site)
+        is_object = isinstance(owner, Obj | Unknown)
+        return attributes.attribute_now(run, owner, key, site) if is_object else ABSENT
+
+    for key in path:
+        value = logic.each(run, value, partial(step, key))
+    return value
+
+
+def _as_list(run: Run, value: Value, site: Site, sorts: bool) -> Value:
+    """The graph does not tell a list from one of its items, or from a table of them."""
+
+    def listed(option: Value) -> Value:
+        if type(option) is Map:
+            run.touch(option)
+            is_item = not option.entries.keys().isdisjoint(("role", "name", "type"))
+            values = methods.call(run, option, "values", Call(site))
+            return run.seq(site, [option]) if is_item else values
+        is_item = type(option) is Obj or text.is_text(option) or type_of(option) is Type.STR
+        is_made = type(option) is Unknown and option.external and option.last_name[:1].isupper()
+        return run.seq(site, [option]) if is_item or is_made else option
+
+    value = logic.each(run, value, listed)
+    if sorts:
+        value = sequences.gather(run, value, site)
+        methods.sort(run, value, NONE, None)
+    return value

@@ -1,0 +1,114 @@
+"""The parameters of a sending function that decide which tools are sent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from prefixlint.frameworks import FRAMEWORKS
+from prefixlint.prompt.request import Cause, CauseKind, Lifetime
+from prefixlint.reading.causes import Causes
+from prefixlint.reading.dependence import accesses, ancestry
+from prefixlint.reading.layout import Slot
+from prefixlint.values import logic
+from prefixlint.values.model import (
+    Comparison,
+    Const,
+    Element,
+    Link,
+    Member,
+    Obj,
+    Seq,
+    Site,
+    Type,
+    TypeTest,
+    Unknown,
+    Value,
+    settled,
+    via_of,
+)
+from prefixlint.values.run import Run
+
+
+class _Question(NamedTuple):
+    """A value that has a say in the tools."""
+
+    value: Value
+    site: Site
+    decides: bool  # it is tested, as against given to a function that is not known
+
+
+def of_tools(
+    causes: Causes, link: Link, slots: list[Slot], holes: list[list[Unknown]], model: list[Value]
+) -> list[Cause]:
+    run = causes.run
+    tools = [n for n, slot in enumerate(slots) if slot.section == "tools" and not slot.deferred]
+    tool_holes = [hole for position in tools for hole in holes[position]]
+    questions = [*_tests(causes, [slots[n] for n in tools]), *_fetches(tool_holes)] if tools else []
+    if not questions:
+        return []
+    system = [hole for n, slot in enumerate(slots) if slot.section == "system" for hole in holes[n]]
+    # A parameter that holds the tools, the model or the prompt describes the assistant.
+    describing = {u for value in (*model, *system) for u in ancestry(run, run.force(value))}
+    holding = {access.parameter for hole in tool_holes for access in accesses(run, hole)}
+    candidates = {
+        value
+        for value in _arguments(causes, link)
+        if value not in describing and value.parameter not in holding
+    }
+    found = []
+    for value, site, decides in questions:
+        if selector := next((u for u in ancestry(run, value) if u in candidates), None):
+            causes.parameters.update([selector.parameter] if selector.parameter else ())
+            kind = CauseKind.SELECTOR
+            found.append(causes.of_data(selector, frozenset(), (), site, kind, decides))
+    return found
+
+
+def _tests(causes: Causes, tools: list[Slot]) -> Iterator[_Question]:
+    """A switch that sends all the tools or none is a selection only if it asks about an object."""
+    run, shared = causes.run, frozenset.intersection(*(slot.guard for slot in tools))
+    own = [number for slot in tools for number in logic.tests(run, slot.guard - shared)]
+    switches = logic.tests(run, shared - causes.base)
+    asking = [n for n in switches if isinstance(via_of(_subject(run, n)), Member)]
+    for condition in map(run.condition_of, dict.fromkeys(own + asking)):
+        if condition.value and _may_choose(settled(condition.value)):
+            yield _Question(condition.value, condition.site, True)
+
+
+def _subject(run: Run, number: int) -> Value | None:
+    value = run.condition_of(number).value
+    return test.left if isinstance(test := via_of(value), Comparison) else value
+
+
+def _may_choose(tested: Value) -> bool:
+    """A test of a type, or of whether something was given at all, chooses nothing."""
+    match via_of(tested):
+        case TypeTest() | Comparison(right=Const(value=None)):
+            return False
+    return True
+
+
+def _fetches(holes: list[Unknown]) -> Iterator[_Question]:
+    """What is given to a function that returns the tools. An SDK's own only converts them."""
+    for hole in holes:
+        result = hole.owner if isinstance(hole.via, Element) else None
+        if (
+            result
+            and result.call
+            and not result.name.startswith(FRAMEWORKS.fetchers + FRAMEWORKS.pipes)
+        ):
+            yield from (_Question(value, result.site, False) for value in result.call.values)
+
+
+def _arguments(causes: Causes, link: Link) -> Iterator[Unknown]:
+    for given in link.arguments.values():
+        value = causes.run.force(given)
+        value = value.stands_for or value if type(value) is Obj else value
+        if (
+            type(value) is Unknown
+            and not value.kept
+            and causes.analysis.lifetime(value) is Lifetime.UNKNOWN
+        ):
+            if value.type is not Type.LIST and type(value.shape) is not Seq:
+                yield value

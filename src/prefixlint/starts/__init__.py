@@ -1,1 +1,0 @@
-"""Where evaluation starts, and the search through callers from there."""

@@ -1,0 +1,65 @@
+"""Which names and fields a stretch of code binds or changes."""
+
+from collections.abc import Iterator
+
+from prefixlint.syntax import ir
+from prefixlint.syntax.ir import Node
+
+# Methods that put their arguments into a list, set, dict, queue or context variable.
+ADDERS = frozenset(
+    "append appendleft extend insert add update setdefault put put_nowait set".split()
+)
+MUTATORS = ADDERS | {"sort", "pop"}
+
+
+def targets(node: Node) -> Iterator[Node]:
+    """What a statement assigns to or deletes, with tuples taken apart."""
+    match node:
+        case ir.Assign(targets=roots, value=ir.Node()) | ir.Delete(targets=roots):
+            stack = list(roots)
+        case ir.Augment(target=root) | ir.For(target=root):
+            stack = [root]
+        case ir.With():
+            stack = [target for _, target in node.items if target]
+        case _:
+            return
+    while stack:
+        target = stack.pop()
+        if isinstance(target, ir.Display | ir.Starred):
+            stack += target.children()
+        else:
+            yield target
+
+
+def bound_names(body: list[Node]) -> Iterator[str]:
+    for node in ir.statements(body):
+        yield from (target.id for target in targets(node) if type(target) is ir.Name)
+        if type(node) is ir.Import:
+            yield from (alias.local for alias in node.names)
+        elif isinstance(node, ir.Function | ir.Class):
+            yield node.name
+
+
+def touched_names(body: list[Node]) -> Iterator[str]:
+    """Names that are bound, assigned into, or called on or with for the sake of an effect."""
+    yield from bound_names(body)
+    for node in ir.statements(body):
+        heads = [ir.base(target) for target in targets(node)]
+        if type(node) is ir.Effect and type(call := node.value) is ir.Call:
+            if type(call.callee) is ir.Attribute:
+                heads.append(ir.base(call.callee))
+            if ir.last_name(call.callee) == "shuffle":
+                heads += [argument.value for argument in call.arguments]
+        elif isinstance(node, ir.Function | ir.Class):
+            heads += [ir.base(d) for d in node.decorators if "." in ir.dotted(d)]
+        yield from (head.id for head in heads if type(head) is ir.Name)
+
+
+def field_of(node: Node, receiver: str | None) -> str | None:
+    """`x` for any chain that begins `receiver.x`."""
+    match node:
+        case ir.Attribute(owner=ir.Name(id=base), name=field):
+            return field if base == receiver else None
+        case ir.Attribute(owner=owner) | ir.Subscript(owner=owner):
+            return field_of(owner, receiver)
+    return None

@@ -1,0 +1,1 @@
+"""Abstract values, and the operations on them that run no code of the project."""

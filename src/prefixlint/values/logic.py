@@ -1,0 +1,368 @@
+"""Branch conditions, and values that depend on them.
+
+A verdict is `True`, `False`, or a literal: the signed id of a condition that is not known.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from prefixlint.prompt.request import Guard
+from prefixlint.values import limits
+from prefixlint.values.limits import Purpose
+from prefixlint.values.model import (
+    ABSENT,
+    ALWAYS,
+    FALSE,
+    TRUE,
+    Choice,
+    Comparison,
+    Const,
+    Lazy,
+    Map,
+    Seq,
+    Site,
+    Text,
+    Unknown,
+    Value,
+    settled,
+    via_of,
+)
+from prefixlint.values.run import Run
+
+_FEW = 3
+Verdict = bool | int
+Options = list[tuple[Guard, Value]]
+
+
+def negate(verdict: Verdict) -> Verdict:
+    return not verdict if type(verdict) is bool else -verdict
+
+
+def all_of(run: Run, literals: Guard) -> Verdict:
+    if len(literals) <= 1:
+        return next(iter(literals), True)
+    if literals not in run.literals:
+        if any(-literal in literals for literal in literals):
+            return False
+        newest = run.condition_of(max(literals, key=abs))
+        run.literals[literals] = run.condition(
+            "all", newest.site, literals=literals, excluded_by={-n for n in literals}
+        )
+        newest.completes.append(run.literals[literals])
+    return run.literals[literals]
+
+
+def both(run: Run, verdicts: Iterable[Verdict]) -> Verdict:
+    literals = set()
+    for verdict in verdicts:
+        if verdict is False:
+            return False
+        if verdict is not True:
+            literals.add(verdict)
+    return all_of(run, frozenset(literals))
+
+
+def either(run: Run, verdicts: Iterable[Verdict]) -> Verdict:
+    return negate(both(run, map(negate, verdicts)))
+
+
+def expand(run: Run, literal: int) -> Guard:
+    """The literal, with all that follows from it."""
+    condition = run.condition_of(literal)
+    if literal < 0 or condition.kind != "all":
+        return frozenset((literal,))
+    if condition.implied is None:
+        implied = (expand(run, part) for part in condition.literals)
+        condition.implied = frozenset((literal,)).union(*implied)
+    return condition.implied
+
+
+def equality_of(run: Run, literal: int) -> tuple[Value, object] | None:
+    """The two sides, where the condition is `unknown == constant`."""
+    match via_of(run.condition_of(literal).value):
+        case Comparison(symbol="==", left=left, right=Const(value=constant)):
+            return left, constant
+    return None
+
+
+def given(run: Run, literal: int, guard: Guard, nested: bool = False) -> Verdict:
+    """What a guard says about a literal."""
+    if literal in guard:
+        return True
+    if -literal in guard:
+        return False
+    condition = run.conditions[abs(literal) - 1]
+    if condition.excluded_by and not guard.isdisjoint(condition.excluded_by):
+        return literal < 0
+    if condition.literals and guard:
+        if condition.literals <= guard:
+            return literal > 0
+        if not nested and len(condition.literals) <= _FEW:
+            parts = [given(run, part, guard, True) for part in condition.literals]
+            if all(part is True for part in parts):
+                return literal > 0
+            if any(part is False for part in parts):
+                return literal < 0
+    return literal
+
+
+def decide(run: Run, literal: int, purpose: Purpose = Purpose.CONDITIONS) -> Verdict:
+    """Work out a condition that was put off."""
+    condition = run.condition_of(literal)
+    if condition.outcome is None:
+        condition.outcome = abs(literal)
+        if condition.kind == "all":
+            condition.outcome = both(run, (decide(run, p) for p in sorted(condition.literals)))
+        elif type(condition.value) is Lazy and run.can_afford(purpose):
+            with run.working_on(purpose):
+                run.force(condition.value)
+            with run.within(guard=ALWAYS, time=condition.value.born.time):
+                verdict = truth(run, run.force(condition.value), condition.site, True)
+            condition.outcome = verdict if type(verdict) is bool else decide(run, verdict, purpose)
+            condition.worked_out = True
+    return condition.outcome if literal > 0 else negate(condition.outcome)
+
+
+def may_hold(run: Run, guard: Guard, known: Guard) -> bool:
+    """As `reduce`, with more steps for the tests that the usual budget left open."""
+    while (left := reduce(run, guard, known)) and run.can_afford(Purpose.CAUSES):
+        waiting = [
+            (n, c)
+            for n in tests(run, left)
+            if type((c := run.condition_of(n)).value) is Lazy and not c.worked_out
+        ]
+        if not waiting or run.exhausted:
+            break
+        for number, condition in waiting:
+            condition.outcome = None
+            decide(run, number, Purpose.CAUSES)
+        for condition in run.conditions:
+            if condition.kind == "all" and type(condition.outcome) is not bool:
+                condition.outcome = None
+    return left is not None
+
+
+def reduce(run: Run, guard: Guard, known: Guard, deciding: bool = True) -> Guard | None:
+    """What is left of a guard where `known` holds. None if it cannot hold there."""
+    left: set[int] = set()
+    guard -= known
+    if not guard:
+        return guard
+    run.steps += len(guard) >> 2
+    for literal in sorted(guard):
+        verdict = given(run, literal, known)
+        if deciding and type(verdict) is not bool:
+            verdict = decide(run, verdict)
+            if type(verdict) is not bool and verdict != literal:
+                verdict = given(run, verdict, known)
+        if verdict is False or (verdict is not True and -verdict in left):
+            return None
+        if verdict is not True:
+            left.add(verdict)
+    return frozenset(left)
+
+
+def tests(run: Run, guard: Iterable[int], seen: set[int] | None = None) -> Iterator[int]:
+    """The plain tests that a guard is built from, less those in `seen`, to which they are added."""
+    conditions, seen = run.conditions, set() if seen is None else seen
+    stack = sorted({abs(literal) for literal in guard} - seen)
+    while stack:
+        number = stack.pop()
+        if number in seen:
+            continue
+        seen.add(number)
+        condition = conditions[number - 1]
+        outcome = condition.outcome
+        if type(outcome) is bool:
+            continue
+        if outcome is not None and abs(outcome) != number:
+            stack.append(abs(outcome))
+        elif condition.kind == "all":
+            stack += sorted({abs(literal) for literal in condition.literals} - seen)
+        elif condition.kind == "test":
+            yield number
+
+
+def truth(run: Run, value: Value, site: Site, now: bool = False) -> Verdict:
+    value = settled(value)
+    if type(value) is Const:
+        return value is not ABSENT and bool(value.value)
+    if type(value) is Choice:
+        return _truth_of_choice(run, value, site, now, {})
+    if type(value) is Unknown and value.shape is not None:
+        if type(value.shape) is Seq and any(not item.guard for item in value.shape.items):
+            return True
+    elif isinstance(value, Seq | Map):
+        if value.pending and not now:
+            container = value
+            return truth(run, run.defer(site, lambda: container, value), site)
+        run.touch(value)
+        return _filled(run, value, site)
+    elif type(value) is Text:
+        if any(type(part) is str and part for part in value.parts):
+            return True
+    elif not isinstance(value, Unknown | Lazy) or (type(value) is Unknown and value.volatile):
+        return True
+    return _literal_for(run, value, site)
+
+
+def _truth_of_choice(
+    run: Run, value: Value, site: Site, now: bool, done: dict[Value, Verdict]
+) -> Verdict:
+    """Choices share their parts, so each is visited once."""
+    value = settled(value)
+    if type(value) is not Choice:
+        return truth(run, value, site, now)
+    if value not in done:
+        done[value] = _literal_for(run, value, site) if len(done) > limits.ANCESTORS else True
+        if done[value] is True:
+            run.steps += len(done) > limits.ALTERNATIVES
+            cases = [(g, _truth_of_choice(run, v, site, now, done)) for g, v in value.options]
+            if any(verdict is not True for _, verdict in cases):
+                done[value] = either(run, (both(run, (all_of(run, g), t)) for g, t in cases))
+    return done[value]
+
+
+def _literal_for(run: Run, value: Value, site: Site) -> int:
+    if value not in run.literals:
+        literal = run.literals[value] = run.condition("test", site, value=value)
+        if equality := equality_of(run, literal):
+            rivals = run.rivals.setdefault(equality[0], [])
+            for rival in rivals:
+                run.condition_of(rival).excluded_by.add(literal)
+            run.condition_of(literal).excluded_by.update(rivals)
+            rivals.append(literal)
+    return run.literals[value]
+
+
+def _filled(run: Run, value: Seq | Map, site: Site) -> Verdict:
+    if type(value) is Seq:
+        guards = [item.guard for item in value.items]
+    else:
+        assert type(value) is Map
+        if any(v is not ABSENT and type(v) is not Choice for v in value.entries.values()):
+            return True
+        if value.rest or value.entries:
+            return _literal_for(run, run.derived(site, value, carries=False), site)
+        guards = [item.guard for _, item in value.extra]
+    return either(run, (all_of(run, guard) for guard in guards))
+
+
+def as_value(verdict: Verdict) -> Value:
+    if type(verdict) is bool:
+        return TRUE if verdict else FALSE
+    return Choice([(frozenset((verdict,)), TRUE), (frozenset((-verdict,)), FALSE)])
+
+
+def same(first: Value, second: Value) -> bool:
+    if type(first) is Const and type(second) is Const:
+        return type(first.value) is type(second.value) and bool(first.value == second.value)
+    return first is second
+
+
+def choose(options: Options) -> Value:
+    if not options:
+        return ABSENT
+    if all(same(options[0][1], value) for _, value in options[1:]):
+        return options[0][1]
+    return Choice(options)
+
+
+def when(run: Run, guard: Guard, value: Value, otherwise: Value) -> Value:
+    verdict = all_of(run, guard)
+    if type(verdict) is bool:
+        return value if verdict else otherwise
+    return choose([(guard, value), (frozenset((-verdict,)), otherwise)])
+
+
+def variants(run: Run, site: Site, values: list[Value], keys: Sequence[object] = ()) -> Value:
+    """One of several values that all occur. Those of the same key occur together."""
+    options: Options = []
+    others: Guard = ALWAYS
+    for position, value in enumerate(values[:-1]):
+        slot = ("variant", keys[position] if keys else len(run.conditions))
+        if slot not in run.literals:
+            run.literals[slot] = run.condition("variant", site)
+        options.append((others | {run.literals[slot]}, value))
+        others |= {-run.literals[slot]}
+    return choose([*options, *((others, value) for value in values[-1:])])
+
+
+def traced(run: Run, value: Value) -> Value:
+    """Force a value, and go on to where an unknown one comes from, if that can be found."""
+    value = run.force(value)
+    for _ in range(limits.PROBE_DEPTH):
+        if type(value) is not Unknown or value.source is None or value.shape is not None:
+            break
+        source = run.force(value.source)
+        if source is ABSENT:
+            value.source = None
+            break
+        entries, value.pending = value.pending, []
+        for effect, path in entries:
+            run.attach(effect, source, path)
+        value = source
+    return value
+
+
+def options(run: Run, value: Value, most: int = limits.ALTERNATIVES, trace: bool = True) -> Options:
+    """The concrete values that this may be here, each with what is left of its guard."""
+    value = traced(run, value) if trace else run.force(value)
+    if type(value) is not Choice:
+        return [(ALWAYS, value)]
+    found: Options = []
+    places: dict[Value, int] = {}
+    stack: Options = [(ALWAYS, value)]
+    visits = 0
+    while stack:
+        guard, current = stack.pop()
+        current = traced(run, current) if trace else run.force(current)
+        run.steps += 1
+        if type(current) is not Choice:
+            if current in places:
+                found[places[current]] = (merged(run, found[places[current]][0], guard), current)
+            else:
+                places[current] = len(found)
+                found.append((guard, current))
+            continue
+        visits += 1
+        if len(found) >= most or visits > 8 * most:
+            site = run.condition_of(next(iter(current.options[0][0]), 1)).site
+            run.limits["alternatives"] = None
+            found.append((guard, run.unknown(site, "it has too many alternatives")))
+            break
+        known = run.context.guard | guard
+        live = [(reduce(run, own, known), option) for own, option in current.options]
+        sure = [(left, option) for left, option in live if left == ALWAYS][:1]
+        stack += [(guard | g, option) for g, option in reversed(sure or live) if g is not None]
+    if len(found) == 1:
+        return [(ALWAYS, found[0][1])]
+    return found or [(ALWAYS, ABSENT)]
+
+
+def merged(run: Run, first: Guard, second: Guard) -> Guard:
+    shared = first & second
+    verdict = either(run, (all_of(run, first - shared), all_of(run, second - shared)))
+    return shared if type(verdict) is bool else shared | {verdict}
+
+
+def each(run: Run, value: Value, operation: Callable[[Value], Value]) -> Value:
+    """Apply an operation to every alternative, under that alternative's guard."""
+    cases = options(run, value)
+    if len(cases) == 1:
+        return operation(cases[0][1])
+    results = []
+    for guard, option in cases:
+        with run.within(guard=run.context.guard | guard):
+            result = operation(option)
+        if result is not ABSENT:
+            results.append((guard, result))
+    return choose(results)
+
+
+def single(run: Run, value: Value | None) -> Value | None:
+    """The value, if it has one alternative here or takes it from a setting's default."""
+    if value is None:
+        return None
+    cases = options(run, value)
+    found = cases[0][1] if len(cases) == 1 else None
+    return single(run, found.default) if type(found) is Unknown and found.default else found
