@@ -66,8 +66,8 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
     shown = {m.span for view in views if not view.request.partial for _, m in view.written}
     for view in views:
         if view.request.marks_only:
-            own = [report for rule in MARKER_RULES for report in rule(view)]
-            reports += [report for report in own if report.finding.span not in shown]
+            if not {marker.span for _, marker in view.written} <= shown:
+                reports += [report for rule in MARKER_RULES for report in rule(view)]
             continue
         own = [report for rule in RULES for report in rule(view)]
         own += [report for rule in PROJECT_RULES for report in rule(view, views)]
