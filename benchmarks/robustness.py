@@ -39,7 +39,8 @@ def examine(root: Path) -> Counter[str]:
         as_text([describe(View(request, FACTS)) for request in rebuilt.requests])
     except Exception:
         return Counter([f"! {root}: {traceback.format_exc(-2)}"])
-    tally = Counter(files=len(files), requests=len(rebuilt.requests), unreadable=len(rebuilt.faults))
+    tally = Counter(files=len(files), requests=len(rebuilt.requests))
+    tally["unreadable"] = len(rebuilt.faults)
     return tally + Counter(f"! {failure}" for failure in rebuilt.failures)
 
 

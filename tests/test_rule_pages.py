@@ -14,7 +14,12 @@ PAGES = {
 }
 # PFX9xx are about files and comments, so there is no loss to show by running them.
 CACHE_RULES = [code for code in PAGES if not code.startswith("PFX9")]
-OTHER_LOSSES = {"PFX104": "lost between processes", "PFX301": "rejected", "PFX302": "rejected"}
+OTHER_LOSSES = {
+    "PFX104": "lost between processes",
+    "PFX301": "rejected",
+    "PFX302": "rejected",
+    "PFX306": "rejected",
+}
 
 
 def example(code, heading):

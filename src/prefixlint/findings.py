@@ -69,6 +69,7 @@ class Finding(Struct, frozen=True):
     model: str | None = None  # the id in the model table, where the request's model has a row
     write_ttl: str | None = None  # set where each miss also pays for a cache write of this TTL
     repair: Repair | None = None
+    at_least: bool = False  # text of unknown size is at stake too
 
 
 class Coverage(Struct, frozen=True):

@@ -65,7 +65,8 @@ def _serves_others(report: Report, others: list[View]) -> bool:
 
 def _size(view: View, blocks: list[Block]) -> TokenRange | None:
     """None if it is not known, or if it is plainly enough."""
-    holes = [part for block in blocks for part in block.parts if part.text is None]
+    parts = [part for block in blocks for part in block.parts]
+    holes = [part for part in parts if part.text is None and part.most_tokens is None]
     stamps = (CauseKind.CLOCK, CauseKind.RANDOM)
     if any(block.repeated or block.type not in ("text", "tool", "marker") for block in blocks):
         return None
@@ -81,7 +82,7 @@ def _size(view: View, blocks: list[Block]) -> TokenRange | None:
     if view.tokens(stretches, rough=True).low >= view.minimum.high:
         return None
     tools = view.parts(block for block in blocks if block.section == "tools")
-    extra = _STAMP * len(holes) + _FRAMING * len(blocks)
+    extra = _STAMP * len(holes) + _FRAMING * len(blocks) + sum(p.most_tokens or 0 for p in parts)
     if tools:
         overhead = (
             max((model.tool_overhead.high for model in view.models), default=0) or _UNKNOWN_OVERHEAD

@@ -1,4 +1,4 @@
-"""PFX402: a long stable prefix, sent with no marker to a provider that needs one."""
+"""PFX402: a long stable prefix or a growing history with no marker, where one is needed."""
 
 from collections.abc import Iterator
 from itertools import takewhile
@@ -10,14 +10,37 @@ from prefixlint.prompt.request import Lifetime
 
 
 def check(view: View) -> Iterator[Report]:
+    if view.request.lost:
+        return
+    if not view.caches_nothing or not (found := _of_prefix(view)):
+        found = _of_history(view)
+    if found:
+        yield found
+
+
+def _of_history(view: View) -> Report | None:
     request = view.request
-    # A framework, or a block that cannot be seen, may bring a marker of its own.
-    if view.written or request.open or request.translates or request.platform == "bedrock":
-        return
-    if request.dialect != "anthropic" or any(
-        b.type == "unknown" and not b.earlier for b in view.blocks
-    ):
-        return
+    if request.dialect != "anthropic" or request.partial or request.open or request.translates:
+        return None
+    if not request.sending.loop or not any(block.earlier for block in view.blocks):
+        return None
+    if view.has_unseen_blocks or any(mark.position >= view.first_message for mark in view.written):
+        return None
+    message = (
+        "the history grows with every call, and with no marker on it is paid in full each time"
+    )
+    advice = (
+        "mark the last block of the last message"
+        if request.platform == "bedrock"
+        else 'pass `cache_control={"type": "ephemeral"}` to the call'
+    )
+    return Report(
+        Finding("PFX402", Severity.NOTE, message, advice, request.span, view.trace()), view
+    )
+
+
+def _of_prefix(view: View) -> Report | None:
+    request = view.request
     prefix = view.blocks[: view.first_message]
     stable = view.parts(
         takewhile(lambda b: all(p.lifetime.rank <= Lifetime.UNKNOWN.rank for p in b.parts), prefix)
@@ -29,8 +52,9 @@ def check(view: View) -> Iterator[Report]:
         advice = (
             'add `"cache_control": {"type": "ephemeral"}` to the last block of the system prompt'
         )
-        yield Report(
+        return Report(
             Finding("PFX402", Severity.NOTE, message, advice, request.span, view.trace()),
             view,
             at_stake=stable,
         )
+    return None

@@ -30,6 +30,17 @@ class Placement:
         return not self.spot.cause.conditional and not (marker and marker.conditional)
 
     @property
+    def is_total(self) -> bool:
+        """Whether no call at all reads the entry. The later rounds of a turn do."""
+        return self.is_sure and not self.spot.cause.per_turn
+
+    @property
+    def has_history(self) -> bool:
+        """Whether turns stand behind it that were sent with another value."""
+        cause = self.spot.cause
+        return self.view.has_history_with(self.spot.block.guard | cause.guard, not cause.per_turn)
+
+    @property
     def is_blurred(self) -> bool:
         """Where turns could not be told apart, one of them may have passed for the system text."""
         view, cause = self.view, self.spot.cause
@@ -91,6 +102,10 @@ def placement(view: View, spot: Spot) -> Placement | None:
     covering = next((mark for mark in marks if mark.position >= position), None)
     if covering is None and earlier is not None:
         return None
+    if earlier and cause.per_turn and block.section == "system":
+        place = Placement(view, spot, earlier, covering)
+        # All that follows is this turn's own, and its rounds share the value.
+        return place if place.has_history or view.is_cacheable(place.behind()) else None
     is_stamp = cause.kind in (CauseKind.CLOCK, CauseKind.RANDOM)
     if is_stamp and cause.lifetime is Lifetime.REQUEST and view.opens_history(position):
         return Placement(view, spot, earlier, covering)
@@ -110,3 +125,14 @@ def placement(view: View, spot: Spot) -> Placement | None:
         ):
             return None
     return Placement(view, spot, earlier, covering)
+
+
+def ahead_of_text(view: View, spot: Spot) -> Placement | None:
+    """A value in a turn that no later request repeats, where only fixed text behind it is lost."""
+    block = spot.block
+    if block.section != "messages" or block.stored or spot.cause.decides or view.has_history:
+        return None
+    marks = view.marks_with(block.guard)
+    earlier = next((mark for mark in reversed(marks) if mark.position < spot.position), None)
+    covering = next((mark for mark in marks if mark.position >= spot.position), None)
+    return Placement(view, spot, earlier, covering) if covering or not earlier else None

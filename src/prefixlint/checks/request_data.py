@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from prefixlint.checks.placement import Placement, placement
+from prefixlint.checks.placement import Placement, ahead_of_text, placement
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Spot, View
 from prefixlint.findings import Severity
 from prefixlint.prompt.request import CauseKind, Lifetime
 
 _EARLIER_RULES = (CauseKind.CLOCK, CauseKind.RANDOM)
+_WORTH_A_NOTE = 256  # fixed tokens behind the data
 
 
 def check(view: View) -> Iterator[Report]:
@@ -20,7 +21,7 @@ def check(view: View) -> Iterator[Report]:
             c.kind in _EARLIER_RULES and c.lifetime is Lifetime.REQUEST for c in spot.part.causes
         ):
             continue
-        place = placement(view, spot) or _ahead_of_instructions(view, spot)
+        place = placement(view, spot) or _in_turn(view, spot)
         if place and (severity := _grade(place)):
             where = (
                 place.where
@@ -35,36 +36,27 @@ def check(view: View) -> Iterator[Report]:
             yield place.report("PFX105", severity, message, advice)
 
 
-def _ahead_of_instructions(view: View, spot: Spot) -> Placement | None:
-    """A user turn that opens with its data, and goes on with a cacheable amount of fixed text."""
-    if (
-        spot.block.section != "messages"
-        or spot.block.stored
-        or spot.cause.decides
-        or view.has_history
-    ):
-        return None
-    marks = view.marks_with(spot.block.guard)
-    earlier = next((mark for mark in reversed(marks) if mark.position < spot.position), None)
-    place = Placement(
-        view, spot, earlier, next((m for m in marks if m.position >= spot.position), None)
-    )
-    return place if view.is_cacheable(place.behind()) and (place.covering or not earlier) else None
+def _in_turn(view: View, spot: Spot) -> Placement | None:
+    place = ahead_of_text(view, spot)
+    return place if place and view.reaches(place.behind(), _WORTH_A_NOTE) else None
 
 
 def _grade(place: Placement) -> Severity | None:
-    view, decides = place.view, place.spot.cause.decides
-    guard = place.spot.block.guard | place.spot.cause.guard
-    history = view.has_history_with(guard) and not view.request.partial
-    if place.spot.block.section == "messages" and not place.is_sure:
+    view, decides, behind = place.view, place.spot.cause.decides, place.behind()
+    # A prompt that stands alone is only taken to have a conversation behind it.
+    is_seen = not view.request.partial or any(b.span for b in view.blocks[view.first_message :])
+    history = place.spot.cause.from_history or (place.has_history and is_seen)
+    if place.spot.block.section == "messages" and not (place.covering and place.is_sure):
         # A wrapper that may mark any turn says little about how this one is meant to be cached.
-        return Severity.WARNING if view.is_cacheable(place.behind()) else None
-    if place.covering:
+        history = False
+    elif place.covering:
         # A marked block of nothing but data is the document that a later request may ask about.
         covers_history = history and place.covering.position >= view.first_message
-        if not covers_history and sum(len(text) for text, _ in place.at_stake()) < 200:
+        opens_turn = place.spot.block.section == "messages" and place.spot.cause.per_turn
+        lost = behind if opens_turn else place.at_stake()
+        if not covers_history and sum(len(text) for text, _ in lost) < 200:
             return None
-        return Severity.ERROR if place.is_sure and not decides else Severity.WARNING
-    if history or view.is_cacheable(place.behind()):
+        return Severity.ERROR if place.is_total and not decides else Severity.WARNING
+    if history or view.is_cacheable(behind):
         return Severity.NOTE if decides else Severity.WARNING
-    return None
+    return Severity.NOTE if view.reaches(behind, _WORTH_A_NOTE) and not decides else None

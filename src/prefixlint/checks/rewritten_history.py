@@ -22,6 +22,11 @@ def check(view: View) -> Iterator[Report]:
                 "never read from the cache"
             )
             advice = "let the history grow, and cut it by ten or more turns at once"
+        elif cause.kind is CauseKind.UNSTORED:
+            if mark is None or not view.in_final_turn(mark.position):
+                continue
+            message = "the marked turn is not stored as it is sent, so no later request matches it"
+            advice = "store the turn exactly as it was sent"
         else:
             message = (
                 "earlier messages are edited as the conversation goes on, which loses "

@@ -4,12 +4,15 @@ from msgspec.structs import replace
 
 from prefixlint.checks import (
     below_minimum,
+    caller_data,
     invalid_marker,
     lookback,
+    lost_marker,
     marker_count,
     missing_marker,
     request_data,
     rewritten_history,
+    risky_marker,
     timing,
     ttl_order,
     unordered,
@@ -23,16 +26,22 @@ from prefixlint.checks import (
 from prefixlint.checks.placement import Placement
 from prefixlint.checks.report import ProjectRule, Report, Rule
 from prefixlint.checks.view import Facts, View
-from prefixlint.findings import Finding
+from prefixlint.findings import Finding, Severity
 from prefixlint.prompt.request import CauseKind, Lifetime, Request, ties
 
 # These need only the markers, so they also judge a function that marks a list it is given.
-MARKER_RULES: list[Rule] = [marker_count.check, ttl_order.check, invalid_marker.check]
+MARKER_RULES: list[Rule] = [
+    marker_count.check,
+    ttl_order.check,
+    invalid_marker.check,
+    risky_marker.check,
+]
 RULES: list[Rule] = [
     volatile_value.check,
     unsorted_json.check,
     unordered.check,
     request_data.check,
+    caller_data.check,
     rewritten_history.check,
     varying_tools.check,
     varying_setting.check_settings,
@@ -51,6 +60,13 @@ PROJECT_RULES: list[ProjectRule] = [
 ]
 
 
+_OUTRANKED = {
+    "PFX107": ("PFX105", "PFX201"),
+    "PFX103": ("PFX105", "PFX201"),
+    "PFX306": ("PFX303",),
+}
+
+
 def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
     views = [View(request, facts) for request in requests]
     # A whole request shows what a value really costs, so its verdict overrides a partial one's.
@@ -62,9 +78,10 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
         if spot.block.section != "messages" and not Placement(view, spot, None, None).is_blurred
     }
     traced = {birth for request in requests if not request.guessed for birth in request.births}
-    is_tied, reports = ties(requests), []
+    is_tied, reports = ties(requests), list[Report]()
     shown = {m.span for view in views if not view.request.partial for _, m in view.written}
     for view in views:
+        reports += lost_marker.check(view, views)
         if view.request.marks_only:
             if not {marker.span for _, marker in view.written} <= shown:
                 reports += [report for rule in MARKER_RULES for report in rule(view)]
@@ -81,11 +98,27 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
             own = [r for r in own if not r.cause or (r.cause.birth, r.cause.place) not in judged]
         if view.request.partial and is_tied(view.request.span):
             # Only the whole request shows which loop sends it, and so what its data is.
-            own = [r for r in own if not r.cause or r.cause.kind is not CauseKind.DATA]
+            own = [
+                r
+                for r in own
+                if not r.cause or r.cause.kind is not CauseKind.DATA or r.cause.from_history
+            ]
         if view.request.guessed:
             own = [report for report in own if report.cause and report.cause.birth not in traced]
         reports += own
-    return [_finished(report) for report in _distinct(reports)]
+    return [_finished(report) for report in _distinct(_first_rule_only(reports))]
+
+
+def _first_rule_only(reports: list[Report]) -> list[Report]:
+    """Where one place fits several rules, the one whose help mends it wins."""
+    found = {(report.finding.code, report.finding.span) for report in reports}
+    return [
+        report
+        for report in reports
+        if not any(
+            (code, report.finding.span) in found for code in _OUTRANKED.get(report.finding.code, ())
+        )
+    ]
 
 
 def _distinct(reports: list[Report]) -> list[Report]:
@@ -103,7 +136,8 @@ def _distinct(reports: list[Report]) -> list[Report]:
         code, cause = report.finding.code, report.cause
         keys: set[object] = {(code, report.finding.span)}
         if cause and (
-            (cause.same_scope and code in ("PFX101", "PFX102")) or code in ("PFX105", "PFX201")
+            (cause.same_scope and code in ("PFX101", "PFX102"))
+            or code in ("PFX104", "PFX105", "PFX107", "PFX201")
         ):
             keys.add((code, "born at", cause.birth))
         if cause and code in ("PFX101", "PFX102"):
@@ -121,11 +155,17 @@ def _distinct(reports: list[Report]) -> list[Report]:
 def _finished(report: Report) -> Finding:
     view, finding = report.view, report.finding
     tokens = view.tokens(report.at_stake) if report.at_stake else finding.tokens_at_stake
-    prefix = (part for block in view.blocks[: view.first_message] for part in block.parts)
-    # Where little is known beside a hole, the known text says nothing about what is lost.
-    if report.at_stake and tokens and tokens.high < view.minimum.low:
-        tokens = None if any(part.text is None and not part.causes for part in prefix) else tokens
+    end = max([view.first_message, *(mark.position + 1 for mark in view.marks)])
+    parts = (part for block in view.blocks[:end] for part in block.parts)
+    at_least = bool(report.at_stake) and any(
+        part.text is None and part.lifetime is Lifetime.UNKNOWN for part in parts
+    )
     # A price assumes that every call misses.
     every_call = report.cause is None or report.cause.lifetime is Lifetime.REQUEST
     model = view.model.id if view.model and every_call and finding.code != "PFX401" else None
-    return replace(finding, tokens_at_stake=tokens, model=model)
+    severity = finding.severity
+    if view.presumes_claude and severity is Severity.ERROR:
+        severity = Severity.WARNING
+    return replace(
+        finding, severity=severity, tokens_at_stake=tokens, model=model, at_least=at_least
+    )

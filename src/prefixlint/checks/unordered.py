@@ -17,7 +17,8 @@ def check(view: View) -> Iterator[Report]:
                 "which nothing promises to keep" if cause.weak else "which differs from run to run"
             )
             message = f"part of {place.where} follows {cause.what}, {how}"
-            severity = Severity.NOTE if cause.weak else Severity.WARNING
+            is_minor = cause.weak or view.caches_nothing or view.request.guessed
+            severity = Severity.NOTE if is_minor else Severity.WARNING
             yield place.report(
                 "PFX104", severity, message, "sort the items first, as with `sorted(...)`"
             )

@@ -8,13 +8,16 @@ from prefixlint.checks.view import View
 from prefixlint.findings import Severity
 from prefixlint.prompt.request import CauseKind
 
-_ADVICE = "send the same tools every time, and limit them with `tool_choice` or where they are run"
+_ADVICE = (
+    "send the same tools every time and limit them with `tool_choice`; a check of permissions "
+    "must move to where the tool is run"
+)
 
 
 def check(view: View) -> Iterator[Report]:
-    if view.request.partial:  # a loop that builds agents or records is no loop of requests
-        return
     spots = [spot for spot in view.spots() if spot.block.section == "tools"]
+    if view.request.partial:  # a loop that builds agents or records is no loop of requests
+        spots = [spot for spot in spots if spot.cause.from_history]
     data = [spot for spot in spots if spot.cause.kind is CauseKind.DATA]
     tools = [block for block in view.blocks if block.section == "tools"]
     for spot in data or [spot for spot in spots if spot.cause.kind is CauseKind.SELECTOR]:

@@ -58,6 +58,14 @@ class View:
             known = tuple(
                 name for name in known if facts.models.provider_of(name) not in ("openai", "gemini")
             )
+        # Claude's markers in the source outrank a mere default that names another provider's model.
+        self.presumes_claude = bool(
+            setting
+            and setting.assumed
+            and any(marker.key == MARKER_KEYS[0] for _, marker in self.written)
+            and any(facts.models.provider_of(name) not in ("anthropic", None) for name in known)
+        )
+        known = () if self.presumes_claude else known
         self.model_ids = known or ((facts.default_model,) if facts.default_model else ())
 
     @cached_property
@@ -137,11 +145,31 @@ class View:
         """Whether the messages are, or may be, a conversation that grows."""
         return self.has_history_with(frozenset())
 
-    def has_history_with(self, guard: Guard) -> bool:
-        turns = (b for b in self.blocks if b.section == "messages" and compatible(b.guard, guard))
+    def has_history_with(self, guard: Guard, rounds: bool = True) -> bool:
+        """Without `rounds`, what this turn's tool loop adds does not count."""
+        turns = (
+            b
+            for b in self.blocks
+            if b.section == "messages" and compatible(b.guard, guard) and (rounds or not b.in_round)
+        )
         return any(
             block.stored or (block.repeated and block.role is None) or block.type == "unknown"
             for block in turns
+        )
+
+    @cached_property
+    def caches_nothing(self) -> bool:
+        """Whether the whole request is seen to go unmarked to a provider that needs a marker."""
+        request = self.request
+        # A framework, or a block that cannot be seen, may bring a marker of its own.
+        if request.partial or request.open or request.translates or request.platform == "bedrock":
+            return False
+        return not self.written and request.dialect == "anthropic" and not self.has_unseen_blocks
+
+    @cached_property
+    def has_unseen_blocks(self) -> bool:
+        return bool(self.request.limits) or any(
+            b.type == "unknown" and not b.earlier for b in self.blocks
         )
 
     def opens_history(self, position: int) -> bool:
@@ -211,9 +239,12 @@ class View:
         return TokenRange(count(sure, self.tokenizer).low, count(every, self.tokenizer).high)
 
     def is_cacheable(self, stretches: list[tuple[str, bool]]) -> bool:
-        """Whether the text that is sure to be sent reaches the minimum."""
-        sure = [stretch for stretch in stretches if stretch[1]]
         needed = self.minimum.high if self.models else max(self.minimum.low, 1024)
+        return self.reaches(stretches, needed)
+
+    def reaches(self, stretches: list[tuple[str, bool]], needed: int) -> bool:
+        """Whether the text that is sure to be sent has this many tokens."""
+        sure = [stretch for stretch in stretches if stretch[1]]
         rough = self.tokens(sure, rough=True)
         return rough.high >= needed and (rough.low >= needed or self.tokens(sure).low >= needed)
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from prefixlint.checks.placement import Placement, placement
+from prefixlint.checks.placement import Placement, ahead_of_text, placement
 from prefixlint.checks.report import Report
-from prefixlint.checks.view import View
+from prefixlint.checks.view import Spot, View
 from prefixlint.findings import Repair, RepairKind, Severity
 from prefixlint.prompt.request import CauseKind, Lifetime
 
@@ -20,23 +20,29 @@ _CHANGES = {
 def check(view: View) -> Iterator[Report]:
     for spot in view.spots():
         cause = spot.cause
-        place = (
-            placement(view, spot) if cause.kind in _CODES and cause.lifetime in _CHANGES else None
-        )
+        if cause.kind not in _CODES or cause.lifetime not in _CHANGES:
+            continue
+        place = placement(view, spot) or _in_turn(view, spot)
         if place and (severity := _grade(place)):
-            message = f"{cause.what} in {place.where} {_CHANGES[cause.lifetime]}"
-            if place.covering and cause.lifetime is Lifetime.REQUEST:
+            changes = "changes it for every message" if cause.per_turn else _CHANGES[cause.lifetime]
+            message = f"{cause.what} in {place.where} {changes}"
+            if place.covering and cause.lifetime is Lifetime.REQUEST and not cause.per_turn:
                 message += ", so the cache is written and never read"
             if place.covering and not place.is_sure:
                 message += " (where an option turns that on)"
             yield place.report(_CODES[cause.kind], severity, message, _advice(place), _split(place))
 
 
+def _in_turn(view: View, spot: Spot) -> Placement | None:
+    place = ahead_of_text(view, spot) if view.regime == "longest-match" else None
+    return place if place and view.is_cacheable(place.behind()) else None
+
+
 def _grade(place: Placement) -> Severity | None:
     view, lifetime = place.view, place.spot.cause.lifetime
     if place.covering:
         if lifetime is Lifetime.REQUEST:
-            return Severity.ERROR if place.is_sure else Severity.WARNING
+            return Severity.ERROR if place.is_total else Severity.WARNING
         is_turn = place.spot.block.section == "messages" and not place.spot.block.markers
         if place.earlier or is_turn:
             return None

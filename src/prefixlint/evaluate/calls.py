@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from prefixlint.evaluate import (
     classes,
     expressions,
@@ -23,6 +25,7 @@ from prefixlint.values.model import (
     FALLS,
     NONE,
     Call,
+    Choice,
     Class,
     Const,
     Frame,
@@ -37,6 +40,7 @@ from prefixlint.values.model import (
     Unknown,
     Value,
     is_open,
+    is_unsettled,
     settled,
 )
 from prefixlint.values.run import Run
@@ -217,4 +221,21 @@ def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:
     result: Value = returns[-1][1]
     for guard, value in reversed(returns[:-1]):
         result = text.join(run, guard, value, result)
+    declared = scope.function.returns if scope.function else None
+    if type(declared) is ir.Name and declared.id[:1].isupper() and is_unsettled(result):
+        work = partial(_as_declared, run, result, declared, outer)
+        return run.defer(arguments.site, work, result)
     return result
+
+
+def _as_declared(run: Run, result: Value, declared: ir.Name, frame: Frame) -> Value:
+    """A function that returns a plain class of the project returns no clock, id or path."""
+    if type(run.force(result)) is not Choice:
+        return result
+    with run.within(frame):
+        cls = run.force(expressions.evaluate(run, declared))
+    if type(cls) is not Class or "str" in cls.foreign:
+        return result
+    cases = logic.options(run, result, trace=False)
+    fitting = [case for case in cases if type(case[1]) is not Unknown or not case[1].volatile]
+    return logic.choose(fitting) if 0 < len(fitting) < len(cases) else result

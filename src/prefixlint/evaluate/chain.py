@@ -92,6 +92,11 @@ def leads_on(run: Run, body: Iterable[Node]) -> bool:
     return run.frame.link is not None and not run.frame.link.on_way.isdisjoint(body)
 
 
+def stops_in(run: Run, body: Iterable[Node]) -> list[Node]:
+    link = run.frame.link
+    return [node for node in ir.walk(body) if link and node in link.stops]
+
+
 def is_past(run: Run, link: Link, node: Node) -> bool:
     """Whether nothing from this statement on can lead to a stop again."""
     if not (run.captured or link.probing) or any(loop.rehearsal for loop in run.context.loops):

@@ -73,7 +73,7 @@ def annotate(run: Run, value: Unknown, annotation: Node | None, frame: Frame) ->
             cls = logic.options(run, expressions.evaluate(run, target))[0][1]
         if type(cls) is Class and not classes.derives_from(run, cls, "TypedDict", "Enum"):
             return cls if wants_class else instances.symbolic(run, cls, value)
-        elif type(cls) is Unknown and cls.external:
+        if type(cls) is Unknown and cls.external:
             if not cls.name.startswith(("typing", "builtins", "collections")):
                 value.name, value.external = f"{cls.name}()", True
         return passed or ABSENT

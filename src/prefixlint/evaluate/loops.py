@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from prefixlint.evaluate import branches, chain, expressions, statements, targets
 from prefixlint.frameworks import FRAMEWORKS
-from prefixlint.prompt.request import Guard
+from prefixlint.prompt.request import Guard, Lifetime
 from prefixlint.syntax import bindings, ir
 from prefixlint.syntax.ir import Node
 from prefixlint.values import limits, logic, sequences
@@ -207,20 +207,37 @@ def _is_retry(run: Run, node: ir.Loop) -> bool:
     if ir.last_name(getattr(node.header, "callee", None)) in FRAMEWORKS.retries:
         return True
     inner = list(ir.statements(node.body))
-    attempts = [n for n in inner if isinstance(n, ir.Try | ir.With) and chain.leads_on(run, [n])]
+    attempts: list[Node] = [
+        n for n in inner if isinstance(n, ir.Try | ir.With) and chain.leads_on(run, [n])
+    ]
     if type(node) is ir.For and ir.last_name(ir.base(node.header)) != "range":
         # Over anything but a count, it has to stop as soon as one attempt succeeds.
         tries = [n for n in attempts if type(n) is ir.Try]
         inner = [*node.body, *(line for n in tries for line in (*n.body, *n.otherwise))]
+    elif type(node) is ir.For and not attempts:
+        # With no error to catch, it is a retry only if no pass can differ from the first.
+        changed = {*bindings.bound_names([node])}
+        sent = (n for stop in chain.stops_in(run, node.body) for n in ir.walk([stop]))
+        attempts = [node] if changed.isdisjoint(map(ir.dotted, sent)) else []
     stops = any(isinstance(n, ir.Return | ir.Break) for n in inner)
-    called = {ir.last_name(n.callee) for n in ir.walk(node.body) if type(n) is ir.Call}
-    return bool(attempts) and stops and called.isdisjoint({"append", "extend", "input"})
+    return bool(attempts) and stops and _called(node).isdisjoint({"append", "extend", "input"})
+
+
+def _called(node: ir.Loop) -> set[str]:
+    return {ir.last_name(n.callee) for n in ir.walk(node.body) if type(n) is ir.Call}
+
+
+def _only_builds(run: Run, node: ir.Loop) -> bool:
+    """A loop that makes agents, and runs none."""
+    if run.sends or run.context.lifetime is Lifetime.REQUEST or type(node) is ir.While:
+        return False
+    return _called(node).isdisjoint(FRAMEWORKS.agent_runners)
 
 
 def _sending(run: Run, node: ir.Loop, loop: Loop, enter: Callable[[], object]) -> int:
     body, frame = node.body, run.frame
     entry, outer = run.context.guard, run.context.loops
-    loop.sends = not _is_retry(run, node)
+    loop.sends = not (_is_retry(run, node) or _only_builds(run, node))
     loop.concurrent = run.library.launch_of(run, body)
     passes = [loop]
     if loop.sends and not loop.concurrent and not any(other.rehearsal for other in outer):

@@ -54,7 +54,7 @@ def chosen(run: Run, candidates: Iterable[tuple[T, int | None]], what: str) -> I
             and run.can_afford(Purpose.PROBES, lambda: True)
         ):
             horizon = min(horizon, distance + 1)
-        elif (room or distance is not None) and run.can_afford(Purpose.PROBES):
+        elif (room or distance is not None) and run.can_afford(Purpose.FAR_PROBES):
             room, horizon = room - (distance is None), -1
         else:
             run.limits[what] = None
@@ -71,7 +71,7 @@ def _probe(run: Run, link: Link, lifetime: Lifetime = Lifetime.CONVERSATION) -> 
     run.probe_depth += 1
     try:
         with (
-            run.working_on(Purpose.PROBES),
+            run.working_on(Purpose.PROBES if run.context.horizon >= 0 else Purpose.FAR_PROBES),
             run.within(context=instances.setup_context(run, lifetime)),
         ):
             chain.start(run, link)

@@ -17,13 +17,13 @@ from prefixlint.evaluate import (
     declarations,
     expressions,
     loops,
+    memos,
     names,
     objects,
     targets,
 )
 from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.project.module import Scope
-from prefixlint.prompt.request import Lifetime
 from prefixlint.syntax import bindings, ir
 from prefixlint.syntax.ir import Node
 from prefixlint.values import mappings, methods, operators, sequences, subscripts, text
@@ -161,55 +161,12 @@ def _if(run: Run, node: ir.If, position: int = 0) -> int:
     if position == len(node.branches):
         return execute(run, node.otherwise)
     branch, rest = node.branches[position], partial(_if, run, node, position + 1)
-    if (lifetime := _memoised(run, branch.test)) is not None:
-        return _filling_memo(run, branch, rest, lifetime)
+    if (lifetime := memos.lifetime_of(run, branch.test)) is not None:
+        return memos.fill(run, branch, rest, lifetime)
     verdict = expressions.test(run, branch.test)
     if run.frame.link and type(verdict) is bool:
         verdict = chain.towards_stop(run, node, position, verdict)
     return branches.fork(run, verdict, lambda: execute(run, branch.body), rest)
-
-
-def _memoised(run: Run, test: Node) -> Lifetime | None:
-    """If a test asks whether a lasting slot is filled yet, how long what goes into it will last."""
-    frame, is_lookup = run.frame, False
-    if run.context.lifetime is not Lifetime.REQUEST or not frame.scope.is_function:
-        return None
-    while type(test) is ir.Unary:
-        test = test.operand
-    if type(test) is ir.Compare:
-        symbol, right = test.rest[0]
-        is_lookup = "in" in symbol
-        if not is_lookup and not symbol.startswith("is"):
-            return None
-        test = right if is_lookup else test.left
-    if type(test) is ir.Name:
-        is_outer = frame.outer.get(test.id) or test.id in frame.scope.changed_outer_names
-        return Lifetime.PROCESS if is_outer else None
-    if type(test) is not ir.Attribute or type(frame.me) is not Obj:
-        return None
-    effects = frame.scope.self_effects
-    filled = test.name in effects.assigned or (is_lookup and test.name in effects.changed)
-    if filled and frame.locals.get(ir.dotted(test.owner)) is frame.me:
-        return None if frame.me.born.lifetime is Lifetime.REQUEST else frame.me.born.lifetime
-    return None
-
-
-def _filling_memo(run: Run, branch: ir.Branch, rest: Callable[[], int], lifetime: Lifetime) -> int:
-    verdict, body = expressions.test(run, branch.test), branch.body
-
-    def fill() -> int:
-        if chain.leads_on(run, body):
-            return execute(run, body)
-        run.context = replace(run.context, lifetime=lifetime)
-        outcome = execute(run, body)
-        run.context = replace(run.context, lifetime=Lifetime.REQUEST)
-        return outcome
-
-    outcome = branches.fork(run, verdict, fill, rest)
-    if body and type(last := body[-1]) is ir.Return and run.frame.link is None:
-        if ir.dotted(last.value) in set(map(ir.dotted, ir.walk([branch.test]))) - {""}:
-            run.context = replace(run.context, lifetime=lifetime)
-    return outcome
 
 
 def _try(run: Run, node: ir.Try) -> int:

@@ -76,7 +76,7 @@ def _store(run: Run, owner: Value, key: Value, value: Value, sites: tuple[Site, 
         )
     if type(owner) is Map:
         mappings.put(run, owner, key, value, sites)
-    elif type(owner) is Seq and type(key) is Native:
+    elif type(owner) is Seq and type(key) is Native and is_slice:
         lower, upper, _ = key.data
         items, origins = sequences.items_of(run, value, sites[1])
         if lower is NONE and upper is NONE:

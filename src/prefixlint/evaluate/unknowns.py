@@ -34,7 +34,7 @@ _SHOWS_ARGUMENTS = frozenset(
     "format format_map replace render render_async join substitute safe_substitute".split()
 )
 _DAILY = frozenset(
-    """date year month day weekday isoweekday isocalendar toordinal tm_year tm_mon tm_mday
+    """date year month day days weekday isoweekday isocalendar toordinal tm_year tm_mon tm_mday
     to_date_string to_formatted_date_string day_of_week quarter""".split()
 )
 _ZONE = frozenset("tzinfo tzname utcoffset dst timezone timezone_name tm_zone returncode".split())

@@ -1,4 +1,4 @@
-"""Who writes a field or a global. A field is keyed by its class, so that bare names do not smear."""
+"""Who writes a field or a global. A field is keyed by its class, since bare names would mix."""
 
 from __future__ import annotations
 

@@ -13,6 +13,7 @@ from prefixlint.values.model import (
     Call,
     Class,
     Const,
+    FromEnd,
     Func,
     Item,
     Length,
@@ -79,7 +80,7 @@ def _sorted(run: Run, call: Call) -> Value:
 @model("reversed", _PREFIX)
 def _reversed(run: Run, call: Call) -> Value:
     result = sequences.gather(run, call.get(0) or NONE, call.site_of(0))
-    result.items.reverse()
+    sequences.reverse(run, result)
     return result
 
 
@@ -190,6 +191,7 @@ def _next(run: Run, call: Call) -> Value:
     result = call.get(1) or ABSENT
     for item in reversed(items[: limits.ALTERNATIVES]):
         repeating = sequences.repeats(run, item.guard)
+        run.ends.first_tests.update(logic.tests(run, item.guard))
         guard = item.guard - repeating | (
             {run.condition("some", call.site)} if repeating else ALWAYS
         )
@@ -236,7 +238,20 @@ def _shown(run: Run, call: Call) -> Value:
     return run.derived(call.site, *call.args[:1], type=Type.STR)
 
 
-@model("min max sum any all", _PREFIX)
+@model("max", _PREFIX)
+def _max(run: Run, call: Call) -> Value | None:
+    """`max(0, len(x) - n)` is that index still, for a list that is long enough."""
+    others = [value for value in call.args if constant(value, int) != 0]
+    if (
+        len(call.args) == 2
+        and len(others) == 1
+        and isinstance(via_of(index := run.force(others[0])), FromEnd)
+    ):
+        return index
+    return _reduced(run, call)
+
+
+@model("min sum any all", _PREFIX)
 def _reduced(run: Run, call: Call) -> Value:
     return run.derived(call.site, *call.values, carries=len(call.args) > 1, type=Type.INT)
 
@@ -288,8 +303,9 @@ def _isinstance(run: Run, call: Call) -> Value | None:
             if own and name[0].isupper() and not kind.name.startswith(("typing", "collections")):
                 return False
         if ("isinstance", value, kind) not in run.comparisons:
+            named = kind.scope.name if type(kind) is Class else getattr(kind, "last_name", "")
             run.comparisons["isinstance", value, kind] = run.derived(
-                call.site, value, carries=False, via=TypeTest()
+                call.site, value, carries=False, via=TypeTest(named)
             )
         return logic.truth(run, run.comparisons["isinstance", value, kind], call.site)
 

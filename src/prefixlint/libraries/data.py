@@ -30,7 +30,7 @@ from prefixlint.values.model import (
 from prefixlint.values.run import Run
 
 _FLAT = (Type.STR, Type.INT, Type.KEY, Type.SET_OF_STR)
-_SCHEMAS = ("json_schema()", ".schema()")
+_SCHEMAS = ("json_schema()", ".schema()", ".model_dump()")
 _NONE, _FIXED, _OPEN = range(3)  # a value holds no mapping, only literal ones, or any other
 _DEEPEST = 20
 
@@ -80,6 +80,13 @@ model("tomllib.load tomllib.loads tomli.load tomli.loads toml.loads")(_parser(to
 def _body(run: Run, call: Call) -> Value | None:
     """The parsed body of an HTTP request or response."""
     return run.unknown(call.site, "a body that was received", name="body")
+
+
+@model("*.dump_python")
+def _as_plain_data(run: Run, call: Call) -> Value | None:
+    """Pydantic gives text back as it is."""
+    given = logic.single(run, call.get(0))
+    return given if given and text.is_text(given) else None
 
 
 def lift(run: Run, data: Any, site: Site) -> Value:

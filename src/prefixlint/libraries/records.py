@@ -5,9 +5,25 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from prefixlint.evaluate import calls, objects
-from prefixlint.values.model import NONE, Call, Class, Native, Obj, Site, Type, Value
+from prefixlint.evaluate import calls, expressions, objects
+from prefixlint.syntax import ir
+from prefixlint.values.model import (
+    NONE,
+    Call,
+    Class,
+    Const,
+    Native,
+    Obj,
+    Schema,
+    Site,
+    Type,
+    Unknown,
+    Value,
+)
 from prefixlint.values.run import Run
+
+_TOKENS_PER_FIELD = 40  # its title, type, and place among the required ones
+_PLAIN_TYPES = ("builtins.", "typing", "pydantic.", "datetime.", "enum.", "uuid.", "decimal.")
 
 
 def inherited(run: Run, owner: Obj | Class, name: str, site: Site) -> Value | None:
@@ -32,7 +48,9 @@ def _of_instance(run: Run, instance: Obj, name: str) -> Callable[[Call], Value] 
 
 def _of_class(run: Run, cls: Class, name: str) -> Callable[[Call], Value] | None:
     def schema(call: Call) -> Value:
-        value = run.derived(call.site, type=Type.SCHEMA)
+        value = run.derived(
+            call.site, type=Type.SCHEMA, via=Schema(_schema_tokens(run, cls, set()))
+        )
         value.reason = f"the schema of `{cls.scope.name}`"
         return value
 
@@ -43,3 +61,25 @@ def _of_class(run: Run, cls: Class, name: str) -> Callable[[Call], Value] | None
     if name in ("model_json_schema", "schema", "schema_json"):
         return schema
     return construct if name in ("model_validate", "parse_obj", "model_construct") else None
+
+
+def _schema_tokens(run: Run, cls: Class, seen: set[Class]) -> int | None:
+    """The most that a model's schema takes, if it is made of nothing but what its source shows."""
+    node = cls.scope.node
+    if cls in seen or not isinstance(node, ir.Class):
+        return 0
+    seen.add(cls)
+    fields = [line for line in node.body if isinstance(line, ir.Assign)]
+    used = [*node.bases, *(part for line in fields for part in (line.annotation, line.value))]
+    total = (node.end - node.start) // 2 + _TOKENS_PER_FIELD * (len(fields) + 1)
+    for name in (part for part in ir.walk(used) if isinstance(part, ir.Name)):
+        with run.within(cls.frame):
+            meant = run.force(expressions.evaluate(run, name))
+        if type(meant) is Class and (nested := _schema_tokens(run, meant, seen)) is not None:
+            total += nested
+        elif type(meant) is Const:
+            total += len(str(meant.value))
+        elif type(meant) is not Unknown or not meant.name.startswith(_PLAIN_TYPES):
+            return None
+    # A reference in quotes names a class that was not looked up.
+    return None if any(ir.string(line.annotation) for line in fields) else total

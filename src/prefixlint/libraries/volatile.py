@@ -9,7 +9,18 @@ from prefixlint.libraries import files
 from prefixlint.libraries.registry import model
 from prefixlint.prompt.request import CauseKind, Lifetime
 from prefixlint.values import formatting, logic, sequences, text
-from prefixlint.values.model import NONE, Call, Const, Element, Item, Seq, Type, Unknown, Value
+from prefixlint.values.model import (
+    NONE,
+    Call,
+    Const,
+    Element,
+    Input,
+    Item,
+    Seq,
+    Type,
+    Unknown,
+    Value,
+)
 from prefixlint.values.run import Run
 
 _GENERATORS = (
@@ -96,6 +107,7 @@ def born(run: Run, row: SourceRow, arguments: Call) -> Value:
         value.lifetime = Lifetime.DEPLOY
     elif row.kind == "input":
         value.lifetime, value.type = Lifetime.UNKNOWN, Type.STR
+        value.via = None if row.source else Input()  # `input()` may as well ask for a setting
     elif row.kind != "stable":
         kind = CauseKind.RANDOM if row.kind == "random" else CauseKind.CLOCK
         lifetime = Lifetime.DAY if row.kind == "date" else run.context.lifetime

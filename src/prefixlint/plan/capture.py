@@ -23,6 +23,7 @@ from prefixlint.values.model import (
     Map,
     Native,
     Obj,
+    Reply,
     Seq,
     Site,
     Unknown,
@@ -62,7 +63,7 @@ class Capture:
         return calls.later(run, callee, arguments)
 
     def _response(self, site: Site) -> Value:
-        return self.run.unknown(site, "the model's response", name="response()")
+        return self.run.unknown(site, "the model's response", name="response()", via=Reply())
 
     def _prompt(self, node: Node) -> Value:
         run, kind = self.run, self.sink.kind
@@ -198,7 +199,9 @@ class Capture:
         """A system message that stands alone may as well be a notice within a conversation."""
         kind = self.sink.kind
         if kind is Kind.MARKING:
-            return request.is_marked
+            return request.is_marked or bool(request.lost)
+        if kind is Kind.CALL and any(block.section == "tools" for block in request.blocks):
+            return True
         system = [block for block in request.blocks if block.section == "system"]
         if not system or kind not in (Kind.MESSAGE, Kind.NAMED):
             return bool(system)

@@ -7,6 +7,7 @@ import gc
 from msgspec.structs import replace
 
 from prefixlint.evaluate import chain
+from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.plan import wrappers
 from prefixlint.plan.capture import Capture
 from prefixlint.plan.routes import Kind, Outcome, Route, Sink
@@ -17,8 +18,6 @@ from prefixlint.syntax import ir
 from prefixlint.values.limits import Purpose
 from prefixlint.values.model import Context, Frame, Loop, Site
 from prefixlint.values.run import Run, Setup
-
-_RUNS_AGENT = frozenset({"run", "run_sync", "run_stream", "invoke", "ainvoke", "query", "iter"})
 
 
 def outcome_of(setup: Setup, adapters: list[Adapter], route: Route) -> Outcome:
@@ -74,7 +73,11 @@ def _lifetime_at(sink: Sink, scope: Scope) -> Lifetime:
     if sink.kind is not Kind.NAMED and (sink.sends or not builds_agent):
         return Lifetime.REQUEST
     called = {ir.last_name(node.callee) for node in scope.nodes if type(node) is ir.Call}
-    return Lifetime.REQUEST if builds_agent and called & _RUNS_AGENT else Lifetime.CONVERSATION
+    return (
+        Lifetime.REQUEST
+        if builds_agent and called.intersection(FRAMEWORKS.agent_runners)
+        else Lifetime.CONVERSATION
+    )
 
 
 def _keeps_history(request: Request) -> bool:

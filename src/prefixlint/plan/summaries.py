@@ -44,7 +44,9 @@ def summarise(route: Route, outcome: Outcome, carried: Iterable[Input]) -> Summa
         sdk=request.sdk,
         dialect=request.dialect,
         platform=request.platform,
-        models=model.values if model and model.complete else (),
+        models=model.values
+        if model and model.complete and not (model.assumed and request.is_marked)
+        else (),
         markers=tuple(_markers(request)),
         onward=(*request.calls, sent, *request.onward),
         partial=request.partial,
@@ -57,7 +59,7 @@ def _end(request: Request) -> str:
 
 
 def _markers(request: Request) -> list[tuple[str, Marker]]:
-    """One for each section, with a count. A caller's branches are not the wrapper's, so guards go."""
+    """One for each section, with a count and no guard: a caller has branches of its own."""
     sections = {"last": list(request.markers), "tools": [], "system": []}
     for block in request.blocks:
         own = sections["last" if block.section == "messages" else block.section]

@@ -1,4 +1,4 @@
-"""The two ends of a summary: the inputs that a run shows, and the draft for a call of the wrapper."""
+"""The two ends of a summary: the inputs that a run shows, and the draft for a call."""
 
 from __future__ import annotations
 

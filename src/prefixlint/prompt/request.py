@@ -44,8 +44,10 @@ class CauseKind(StrEnum):
     ORDER = "order"  # items in an order that nothing fixes
     DATA = "data"  # request data
     SELECTOR = "selector"  # a parameter of the sending function that chooses tools
+    CALLER = "caller"  # what a route or task is given, which differs by user
     WINDOW = "window"  # the oldest turns are dropped
     EDIT = "edit"  # an earlier turn is changed
+    UNSTORED = "unstored"  # the last turn is stored otherwise than it is sent
     GROWTH = "growth"  # computed from the growing history
 
 
@@ -62,6 +64,8 @@ class Cause(Struct, frozen=True, omit_defaults=True):
     conditional: bool = False  # it depends on an option whose value is not known
     weak: bool = False  # usually stable in practice, though nothing promises it
     decides: bool = False  # it chooses between values, and is not itself printed
+    per_turn: bool = False  # the rounds of one tool loop share it
+    from_history: bool = False  # it is read from the latest turn, so it needs no call to be seen
     same_scope: bool = False  # birth and place lie in one function, or it is born at import
     repair: Repair | None = None
     entry: Span | None = None  # the outermost expression that brings it into the block's text
@@ -76,6 +80,7 @@ class Part(Struct, frozen=True, omit_defaults=True):
     optional: bool = False
     causes: tuple[Cause, ...] = ()
     reason: str = ""  # what a hole stands for, or why the text is only assumed
+    most_tokens: int | None = None  # of a hole whose size has a bound
 
 
 class Marker(Struct, frozen=True, omit_defaults=True):
@@ -93,6 +98,13 @@ class Marker(Struct, frozen=True, omit_defaults=True):
     key_span: Span | None = None
     nested: bool = False  # inside a tool result's content
     on_message: bool = False  # beside `content`, not inside it
+    on_last: bool = False  # its block was picked as the last of a list
+    may_be_empty: bool = False  # the source shows that its text can be, and tests for no such thing
+
+
+class LostMarker(Struct, frozen=True):
+    span: Span
+    loss: Step
 
 
 class Block(Struct, frozen=True, omit_defaults=True):
@@ -106,6 +118,7 @@ class Block(Struct, frozen=True, omit_defaults=True):
     repeated: bool = False  # stands for any number of blocks
     message: int = -1  # blocks of one message share this number
     earlier: bool = False  # it was part of an earlier request of the conversation
+    in_round: bool = False  # the tool loop of this turn added it
     stored: bool = False  # it stays in a history that later requests send again
     deferred: bool = False  # a tool outside the cache key
     span: Span | None = None
@@ -144,6 +157,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     settings: dict[str, Setting] = {}
     markers: tuple[Marker, ...] = ()  # those that fall on whichever block comes last
     history: tuple[Cause, ...] = ()  # how earlier turns are rewritten
+    lost: tuple[LostMarker, ...] = ()
     sending: Sending = Sending()
     open: bool = False  # unknown keywords, or a framework, may add markers or text
     translates: bool = False  # the SDK turns one provider's marker into another's

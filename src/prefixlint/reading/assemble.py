@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -14,21 +15,22 @@ from prefixlint.prompt.request import (
     Cause,
     CauseKind,
     Lifetime,
+    LostMarker,
     Marker,
     Part,
     Request,
     Sending,
     Setting,
 )
-from prefixlint.reading import markers, request_data, selectors
+from prefixlint.reading import history, lost_markers, markers, request_data, selectors
 from prefixlint.reading.causes import Causes
-from prefixlint.reading.dependence import Carried, ancestry
+from prefixlint.reading.dependence import ancestry
 from prefixlint.reading.draft import Draft
 from prefixlint.reading.layout import Layout, Slot
 from prefixlint.reading.parts import PartReader
 from prefixlint.values import logic, sequences, text
 from prefixlint.values.limits import Purpose
-from prefixlint.values.model import Const, Link, Seq, Site, Unknown, Value
+from prefixlint.values.model import Const, Link, Site, Unknown, Value
 from prefixlint.values.run import Run
 
 _PURPOSES = {"tools": Purpose.TOOLS, "messages": Purpose.MESSAGES}
@@ -70,7 +72,10 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
     read = [_block(causes, slot, n < reach, draft.partial) for n, slot in enumerate(slots)]
     blocks, holes = [block for block, _ in read], [own for _, own in read]
     model = [draft.settings["model"][0]] if "model" in draft.settings else []
-    if not draft.partial and (chosen := selectors.of_tools(causes, link, slots, holes, model)):
+    only_builds = not run.sends and run.context.lifetime is not Lifetime.REQUEST
+    if not (draft.partial or only_builds) and (
+        chosen := selectors.of_tools(causes, link, slots, holes, model)
+    ):
         blocks[0] = replace(
             blocks[0], parts=(Part("", Lifetime.REQUEST, causes=tuple(chosen)), *blocks[0].parts)
         )
@@ -79,12 +84,6 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
         blocks.append(
             Block("messages", (rest,), type="unknown", optional=True, repeated=True, stored=True)
         )
-    rewrites = (
-        causes.of_origin(
-            Carried(o, o.guard if o.kind is CauseKind.WINDOW else frozenset()), causes.base, ()
-        )
-        for o in dict.fromkeys(layout.rewrites)
-    )
     calls = [Step(site.span, "it is passed on through this call") for site in run.context.calls]
     request = Request(
         draft.site.span,
@@ -97,9 +96,12 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
         marks_only=draft.marks_only,
         guessed=draft.guessed,
         platform=draft.platform,
-        settings={name: _setting(causes, name, *given) for name, given in draft.settings.items()},
+        settings={
+            name: _setting(causes, slots, name, *given) for name, given in draft.settings.items()
+        },
         markers=tuple(top),
-        history=tuple(cause for cause in rewrites if cause),
+        history=tuple(history.rewrites(causes, layout)),
+        lost=tuple(_lost(run, draft, link, blocks) if not top else ()),
         sending=_sending(causes, calls_ahead),
         open=draft.open,
         translates=draft.translates,
@@ -107,6 +109,12 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
         limits=tuple(run.limits),
     )
     return Reading(request, causes, holes, model)
+
+
+def _lost(run: Run, draft: Draft, link: Link, blocks: list[Block]) -> Iterable[LostMarker]:
+    if draft.marks_only:
+        return lost_markers.swept(run, link.scope)
+    return () if draft.partial else lost_markers.dropped(run, blocks)
 
 
 def _lay_out(causes: Causes, draft: Draft) -> Layout:
@@ -153,6 +161,7 @@ def _block(causes: Causes, slot: Slot, marked: bool, partial: bool) -> tuple[Blo
     earlier = sequences.is_earlier(run, own)
     known = set(causes.parameters)
     purpose = _PURPOSES.get(slot.section if slot.role != "user" else "", Purpose.TEXT)
+    causes.in_prefix = slot.section != "messages"
     with run.within(guard=slot.guard), run.working_on(purpose):
         reader = PartReader(causes, slot.site)
         reader.origins(slot.origins)
@@ -165,6 +174,7 @@ def _block(causes: Causes, slot: Slot, marked: bool, partial: bool) -> tuple[Blo
             reader.read(slot.value)
         else:
             reader.json(slot.value)
+    causes.in_prefix = False
     if slot.section == "messages" and not marked and (partial or slot.type != "unknown"):
         causes.parameters = known
     block = Block(
@@ -178,6 +188,7 @@ def _block(causes: Causes, slot: Slot, marked: bool, partial: bool) -> tuple[Blo
         repeated=bool(repeating),
         message=slot.message,
         earlier=earlier,
+        in_round=slot.in_round,
         stored=slot.stored or earlier,
         deferred=slot.deferred,
         span=slot.site.span,
@@ -185,12 +196,12 @@ def _block(causes: Causes, slot: Slot, marked: bool, partial: bool) -> tuple[Blo
     return block, reader.holes
 
 
-def _setting(causes: Causes, name: str, value: Value, site: Site) -> Setting:
+def _setting(causes: Causes, slots: list[Slot], name: str, value: Value, site: Site) -> Setting:
     run = causes.run
     reader = PartReader(causes, site)
     reader.json(value)
     found: list[Cause] = [cause for part in reader.parts for cause in part.causes]
-    if name == "prompt_cache_key" and (growing := _growing_history(run, value)):
+    if name == "prompt_cache_key" and (growing := history.growing_in(run, value, slots)):
         step = Step(growing.site.span, "this history grows with every turn")
         found.insert(
             0,
@@ -211,21 +222,6 @@ def _setting(causes: Causes, name: str, value: Value, site: Site) -> Setting:
     given = [case for case in cases if type(case) is not Const or case.value not in (None, ...)]
     complete = len(values) >= len(given) > 0
     return Setting(site.span, tuple(dict.fromkeys(values)), complete, tuple(found), assumed)
-
-
-def _growing_history(run: Run, value: Value) -> Seq | None:
-    for unknown in ancestry(run, run.force(value)):
-        for dep in map(
-            run.force,
-            unknown.deps
-            if (unknown.pure and unknown.owner is None) or unknown.name.endswith("()")
-            else (),
-        ):
-            whole = dep.shape if type(dep) is Unknown else dep
-            sliced = unknown.view is not None
-            if type(whole) is Seq and not sliced and any(item.stored for item in whole.items):
-                return whole
-    return None
 
 
 def _sending(causes: Causes, calls_ahead: int) -> Sending:

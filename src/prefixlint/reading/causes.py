@@ -5,16 +5,21 @@ from __future__ import annotations
 import re
 from bisect import insort
 from itertools import islice
+from typing import NamedTuple
 
 from prefixlint.findings import Repair, Span, Step
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, compatible
+from prefixlint.reading import latest_turn
 from prefixlint.reading.dependence import Analysis, Carried, Hop, ancestry
 from prefixlint.values import limits, logic
 from prefixlint.values.model import (
     ABSENT,
+    ALWAYS,
     REQUEST_TIME,
     Comparison,
     Const,
+    Context,
+    Input,
     Lazy,
     Loop,
     Origin,
@@ -38,9 +43,21 @@ _BIRTHS = {
     CauseKind.RANDOM: "{what} is made here",
     CauseKind.JSON: "keys are written in the order in which they were added",
     CauseKind.ORDER: "{what} is not fixed",
+    CauseKind.DATA: "{what} differs from one request to the next",
+    CauseKind.SELECTOR: "{what} is a parameter of the sending function",
+    CauseKind.CALLER: "{what} differs from one caller to the next",
     CauseKind.WINDOW: "the oldest messages are dropped here",
     CauseKind.EDIT: "an earlier message is changed here",
 }
+
+
+class _Ancestors(NamedTuple):
+    """What matters of the unknowns behind a value."""
+
+    data: Unknown | None
+    parameters: list[Parameter]
+    contents: list[Unknown]  # of messages
+    role_tests: list[Unknown]
 
 
 class Causes:
@@ -50,13 +67,26 @@ class Causes:
         self.run, self.analysis = run, Analysis(run)
         self.base = run.context.guard
         lasting = [other for other in run.context.loops if other.sends or other.outlives]
-        self.loop = loop or next(reversed(lasting), None)
+        self._loops = [*lasting, loop] if loop else lasting
+        self.loop = self._loops[-1] if self._loops else None  # each pass is a turn
+        self.rounds: Loop | None = None  # the tool loop within that
+        self.in_prefix = False  # the tools or the system text are being read
         # The request data, each with the branches on which it is seen to be that.
         self.data = {value: [self.base] for value in (self.loop.data if self.loop else ())}
         self._closed: dict[Guard, Guard] = {}
-        self._behind: dict[Value, tuple[Unknown | None, list[Parameter]]] = {}
+        self._behind: dict[Value, _Ancestors] = {}
         self.parameters: set[Parameter] = set()  # that the prefix depends on
         self.visits = self.characters = 0  # of the text that has been read
+
+    def look_past_rounds(self) -> None:
+        """The sending loop has turned out to be a tool loop, so a turn begins ahead of it."""
+        self.rounds = self._loops.pop()
+        self.loop = self._loops[-1] if self._loops else None
+        for value in self.loop.data if self.loop else ():
+            self.add_data(value, self.base)
+
+    def _is_per_turn(self, born: Context) -> bool:
+        return bool(self.rounds and all(loop.site != self.rounds.site for loop in born.loops))
 
     def closed(self, guard: Guard) -> Guard:
         """A guard with all that follows from it, so that a clash shows as `n` against `-n`."""
@@ -134,33 +164,50 @@ class Causes:
             self.closed(guard),
             conditional=self.is_conditional(guard),
             weak=origin.weak,
+            per_turn=self.lifetime_of(carried) is Lifetime.REQUEST
+            and self._is_per_turn(origin.born),
             same_scope=_together(origin, place),
             repair=_repair(origin),
             entry=_entry(hops),
         )
 
-    def data_behind(self, value: Value, noted: bool = True) -> Unknown | None:
-        """The request data that a value was computed from."""
+    def _ancestors(self, value: Value) -> _Ancestors:
         if value not in self._behind:
-            data, parameters = None, []
+            found = _Ancestors(None, [], [], [])
             for unknown in ancestry(self.run, value):
-                parameters += [unknown.parameter] if unknown.parameter else []
+                found.parameters.extend([unknown.parameter] if unknown.parameter else ())
+                if isinstance(unknown.via, Input) and self.is_born_in_request(unknown):
+                    self.data.setdefault(unknown, [self.base])
                 if unknown in self.data:
-                    data = unknown
+                    found = found._replace(data=unknown)
                     break
-            self._behind[value] = data, parameters
-        data, parameters = self._behind[value]
-        self.parameters.update(parameters if noted else ())
-        return data
+                if latest_turn.turn_of(unknown):
+                    found.contents.append(unknown)
+                elif latest_turn.role_test(unknown):
+                    found.role_tests.append(unknown)
+            self._behind[value] = found
+        return self._behind[value]
 
-    def add_data(self, value: Unknown, guard: Guard) -> None:
+    def data_behind(
+        self, value: Value, guard: Guard = ALWAYS, noted: bool = True
+    ) -> Unknown | None:
+        """The request data that a value, as it is used under a guard, was computed from."""
+        data, parameters, contents, tests = self._ancestors(value)
+        self.parameters.update(parameters if noted else ())
+        own = guard - self.base
+        latest = (c for c in contents if latest_turn.is_latest(self.run, c, tests, own))
+        return data or (next(latest, None) if self.in_prefix else None)
+
+    def add_data(self, value: Value, guard: Guard) -> None:
         self.data.setdefault(value, []).append(guard)
         self._behind.clear()
 
     def is_data_under(self, data: Unknown, guard: Guard) -> bool:
         """A message that is either the system text or the user's turn is never both."""
         own = self.closed(guard)
-        return any(compatible(own, self.closed(other)) for other in self.data[data])
+        return any(
+            compatible(own, self.closed(other)) for other in self.data.get(data, [self.base])
+        )
 
     def of_data(
         self,
@@ -172,25 +219,24 @@ class Causes:
         decides: bool = False,
     ) -> Cause:
         name = f"`{data.name if _PATH.fullmatch(data.name) else data.site.text}`"
-        verb = (
-            "is a parameter of the sending function"
-            if kind is CauseKind.SELECTOR
-            else "differs from one request to the next"
-        )
-        steps = [Step(data.site.span, f"{name} {verb}")]
+        from_history = kind is CauseKind.DATA and data not in self.data
+        name = "the latest turn" if from_history else name
+        steps = [Step(data.site.span, _BIRTHS[kind].format(what=name))]
         if decides:
             steps.append(Step(place.span, "it decides this branch"))
         place = place if decides else _place(hops) or place
         return Cause(
             kind,
             name,
-            Lifetime.REQUEST,
+            Lifetime.UNKNOWN if kind is CauseKind.CALLER else Lifetime.REQUEST,
             data.site.span,
             place.span,
             _steps(steps, hops),
             self.closed(guard),
             conditional=not decides and self.is_conditional(guard),
             decides=decides,
+            per_turn=self._is_per_turn(data.born) and not from_history,
+            from_history=from_history,
             weak=decides and data.type is Type.INT,
             entry=_entry(hops),
         )
@@ -203,9 +249,9 @@ class Causes:
             value = condition.value
             if value is None or isinstance(via_of(value), TypeTest) or is_presence(value):
                 continue
-            data = self.data_behind(value, noted=False) if self.data else None
+            data = self.data_behind(value, guard, False) if self.data or self.in_prefix else None
             # A test of the conversation as a whole counts its tokens, turns or markers.
-            if data and type(data.shape) is not Seq:
+            if data and (type(data.shape) is not Seq or data not in self.data):
                 found.append(self.of_data(data, frozenset(), hops, condition.site, decides=True))
         return found
 

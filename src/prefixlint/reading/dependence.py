@@ -49,7 +49,7 @@ def _is_part_of_parameter(value: Value) -> bool:
     """As `request.text` is, which waits only because the parameter's class has to be looked up."""
     while type(value) is Lazy and value.owner is not None:
         value = value.owner
-    return type(value) is Unknown and value.parameter is not None and not value.kept
+    return type(value) is Unknown and bool(value.supply or (value.parameter and not value.kept))
 
 
 def inputs(run: Run, value: Value, seen_tests: set[int] | None = None) -> Iterator[Value]:

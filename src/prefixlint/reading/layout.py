@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
+from msgspec.structs import replace
+
 from prefixlint.evaluate import calls, objects
 from prefixlint.evaluate.unknowns import TEXT_KEYWORD
 from prefixlint.prompt.marker_keys import marker_form
@@ -60,6 +62,7 @@ class Slot:
     deferred: bool = False
     dynamic: bool = False
     is_read: bool = True
+    in_round: bool = False
 
 
 class Layout:
@@ -255,6 +258,8 @@ class Layout:
             slot = self._add(like, EMPTY, record.site, "marker")
         elif "text" in keys or (kind in _TEXT_TYPES and record.rest):
             slot = self._add(like, self._get(record, "text"), record.site)
+            if found and markers.may_be_empty(self.run, record, slot.value, like.role):
+                found = [replace(marker, may_be_empty=True) for marker in found]
         else:
             kind = kind or next(
                 (k for k in ("toolUse", "toolResult") if k in keys),

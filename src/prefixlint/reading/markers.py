@@ -9,11 +9,13 @@ from msgspec.structs import replace
 from prefixlint.evaluate import objects
 from prefixlint.prompt.marker_keys import marker_form
 from prefixlint.prompt.request import Guard, Marker
+from prefixlint.reading import latest_turn
 from prefixlint.reading.causes import Causes
 from prefixlint.reading.dependence import ancestry
 from prefixlint.values import logic, mappings, sequences, text, unpacking
 from prefixlint.values.model import (
     ABSENT,
+    ALWAYS,
     Comparison,
     Const,
     Counter,
@@ -30,6 +32,7 @@ from prefixlint.values.model import (
     Unknown,
     Value,
     Write,
+    constant,
     via_of,
 )
 from prefixlint.values.run import Run
@@ -90,9 +93,7 @@ def on(causes: Causes, record: Map, stored: bool, **fields: Any) -> list[Marker]
         if not marker_form(key):
             continue
         write = (record.writes.get(key) or [Write(record.site, record.site, frozenset(), ())])[-1]
-        site = (
-            write.key.between(write.key.start, write.value.end) if _adjacent(write) else write.key
-        )
+        site = site_of(write)
         loop = write.loops[-1].site.span if write.loops else None
         for guard, option in logic.options(run, value):
             with run.within(guard=run.context.guard | guard):
@@ -105,7 +106,8 @@ def on(causes: Causes, record: Map, stored: bool, **fields: Any) -> list[Marker]
                 entry = next((n.entry for n in write.loops if not n.sends), run.context.guard)
                 conditional = causes.is_conditional(entry)
                 options = causes.closed(entry) if conditional else frozenset()
-                markers = [replace(marker, options=options) for marker in markers]
+                on_last = record in run.ends.last
+                markers = [replace(m, options=options, on_last=on_last) for m in markers]
                 if bound:  # the tests of its items hold for some of them, and rule nothing out
                     guard = causes.closed(entry)
                     markers = [replace(m, guard=guard, conditional=conditional) for m in markers]
@@ -115,8 +117,29 @@ def on(causes: Causes, record: Map, stored: bool, **fields: Any) -> list[Marker]
     return found
 
 
-def _adjacent(write: Write) -> bool:
-    return write.key.module is write.value.module and 0 <= write.value.start - write.key.end < 8
+def may_be_empty(run: Run, block: Map, content: Value, role: str | None) -> bool:
+    """Whether a marked block's text can be "", or is a reply's that was put into a new block."""
+    writes = [
+        w for key in block.entries if marker_form(key) for w in block.writes.get(key, [])[-1:]
+    ]
+    with run.within(guard=run.context.guard.union(*(write.guard for write in writes))):
+        cases = [option for _, option in logic.options(run, content)]
+        tests = (run.condition_of(n).value for n in logic.tests(run, run.context.guard))
+        asked = (
+            u for t in tests if t and not isinstance(via_of(t), TypeTest) for u in ancestry(run, t)
+        )
+        is_wrapped = role not in ("user", "system") and block.rest is None
+        return any(
+            constant(case, str) == "" or (is_wrapped and latest_turn.turn_of(case))
+            for case in cases
+        ) and not any(unknown in cases for unknown in asked)
+
+
+def site_of(write: Write) -> Site:
+    """The key, with the value if that stands beside it."""
+    key, value = write.key, write.value
+    is_beside = key.module is value.module and 0 <= value.start - key.end < 8
+    return key.between(key.start, value.end) if is_beside else key
 
 
 def _count(causes: Causes, record: Map, write: Write, value: Value, stored: bool) -> Count:
@@ -174,10 +197,20 @@ def _is_bounded(run: Run, guard: Guard, write: Write) -> bool:
         return True
     if any(literal > 0 and run.condition_of(literal).kind == "some" for literal in guard):
         return True
-    return any(
-        _selects(run, number)
-        for number in logic.tests(run, logic.reduce(run, guard, frozenset()) or guard)
-    )
+    return any(_keeps_few(run, literal) for literal in logic.reduce(run, guard, ALWAYS) or guard)
+
+
+def _keeps_few(run: Run, literal: int) -> bool:
+    """Leaving out the items that pass a test of their own keeps any number of them."""
+    condition = run.condition_of(literal)
+    if type(outcome := condition.outcome) is int and outcome != abs(literal):
+        return _keeps_few(run, outcome if literal > 0 else -outcome)
+    if condition.kind == "all":
+        return any(_keeps_few(run, part if literal > 0 else -part) for part in condition.literals)
+    if condition.kind != "test" or type(outcome) is bool or not _selects(run, abs(literal)):
+        return False
+    behind = ancestry(run, condition.value or ABSENT)
+    return literal > 0 or any(isinstance(u.via, Position | Counter | Pick) for u in behind)
 
 
 def _selects(run: Run, number: int) -> bool:

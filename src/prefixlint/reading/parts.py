@@ -5,11 +5,14 @@ from __future__ import annotations
 import json
 from collections import Counter
 
+from msgspec.structs import replace
+
 from prefixlint.evaluate import objects
+from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.prompt.marker_keys import marker_form
 from prefixlint.prompt.request import Cause, CauseKind, Lifetime, Part
 from prefixlint.reading.causes import Causes
-from prefixlint.reading.dependence import Carried, Hop
+from prefixlint.reading.dependence import Access, Carried, Hop, accesses
 from prefixlint.values import equality, limits, logic, mappings, sequences, text
 from prefixlint.values.model import (
     ABSENT,
@@ -26,6 +29,7 @@ from prefixlint.values.model import (
     Ordering,
     Origin,
     Piece,
+    Schema,
     Seq,
     Site,
     Text,
@@ -187,9 +191,11 @@ class PartReader:
         causes, guard = self.causes, self.run.context.guard
         self.holes.append(value)
         found = self._from(causes.analysis.carried(value, value.site), hops)
-        if (data := causes.data_behind(value)) and causes.is_data_under(data, guard):
+        if (data := causes.data_behind(value, guard)) and causes.is_data_under(data, guard):
             found.append(causes.of_data(data, guard, hops, value.site))
         varying = [cause.lifetime for cause in found if cause.kind is not CauseKind.JSON]
+        if causes.in_prefix and not varying and any(map(_is_callers, accesses(self.run, value))):
+            found.append(causes.of_data(value, guard, hops, value.site, CauseKind.CALLER))
         lifetime = max([causes.analysis.lifetime(value), *varying], key=lambda t: t.rank)
         reason = found[0].what if varying else value.reason or f"the value of `{value.site.text}`"
         if value.default is not None and text.is_text(
@@ -197,6 +203,8 @@ class PartReader:
         ):
             reason += ", which has a default"
         self._add(None, lifetime, found, reason)
+        if isinstance(value.via, Schema):
+            self.parts[-1] = replace(self.parts[-1], most_tokens=value.via.most_tokens)
 
     def json(self, value: Value, depth: int = 0) -> None:
         """A value as compact JSON, without its markers."""
@@ -259,3 +267,9 @@ class PartReader:
 
 def _exact_text(value: Value) -> Value | None:
     return dump.exact if isinstance(dump := via_of(value), Dump) else None
+
+
+def _is_callers(access: Access) -> bool:
+    """Whether it is given to a route or task. `request.app` is the same for every caller."""
+    decorators = access.parameter.scope.decorator_names
+    return access.path[:1] != ("app",) and not set(decorators).isdisjoint(FRAMEWORKS.handlers)

@@ -3,12 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import dropwhile
 
 from prefixlint.prompt.request import Guard, Lifetime
 from prefixlint.reading.causes import Causes
+from prefixlint.reading.dependence import ancestry
 from prefixlint.reading.layout import Slot
 from prefixlint.values import logic, sequences
-from prefixlint.values.model import Choice, Element, Entry, Member, Piece, Seq, Text, Unknown, Value
+from prefixlint.values.model import (
+    Choice,
+    Counter,
+    Element,
+    Entry,
+    Member,
+    Piece,
+    Reply,
+    Seq,
+    Text,
+    Type,
+    Unknown,
+    Value,
+    type_of,
+)
 
 _MOST = 200
 
@@ -40,10 +56,39 @@ def _within_block(causes: Causes, slot: Slot, slots: list[Slot]) -> Guard:
     return slot.guard - frozenset.intersection(*siblings)
 
 
+def _rounds(causes: Causes, slots: list[Slot]) -> list[Slot]:
+    """What the sending loop adds to the messages, if it only answers the model's tool calls."""
+    run, loop = causes.run, causes.loop
+    if loop is None or any(type_of(value) is not Type.INT for value in loop.data):
+        return []
+
+    def is_added(slot: Slot) -> bool:
+        conditions = map(run.condition_of, sequences.repeats(run, slot.guard - causes.base))
+        return any(c.kind == "earlier" and c.site == loop.site for c in conditions)
+
+    def brings_input(slot: Slot) -> bool:
+        is_text = slot.role == "user" and slot.type == "text"
+        return is_text and any(
+            any(other.site == loop.site for other in value.born.loops)
+            and not any(isinstance(u.via, Reply | Counter) for u in ancestry(run, value))
+            for value in _unknowns_in(causes, slot.value)
+        )
+
+    added = list(dropwhile(lambda s: s.section != "messages" or not is_added(s), slots))
+    calls_tools = any(slot.role == "tool" or slot.type == "tool_result" for slot in added)
+    return (
+        [] if any(map(brings_input, final_turn(causes, added) if calls_tools else added)) else added
+    )
+
+
 def collect(causes: Causes, slots: list[Slot]) -> None:
     system = next((slot.value for slot in slots if slot.section == "system"), None)
-    for slot in final_turn(causes, slots):
-        found = list(_data_in(causes, slot.value))
+    if rounds := _rounds(causes, slots):
+        causes.look_past_rounds()
+    for slot in rounds:
+        slot.in_round = True
+    for slot in final_turn(causes, slots[: len(slots) - len(rounds)]):
+        found = [v for v in _unknowns_in(causes, slot.value) if causes.is_born_in_request(v)]
         # For a model with no system role, wrappers copy the system text to the head of the turn.
         opening = _opening(causes, slot.value)
         is_copy = len(found) > 1 and system is not None and _opening(causes, system) is opening
@@ -58,7 +103,7 @@ def _opening(causes: Causes, value: Value) -> Value:
     return _opening(causes, first.value) if type(first) is Piece else value
 
 
-def _data_in(causes: Causes, turn: Value) -> Iterator[Unknown]:
+def _unknowns_in(causes: Causes, turn: Value) -> Iterator[Unknown]:
     run, stack, seen = causes.run, [turn], set[Value]()
     while stack and len(seen) < _MOST:
         value = run.force(stack.pop())
@@ -74,11 +119,7 @@ def _data_in(causes: Causes, turn: Value) -> Iterator[Unknown]:
             is_field = isinstance(value.via, Member | Entry)
             if value.pure and not is_field and (value.carries or isinstance(value.via, Element)):
                 stack += value.deps
-            elif (
-                causes.is_born_in_request(value)
-                and causes.analysis.lifetime(value) is Lifetime.UNKNOWN
-                and not _is_of_any_item(value)
-            ):
+            elif causes.analysis.lifetime(value) is Lifetime.UNKNOWN and not _is_of_any_item(value):
                 yield value
 
 

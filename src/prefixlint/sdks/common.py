@@ -34,7 +34,7 @@ _PASS_THROUGH = (
 
 @dataclass(frozen=True)
 class Adapter:
-    """One SDK. `methods` and `libraries` find its calls in the index; `read` confirms and reads them."""
+    """One SDK. `methods` and `libraries` find its calls in the index; `read` confirms them."""
 
     methods: tuple[str, ...]  # how the callee's dotted name ends
     read: Callable[[Run, Unknown, Call], list[Draft] | None]

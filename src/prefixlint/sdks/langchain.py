@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from prefixlint.evaluate import calls
+from prefixlint.evaluate import attributes, calls
 from prefixlint.libraries.registry import model
 from prefixlint.prompt.request import Dialect
 from prefixlint.reading.draft import Draft
@@ -245,10 +245,32 @@ def _take_middleware(
                 )
 
 
+def _read_binding(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
+    draft = Draft("langchain", "any", call.site, partial=True, open=True, translates=True)
+    draft.tools, draft.continues = argument(call, 0, "tools"), True
+    return [draft]
+
+
+def _read_override(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
+    """A middleware's change to the request of each step."""
+    if callee.owner is None or call.args:
+        return None
+    draft = Draft("langchain", "any", call.site, partial=True, open=True, translates=True)
+    draft.tools = argument(call, None, "tools")
+    draft.system = argument(call, None, "system_message", "system_prompt")
+    draft.messages = [(attributes.attribute(run, callee.owner, "messages", call.site), call.site)]
+    return [draft]
+
+
+_LIBRARIES = ("langchain", "langgraph")
+BINDING_ADAPTER = Adapter(("bind_tools",), _read_binding, _LIBRARIES, sends=False)
+OVERRIDE_ADAPTER = Adapter(
+    ("override",), _read_override, _LIBRARIES, keywords=("tools", "system_message", "system_prompt")
+)
 ADAPTER = Adapter(
     (*_RUNS, "partial", "format_messages", "format_prompt"),
     _read_run,
-    ("langchain", "langgraph"),
+    _LIBRARIES,
     messages_at=0,
 )
 AGENT_ADAPTER = Adapter(_AGENTS, _read_agent, sends=False)

@@ -33,6 +33,8 @@ def adapters(hints: Hints) -> list[Adapter]:
         genai.ADAPTER,
         langchain.ADAPTER,
         langchain.AGENT_ADAPTER,
+        langchain.BINDING_ADAPTER,
+        langchain.OVERRIDE_ADAPTER,
         agents.RUNNER_ADAPTER,  # ahead of the adapter that takes any `run`
         pydantic_ai.ADAPTER,
         pydantic_ai.RUN_ADAPTER,

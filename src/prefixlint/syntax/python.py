@@ -30,11 +30,11 @@ class Hole(NamedTuple):
 Strings = Mapping[int, Sequence[str | Hole]]
 
 
-def lower(source: str, strings: Strings = {}) -> list[Node]:
+def lower(source: str, strings: Strings | None = None) -> list[Node]:
     """Raises what `ast.parse` does."""
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(source)
-    return Lowering(source, strings).block(tree.body)
+    return Lowering(source, strings or {}).block(tree.body)
 
 
 def _clean(text: str) -> str:

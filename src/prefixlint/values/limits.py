@@ -15,9 +15,10 @@ class Purpose(StrEnum):
     CONDITIONS = "steps for conditions"  # telling which way a branch goes
     CAUSES = "steps for the conditions of a cause"
     PROBES = "steps for callers and writers"
+    FAR_PROBES = "steps for callers and writers far from a source"
 
 
-# Work is on the path to a source if the flow graph connects it with one over this many edges at most.
+# Work is on the path to a source if the flow graph has at most this many edges between them.
 # The graph is coarse, and over more edges nearly everything is connected.
 HORIZON = 8
 
@@ -36,6 +37,7 @@ ALLOWANCES = {
     Purpose.CONDITIONS: Allowance(1_500, 5_000),
     Purpose.CAUSES: Allowance(2_000, 4_000),
     Purpose.PROBES: Allowance(1_500, 8_000),
+    Purpose.FAR_PROBES: Allowance(1_500, 3_000),
 }
 STEPS_PER_FUNCTION = 3_000  # over all the calls to it
 VARIANTS = 4  # subclasses, callers or writers that are considered for one value

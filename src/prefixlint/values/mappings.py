@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from prefixlint.prompt.marker_keys import MARKER_KEYS
 from prefixlint.prompt.request import CauseKind, Guard, Lifetime
 from prefixlint.values import equality, limits, logic, sequences, text
 from prefixlint.values.model import (
@@ -161,6 +162,8 @@ def put(
             target.extra.append((key, Item(value, guard)))
         return
     name = key.value
+    if name in MARKER_KEYS and (value is not ABSENT or target in run.marked):
+        run.marked[target] = sites[0] if value is ABSENT else None
     if value is ABSENT:
         run.removed_keys.add(name)
     elif history is not None:

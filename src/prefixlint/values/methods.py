@@ -238,7 +238,7 @@ def delete(run: Run, owner: Value, key: Value, site: Site) -> None:
         )
     if type(owner) is Map:
         mappings.put(run, owner, key, ABSENT, (site, site))
-    elif type(owner) is Seq and type(key) is Native:
+    elif type(owner) is Seq and type(key) is Native and key.kind == "slice":
         upper = slices.bound(run, key.data[1])
         if (
             owner.kept

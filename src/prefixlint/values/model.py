@@ -248,6 +248,8 @@ class Comparison(Unique):
 class TypeTest(Unique):
     """Whether a value is of some type or has some attribute."""
 
+    class_name: str = ""
+
 
 class Pick(Unique):
     """Whether an index that is not known means a certain item."""
@@ -259,6 +261,26 @@ class Position(Unique):
 
 class Length(Unique):
     of: Value
+
+
+class FromEnd(Unique):
+    """An index, counted back from the length of a list."""
+
+    count: Value
+
+
+class Reply(Unique):
+    """What the model answers."""
+
+
+class Input(Unique):
+    """Request data by its source: an item of a queue, or what the configuration declares."""
+
+
+class Schema(Unique):
+    """That of one of the project's models."""
+
+    most_tokens: int | None
 
 
 class Counter(Unique):
@@ -283,7 +305,7 @@ class Gap(Unique):
 
 Via = (
     Parameter | Member | Entry | Element | CallResult | Reformatting | Comparison | TypeTest | Pick
-    | Position | Length | Counter | Dump | Ordering | Gap
+    | Position | Length | FromEnd | Reply | Input | Schema | Counter | Dump | Ordering | Gap
 )  # fmt: skip
 _OWNED = (Member, Entry, Element, CallResult, Reformatting)
 

@@ -12,7 +12,9 @@ from prefixlint.values.model import (
     Call,
     Choice,
     Const,
+    FromEnd,
     Lazy,
+    Length,
     Map,
     Native,
     Seq,
@@ -24,6 +26,7 @@ from prefixlint.values.model import (
     constant,
     settled,
     type_of,
+    via_of,
 )
 from prefixlint.values.run import Run
 
@@ -137,6 +140,8 @@ def _binary(run: Run, symbol: str, left: Value, right: Value, sites: tuple[Site,
         result.name = "|"
     elif symbol == "*" and any(type_of(v) is Type.NEGATIVE for v in (left, right)):
         result.type = Type.NEGATIVE
+    elif symbol == "-" and isinstance(via_of(left), Length):
+        result.via = FromEnd(right)
     return result
 
 

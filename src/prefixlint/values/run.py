@@ -82,6 +82,15 @@ class ModuleState(Unique):
     starring: set[str] = field(default_factory=set)  # names being sought in star imports
 
 
+class Ends(Unique):
+    """Which items were picked from which end of a list."""
+
+    last: set[Value] = field(default_factory=set)  # by the index -1
+    recent: dict[Value, Guard] = field(default_factory=dict)  # by any negative one, under a filter
+    scanned_back: set[Value] = field(default_factory=set)
+    first_tests: set[int] = field(default_factory=set)  # only the first to pass these was taken
+
+
 class Setup(Unique):
     """What all the runs on a project share."""
 
@@ -103,6 +112,8 @@ class Run:
         self.stored = False  # the running loop has reached an item of a stored history
         self.seeded: Lifetime | None = None  # how often `random` is given a fixed seed
         self.removed_keys: set[object] = set()
+        self.marked: dict[Map, Site | None] = {}  # each given a marker, and where it lost it
+        self.ends = Ends()
 
         self.steps = 0
         self.steps_in: Counter[Scope] = Counter()

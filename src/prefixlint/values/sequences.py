@@ -32,6 +32,7 @@ from prefixlint.values.model import (
     Value,
     constant,
     keep,
+    leaves,
     type_of,
     via_of,
 )
@@ -315,13 +316,28 @@ def edge(run: Run, target: Seq, count: int, from_end: bool) -> list[Item]:
             sure += not left
         if sure >= count or len(found) >= count + limits.VARIANTS:
             break
+    for item in found:
+        if from_end:
+            picked = leaves(item.value) if type(item.value) is Choice else [item.value]
+            run.ends.recent.update(dict.fromkeys(picked, item.guard - known))
+            run.ends.last.update(picked if count == 1 else ())
+        else:
+            run.ends.first_tests.update(logic.tests(run, item.guard - known))
     return found
 
 
+def reverse(run: Run, target: Seq) -> None:
+    target.items.reverse()
+    run.ends.scanned_back.update(item.value for item in target.items)
+
+
 def _is_filtered(run: Run, item: Item, guard: Guard) -> bool:
-    """Whether a stretch holds only the items that passed a test made for each of them."""
-    newest = max(repeats(run, item.guard))
-    return any(number > newest for number in logic.tests(run, guard))
+    """Whether a stretch was gathered from others: by a test of each item, or from nested lists."""
+    repeating = repeats(run, item.guard)
+    is_flattened = (
+        sum(run.condition_of(n).kind == "many" for n in repeating - run.context.guard) > 1
+    )
+    return is_flattened or any(number > max(repeating) for number in logic.tests(run, guard))
 
 
 def item_at(run: Run, target: Seq, position: int) -> Value:
@@ -348,6 +364,10 @@ def any_item(run: Run, target: Seq, key: Value, site: Site) -> Value:
         chosen = item.value if chosen is ABSENT else logic.when(run, guard, item.value, chosen)
     if type(key) is Unknown and key.volatile:
         return run.derived(site, key, chosen, volatile=True)
+    if type(chosen) is Unknown and any(
+        loop.sends and key in loop.data for loop in run.context.loops
+    ):
+        return run.derived(site, chosen, key, via=Element())
     return chosen
 
 

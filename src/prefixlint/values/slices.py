@@ -6,6 +6,7 @@ from prefixlint.values.model import (
     NONE,
     Comparison,
     Const,
+    FromEnd,
     Item,
     Origin,
     Seq,
@@ -44,6 +45,9 @@ def cut(run: Run, source: Seq, bounds: list[Value], site: Site) -> Seq:
         result.items = items[known]
         return result
     endless = any(sequences.repeats(run, item.guard) for item in items)
+    if isinstance(lower, Value) and isinstance(start := via_of(lower), FromEnd):
+        count = constant(logic.single(run, start.count), int)
+        lower = -count if count else run.derived(site, start.count, type=Type.NEGATIVE)
     from_end = (type(lower) is int and lower < 0) or type_of(lower) is Type.NEGATIVE
     positions = all(type_of(item.value) is Type.INT for item in items if item.guard)
     if from_end and upper is None and endless and lower != -1 and not positions:
@@ -55,8 +59,10 @@ def cut(run: Run, source: Seq, bounds: list[Value], site: Site) -> Seq:
     elif type(lower) is int and lower > 0:
         result.items = _without(run, items, lower)
     elif from_end and endless:
-        start = next(p for p, item in enumerate(items) if sequences.repeats(run, item.guard))
-        result.items = items[start:]
+        first = next(p for p, item in enumerate(items) if sequences.repeats(run, item.guard))
+        result.items = items[first:]
+        if type(lower) is int:
+            result.items[0].guard |= {run.condition("many", site, bound=-lower)}
     if type(upper) is int and upper < 0:
         result.items = _without(run, result.items[::-1], -upper)[::-1]
     if isinstance(lower, Value) or isinstance(upper, Value):
@@ -64,7 +70,7 @@ def cut(run: Run, source: Seq, bounds: list[Value], site: Site) -> Seq:
         for item in result.items:
             item.guard |= {some}
     if step == -1:
-        result.items.reverse()
+        sequences.reverse(run, result)
     return result
 
 

@@ -1,0 +1,93 @@
+"""Slots and tables that are filled on first use, so that what goes into them lasts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from prefixlint.evaluate import branches, chain, expressions, statements
+from prefixlint.project.module import Scope
+from prefixlint.prompt.request import Lifetime
+from prefixlint.syntax import ir
+from prefixlint.syntax.ir import Node
+from prefixlint.values.model import Obj, Unknown, Value
+from prefixlint.values.run import Run
+
+
+def lifetime_of(run: Run, test: Node) -> Lifetime | None:
+    """If a test asks whether a lasting slot is filled yet, how long what goes into it will last."""
+    frame, is_lookup = run.frame, False
+    if run.context.lifetime.rank < Lifetime.CONVERSATION.rank or not frame.scope.is_function:
+        return None
+    while type(test) is ir.Unary:
+        test = test.operand
+    if type(test) is ir.Compare:
+        symbol, right = test.rest[0]
+        is_lookup = "in" in symbol
+        if not is_lookup and not symbol.startswith("is"):
+            return None
+        test = right if is_lookup else test.left
+    if type(test) is ir.Name and (lookup := _lookup_behind(frame.scope, test.id)):
+        test, key = lookup
+        if _is_digest(run, expressions.evaluate(run, key)):
+            return Lifetime.UNKNOWN  # it is new only when the content is
+        is_lookup = True
+    if run.context.lifetime is not Lifetime.REQUEST:
+        return None
+    if type(test) is ir.Name:
+        is_outer = frame.outer.get(test.id) or test.id in frame.scope.changed_outer_names
+        return Lifetime.PROCESS if is_outer else None
+    if type(test) is not ir.Attribute or type(frame.me) is not Obj:
+        return None
+    effects = frame.scope.self_effects
+    filled = test.name in effects.assigned or (is_lookup and test.name in effects.changed)
+    if filled and frame.locals.get(ir.dotted(test.owner)) is frame.me:
+        return None if frame.me.born.lifetime is Lifetime.REQUEST else frame.me.born.lifetime
+    return None
+
+
+def fill(run: Run, branch: ir.Branch, rest: Callable[[], int], lifetime: Lifetime) -> int:
+    verdict, body, outer = expressions.test(run, branch.test), branch.body, run.context.lifetime
+
+    def work() -> int:
+        if chain.leads_on(run, body):
+            return statements.execute(run, body)
+        run.context = replace(run.context, lifetime=lifetime)
+        outcome = statements.execute(run, body)
+        run.context = replace(run.context, lifetime=outer)
+        return outcome
+
+    outcome = branches.fork(run, verdict, work, rest)
+    link = run.frame.link
+    if body and type(last := body[-1]) is ir.Return and (link is None or link.probing):
+        if ir.dotted(last.value) in set(map(ir.dotted, ir.walk([branch.test]))) - {""}:
+            run.context = replace(run.context, lifetime=lifetime)
+    return outcome
+
+
+def _lookup_behind(scope: Scope, name: str) -> tuple[Node, Node] | None:
+    """The table and key, if a variable is `table.get(key)` and the function sets `table[key]`."""
+    if not scope.self_effects.changed and not scope.changed_outer_names:
+        return None
+    assignments = [node for node in ir.statements(scope.body) if type(node) is ir.Assign]
+    filled = {
+        (ir.dotted(target.owner), ir.dotted(target.key))
+        for node in assignments
+        for target in node.targets
+        if type(target) is ir.Subscript
+    }
+    for node in assignments:
+        match node.value:
+            case ir.Call(callee=ir.Attribute(owner=table, name="get"), arguments=[key]):
+                is_filled = (
+                    ir.dotted(key.value) and (ir.dotted(table), ir.dotted(key.value)) in filled
+                )
+                if is_filled and ir.dotted(node.targets[0]) == name:
+                    return table, key.value
+    return None
+
+
+def _is_digest(run: Run, key: Value) -> bool:
+    known = run.force(key)
+    return type(known) is Unknown and known.name.startswith("digest")
