@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from samples import CALLER, RANDOM_HELPER
 from support import Project
 
 
@@ -21,6 +22,12 @@ def test_environments_and_tool_folders_are_skipped(project: Project) -> None:
     touch(project, "myenv/pyvenv.cfg myenv/x.py conda/conda-meta/history conda/x.py")
     touch(project, "web/node_modules/x.py .ipynb_checkpoints/n.ipynb")
     assert listed(project) == ["a.py", "app/build/b.py", "n.ipynb"]
+
+
+def test_hidden_folders_are_read_unless_a_tool_owns_them(project: Project) -> None:
+    for folder in (".github/scripts", ".hg", ".venv/lib", ".mypy_cache", "app/.cache", ".git"):
+        project.write({f"{folder}/review.py": CALLER, f"{folder}/helper.py": RANDOM_HELPER})
+    assert project.verdicts() == ["PFX102 error .github/scripts/helper.py:5"]
 
 
 def test_tests_are_skipped_unless_named(project: Project) -> None:
@@ -54,15 +61,15 @@ def test_a_nested_project_inherits_the_repositorys_gitignore(project: Project) -
 
 
 def test_exclusion(project: Project) -> None:
-    touch(project, "a.py old/b.py old/deep/c.py .hidden/d.py")
+    touch(project, "a.py old/b.py old/deep/c.py .tox/d.py")
     project.write({"prefixlint.toml": 'extend-exclude = ["old"]'})
     assert listed(project) == ["a.py"]
     assert listed(project, "--extend-exclude", "a.py") == []
-    assert listed(project, "--exclude", "a.py,x") == [".hidden/d.py"]
+    assert listed(project, "--exclude", "a.py,x") == [".tox/d.py"]
     assert listed(project, "old") == ["old/b.py", "old/deep/c.py"]
     assert listed(project, "old/b.py", "a.py", "--force-exclude") == ["a.py"]
     project.write({"prefixlint.toml": 'exclude = ["old/deep"]'})
-    assert listed(project) == [".hidden/d.py", "a.py", "old/b.py"]
+    assert listed(project) == [".tox/d.py", "a.py", "old/b.py"]
 
 
 def test_a_named_script_needs_no_suffix(project: Project) -> None:

@@ -12,17 +12,14 @@ from prefixlint.errors import UserError
 from prefixlint.findings import Severity
 from prefixlint.hints import SourceRow, WrapperRow
 
-DEFAULT_EXCLUDE = (
-    ".*/",
-    "__pycache__/",
-    "__pypackages__/",
-    "_build/",
-    "/build/",
-    "/dist/",
-    "node_modules/",
-    "site-packages/",
-    "venv/",
+_VERSION_CONTROL = ".bzr/ .git-rewrite/ .hg/ .jj/ .svn/"
+_ENVIRONMENTS = (
+    ".conda/ .direnv/ .eggs/ .nox/ .pixi/ .pyenv/ .tox/ .venv/ venv/ "
+    "__pypackages__/ node_modules/ site-packages/"
 )
+_CACHES = ".cache/ .*_cache/ .history/ .ipynb_checkpoints/ .pants.d/ .pytype/ __pycache__/"
+_BUILDS = "_build/ /build/ /dist/"
+DEFAULT_EXCLUDE = tuple(f"{_VERSION_CONTROL} {_ENVIRONMENTS} {_CACHES} {_BUILDS}".split())
 
 
 class Config(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
