@@ -15,6 +15,7 @@ from prefixlint.values.model import (
     Const,
     Dump,
     Element,
+    Input,
     Item,
     Lazy,
     Map,
@@ -344,7 +345,8 @@ def item_at(run: Run, target: Seq, position: int) -> Value:
     count = -position if position < 0 else position + 1
     items = edge(run, target, count, position < 0) if count <= limits.UNROLLED else []
     if count > 1:
-        return items[count - 1].value if len(items) >= count else ABSENT
+        stretches = [item for item in items if repeats(run, item.guard - run.context.guard)]
+        return next((item.value for item in (*items[count - 1 :], *stretches)), ABSENT)
     result: Value = ABSENT
     for item in reversed(items):
         left = logic.reduce(run, item.guard, run.context.guard) or ALWAYS
@@ -364,9 +366,8 @@ def any_item(run: Run, target: Seq, key: Value, site: Site) -> Value:
         chosen = item.value if chosen is ABSENT else logic.when(run, guard, item.value, chosen)
     if type(key) is Unknown and key.volatile:
         return run.derived(site, key, chosen, volatile=True)
-    if type(chosen) is Unknown and any(
-        loop.sends and key in loop.data for loop in run.context.loops
-    ):
+    of_loop = any(loop.sends and key in loop.data for loop in run.context.loops)
+    if type(chosen) is Unknown and (of_loop or isinstance(via_of(key), Input)):
         return run.derived(site, chosen, key, via=Element())
     return chosen
 
