@@ -166,6 +166,27 @@ class View:
             return False
         return not self.written and request.dialect == "anthropic" and not self.has_unseen_blocks
 
+    def setting(self, name: str) -> str | None:
+        """An option's one value: "" if it is not given, None if it is not known."""
+        found = self.request.settings.get(name)
+        if found is None:
+            return ""
+        return found.values[0] if found.complete and len(found.values) == 1 else None
+
+    @cached_property
+    def adds_own_entry(self) -> bool:
+        """Whether the provider also writes an entry at the end, as GPT-5.6 does by default."""
+        is_default = self.setting("prompt_cache_options.mode") in ("", "implicit")
+        return self.provider == "openai" and self.regime == "markers" and is_default
+
+    @cached_property
+    def is_switched_off(self) -> bool:
+        """Whether caching is off on purpose, or the model has none."""
+        if self.models and all(model.read == 1 for model in self.models):
+            return True
+        is_explicit = self.setting("prompt_cache_options.mode") == "explicit"
+        return is_explicit and not (self.written or self.request.open or self.request.limits)
+
     @cached_property
     def has_unseen_blocks(self) -> bool:
         return bool(self.request.limits) or any(

@@ -128,8 +128,17 @@ def take_settings(run: Run, draft: Draft, call: Call, *model: tuple[Value, Site]
         for name in SETTINGS:
             draft.take(name, argument(source, None, name))
         draft.top_marker = next(iter(argument(source, None, "cache_control")), draft.top_marker)
+    take_cache_options(run, draft)
     draft.take("model", model)
     draft.open = draft.open or call.open is not None or extra.open is not None
+
+
+def take_cache_options(run: Run, draft: Draft) -> None:
+    """Make a setting of each field of OpenAI's `prompt_cache_options`."""
+    if given := draft.settings.get("prompt_cache_options"):
+        options = spread(run, *given)
+        for name in ("mode", "ttl", "prewarm"):
+            draft.take(f"prompt_cache_options.{name}", required(run, options, None, name))
 
 
 def switched_on(run: Run, value: Value | None, site: Site) -> list[tuple[Guard, str | None]]:
