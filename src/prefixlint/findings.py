@@ -49,7 +49,7 @@ class RepairKind(StrEnum):
 
 
 class Repair(Struct, frozen=True):
-    """What a rule knows about mending its finding. `fix/` decides if the source allows it."""
+    """What a rule knows about fixing its finding. `fix/` decides if the source allows it."""
 
     kind: RepairKind
     span: Span

@@ -113,3 +113,21 @@ def test_a_finding_gives_the_cost_of_its_tokens(project):
         expected = finding["tokens_at_stake"][end] * (1.25 - 0.1) * 3 / 1000
         assert finding["extra_cost"][end] == pytest.approx(expected)
     assert "more per 1,000 calls, if each pays a 1.25x write" in project.run("check").stdout
+
+
+def test_a_document_of_unknown_size_makes_the_figures_lower_bounds(project):
+    source = """
+        import time
+        import anthropic
+
+        def ask(store, question):
+            text = f"It is {time.ctime()}. Answer from this contract: {store.contract()}"
+            system = [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
+            anthropic.Anthropic().messages.create(
+                model="claude-sonnet-4-6", system=system,
+                messages=[{"role": "user", "content": question}],
+            )
+    """
+    (finding,) = project.write({"app.py": source}).findings()
+    assert finding["tokens_at_stake"]["at_least"] is finding["extra_cost"]["at_least"] is True
+    assert finding["extra_cost"]["per_thousand_tokens"] == 3.45

@@ -130,6 +130,22 @@ def test_cost(show: Show, clock: Finding) -> None:
     assert "= cost: $10." in show([priced], "full")
 
 
+@pytest.mark.parametrize("output_format", ["full", "github", "junit", "sarif"])
+@pytest.mark.parametrize(
+    ("low", "stake", "cost"),
+    [
+        (40, "at least 40 tokens, plus text of", "$0.14 more per 1,000 calls, plus $3.45 for"),
+        (1, "at least 1 token, plus text of", "$3.45 more per 1,000 calls for every 1,000"),
+        (0, "text of unknown size", "$3.45 more per 1,000 calls for every 1,000"),
+    ],
+)
+def test_a_lower_bound_says_so(show: Show, clock: Finding, output_format, low, stake, cost) -> None:
+    priced = {"model": "claude-sonnet-4-6", "write_ttl": "5m"}
+    finding = structs.replace(clock, tokens_at_stake=TokenRange(low, 50), at_least=True, **priced)
+    shown = show([finding], output_format)
+    assert f"at stake: {stake}" in shown and f"cost: at least {cost}" in shown
+
+
 def test_github(show: Show, clock: Finding) -> None:
     assert show([clock], "github").startswith(
         "::error title=PFX101 clock-in-prefix,file=app.py,line=1,endLine=1,col=14,endColumn=19"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from prefixlint.findings import Finding, Severity, Span, Step, TokenRange
+from prefixlint.findings import Finding, Severity, Span, Step
 from prefixlint.report import concise
 from prefixlint.report.model import Item, Report
 from prefixlint.report.text import printable, width
@@ -45,18 +45,9 @@ def _block(report: Report, item: Item) -> Iterator[str]:
 
 
 def _remarks(item: Item) -> Iterator[tuple[str, str]]:
-    if tokens := item.finding.tokens_at_stake:
-        yield "at stake", _tokens(tokens)
-    if item.cost:
-        yield "cost", str(item.cost)
-    yield "help", item.finding.help
+    yield from item.remarks()
     if item.fix:
         yield "fix", f"try `{item.fix_flags}`. {item.fix['message']}"
-
-
-def _tokens(tokens: TokenRange) -> str:
-    count = f"{tokens.low:,}" if tokens.low == tokens.high else f"{tokens.low:,} to {tokens.high:,}"
-    return f"{count} tokens" if tokens.low else f"up to {tokens.high:,} tokens"
 
 
 def _excerpts(report: Report, finding: Finding, steps: list[Step], margin: str) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """`--output-format github`: workflow commands that annotate a pull request."""
 
-from prefixlint.findings import Finding, Severity
-from prefixlint.report.model import Report, rule_name
+from prefixlint.findings import Severity
+from prefixlint.report.model import Item, Report, rule_name
 from prefixlint.report.text import printable
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
@@ -10,10 +10,11 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def render(report: Report) -> str:
-    return "".join(_annotation(report, finding) for finding in report.findings)
+    return "".join(_annotation(report, item) for item in report.items)
 
 
-def _annotation(report: Report, finding: Finding) -> str:
+def _annotation(report: Report, item: Item) -> str:
+    finding = item.finding
     place = report.place_in_file(finding.span)
     properties = {
         "title": f"{finding.code} {rule_name(finding)}",
@@ -28,6 +29,6 @@ def _annotation(report: Report, finding: Finding) -> str:
         for name, value in properties.items()
     )
     # The log shows the message alone, so it names the place again.
-    lines = [f"{report.place(finding.span)}: {finding.message}", *report.details(finding)]
+    lines = [f"{report.place(finding.span)}: {finding.message}", *report.details(item)]
     message = "\n".join(map(printable, lines)).translate(_IN_MESSAGE)
     return f"::{_COMMANDS[finding.severity]} {head}::{message}\n"

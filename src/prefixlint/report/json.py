@@ -20,6 +20,7 @@ def dumps(document: object) -> str:
 
 def _finding(report: Report, item: Item) -> dict[str, Any]:
     finding = item.finding
+    tokens = msgspec.to_builtins(finding.tokens_at_stake)
     return {
         "code": finding.code,
         "name": rule_name(finding),
@@ -30,7 +31,7 @@ def _finding(report: Report, item: Item) -> dict[str, Any]:
         "trace": [
             {**_place(report.place(step.span)), "message": step.message} for step in finding.trace
         ],
-        "tokens_at_stake": msgspec.to_builtins(finding.tokens_at_stake),
+        "tokens_at_stake": tokens | {"at_least": True} if tokens and finding.at_least else tokens,
         "extra_cost": msgspec.to_builtins(item.cost),
         "fix": item.fix,
     }

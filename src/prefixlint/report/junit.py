@@ -14,14 +14,15 @@ def render(report: Report) -> str:
     attributes = {"name": "prefixlint"} | {name: str(count) for name, count in counts.items()}
     suites = Element("testsuites", attributes)
     suite = SubElement(suites, "testsuite", attributes, skipped=str(notes))
-    for finding in findings:
+    for item in report.items:
+        finding = item.finding
         place = report.place(finding.span)
         filename = printable(place.filename)
         name = printable(f"{finding.code} {rule_name(finding)} at {place}")
         case = SubElement(suite, "testcase", name=name, classname=filename, file=filename)
         kind = "skipped" if finding.severity is Severity.NOTE else "failure"
         outcome = SubElement(case, kind, message=printable(finding.message))
-        outcome.text = "\n".join(map(printable, report.details(finding)))
+        outcome.text = "\n".join(map(printable, report.details(item)))
     if not findings:  # CI services take a report without tests for a broken one
         SubElement(suite, "testcase", name="no findings", classname="prefixlint")
     indent(suites)

@@ -1,7 +1,7 @@
 """What every renderer is given."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
@@ -10,7 +10,7 @@ from prefixlint.catalogue import rules
 from prefixlint.findings import Finding, Span
 from prefixlint.money.findings import ExtraCost
 from prefixlint.project.sources import Sources
-from prefixlint.report.text import relative_path
+from prefixlint.report.text import amount, plural, relative_path
 from prefixlint.triage.fingerprints import Fingerprints
 
 
@@ -24,6 +24,18 @@ class Item:
     def fix_flags(self) -> str:
         is_safe = self.fix and self.fix["applicability"] == "safe"
         return "--fix" if is_safe else "--fix --unsafe-fixes"
+
+    def remarks(self) -> Iterator[tuple[str, str]]:
+        """What is at stake, what it costs and what to do, each under its title."""
+        finding = self.finding
+        if (tokens := finding.tokens_at_stake) and finding.at_least:
+            known = f"at least {plural(tokens.low, 'token')}, plus " if tokens.low else ""
+            yield "at stake", f"{known}text of unknown size"
+        elif tokens:
+            yield "at stake", f"{amount(tokens)} tokens"
+        if self.cost:
+            yield "cost", str(self.cost)
+        yield "help", finding.help
 
 
 @dataclass(frozen=True)
@@ -65,10 +77,10 @@ class Report:
         place = self.place(span)
         return Place(place.filename, place.cell, 1, 1, 1, 1) if place.cell else place
 
-    def details(self, finding: Finding) -> list[str]:
-        """The trace and the remedy, a line each."""
-        steps = [f"{self.place(step.span)}: {step.message}" for step in finding.trace]
-        return [*steps, f"help: {finding.help}"]
+    def details(self, item: Item) -> list[str]:
+        """The trace and the remarks, a line each."""
+        steps = [f"{self.place(step.span)}: {step.message}" for step in item.finding.trace]
+        return [*steps, *map(": ".join, item.remarks())]
 
     def identifiers(self) -> list[str]:
         """One for each finding, distinct, and the same after lines have moved."""

@@ -7,9 +7,9 @@ from urllib.parse import quote
 
 from prefixlint import __version__
 from prefixlint.catalogue import Rule, rules
-from prefixlint.findings import Finding, Span
+from prefixlint.findings import Span
 from prefixlint.report.json import dumps
-from prefixlint.report.model import Report
+from prefixlint.report.model import Item, Report
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -20,7 +20,7 @@ _MARKUP = re.compile(r"[\\\[\]<]")
 
 
 def render(report: Report) -> str:
-    pairs = zip(report.findings, report.identifiers(), strict=True)
+    pairs = zip(report.items, report.identifiers(), strict=True)
     driver = {
         "name": "prefixlint",
         "version": __version__,
@@ -29,7 +29,7 @@ def render(report: Report) -> str:
     run = {
         "tool": {"driver": driver},
         "columnKind": "unicodeCodePoints",
-        "results": [_result(report, finding, identifier) for finding, identifier in pairs],
+        "results": [_result(report, item, identifier) for item, identifier in pairs],
     }
     return dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
@@ -44,12 +44,13 @@ def _rule(rule: Rule) -> dict[str, Any]:
     }
 
 
-def _result(report: Report, finding: Finding, identifier: str) -> dict[str, Any]:
+def _result(report: Report, item: Item, identifier: str) -> dict[str, Any]:
+    finding = item.finding
     cell = report.place(finding.span).cell
     result: dict[str, Any] = {
         "ruleId": finding.code,
         "level": finding.severity,
-        "message": _message(f"{finding.message}\nhelp: {finding.help}", cell),
+        "message": _message("\n".join([finding.message, *map(": ".join, item.remarks())]), cell),
         "locations": [_location(report, finding.span)],
         "partialFingerprints": {"prefixlint/v1": identifier},
     }

@@ -3,6 +3,8 @@
 import os
 import unicodedata
 
+from prefixlint.findings import TokenRange
+
 _INVISIBLE = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp", "Cn"})
 
 
@@ -31,3 +33,9 @@ def relative_path(path: str, start: str = os.curdir) -> str:
 
 def plural(count: int, noun: str, many: str = "") -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def amount(tokens: TokenRange) -> str:
+    if tokens.low == tokens.high:
+        return f"{tokens.low:,}"
+    return f"{tokens.low:,} to {tokens.high:,}" if tokens.low else f"up to {tokens.high:,}"
