@@ -1,4 +1,5 @@
 import gc
+import gzip
 import json
 import tracemalloc
 
@@ -34,12 +35,20 @@ def test_worked_figure(project):
     assert " ".join(text.splitlines()[1].split()) == (
         "claude-sonnet-4-6 125 1,256,250 160,000 1,090,000 87.2% 86.8% $2.82"
     )
-    assert text.endswith("125 lines used, 0 skipped.\n")
+    assert text.endswith("125 records used, 0 skipped.\n")
 
 
 @pytest.mark.parametrize(("least", "code"), [("0.9", 1), ("0.872", 0), ("90", 2), ("nan", 2)])
 def test_min_hit_rate(project, least, code):
     assert project.run("usage", "-", "--min-hit-rate", least, input=WORKED).exit_code == code
+
+
+@pytest.mark.parametrize(("least", "code"), [("0.5", 1), ("0.1", 0), ("50", 2)])
+def test_min_read_share_fails_where_the_hit_rate_passes(project, least, code):
+    flags = ("--min-hit-rate=0.9", "--min-read-share", least)
+    result = project.run("usage", "-", *flags, input=jsonl(claude(0, 2000, 8000)))
+    assert result.exit_code == code
+    assert ("the read share of 20.00% is below" in result.stderr) == (code == 1)
 
 
 def test_a_model_that_caches_nothing_cannot_hide_behind_another(project):
@@ -53,6 +62,20 @@ ANTHROPIC = claude(300, 600, 100)["usage"]
 DETAILS = {"cached_tokens": 600, "cache_write_tokens": 300}
 LITELLM = {"cache_creation_input_tokens": 300, "prompt_tokens_details": {"cached_tokens": 600}}
 LANGCHAIN = {"cache_read": 600, "cache_creation": 0, "ephemeral_5m_input_tokens": 300}
+OPENAI_TOTALS = {
+    "input_cached_tokens": 600,
+    "input_cached_text_tokens": 550,
+    "input_cache_write_tokens": 300,
+}
+OPENINFERENCE = {
+    "prompt": 1000,
+    "prompt_details.cache_read": 600,
+    "prompt_details.cache_write": 300,
+}
+OTLP = [
+    {"key": f"gen_ai.usage.{key}", "value": {"intValue": str(count)}}
+    for key, count in (ANTHROPIC | {"input_tokens": 1000}).items()
+]
 
 
 @pytest.mark.parametrize(
@@ -73,6 +96,11 @@ LANGCHAIN = {"cache_read": 600, "cache_creation": 0, "ephemeral_5m_input_tokens"
         ({"usage_metadata": {"prompt_token_count": 1000, "cached_content_token_count": 600}}, 0),
         ({"prompt_tokens": 1000, "prompt_cache_hit_tokens": 600}, 0),
         (claude(None, "600", 400.0), 0),
+        ({"input_tokens": 1000, "num_model_requests": 1, **OPENAI_TOTALS}, 300),
+        ({"usageDetails": {"input": 100, **{f"input_{k}": n for k, n in LANGCHAIN.items()}}}, 300),
+        ({"attributes": {f"llm.token_count.{k}": n for k, n in OPENINFERENCE.items()}}, 300),
+        ({"resourceSpans": [{"scopeSpans": [{"spans": [{"attributes": OTLP}]}]}]}, 300),
+        ({"prompt_tokens": 1000, "metadata": json.dumps({"usage_object": ANTHROPIC})}, 300),
     ],
 )
 def test_every_format_gives_the_same_totals(project, record, written):
@@ -109,6 +137,7 @@ def test_one_lucky_read_is_no_full_hit_rate_where_writes_are_not_counted(project
         ([claude(5000, 2000)] * 3, "more-written-than-read", "PFX106"),
         ([claude(0, 0, 5000)] * 3, "nothing-written", "PFX402"),
         ([claude(0, 0, 900)] * 3, "below-minimum", "PFX401"),
+        ([claude(0, 2000, 9000)] * 3, "history-not-cached", "PFX402"),
         ([chat(0)] * 3, "nothing-read", "PFX101"),
     ],
 )
@@ -147,8 +176,18 @@ def test_groups(project):
         WORKED.rstrip().encode(),
         WORKED.replace('{"model"', '{"text": "café", "model"').encode("cp1252"),
         WORKED.replace(": 0", ": null").encode(),
+        WORKED.encode("utf-16"),
     ],
-    ids=["bom", "crlf", "blank lines", "joined files", "no last newline", "cp1252", "nulls"],
+    ids=[
+        "bom",
+        "crlf",
+        "blank lines",
+        "joined files",
+        "no last newline",
+        "cp1252",
+        "nulls",
+        "utf16",
+    ],
 )
 def test_a_log_as_people_save_it(project, saved):
     assert report(project, saved) == report(project, WORKED)
@@ -160,12 +199,12 @@ def test_a_log_as_people_save_it(project, saved):
         ('{"usage": {"input_tok', "not JSON"),
         ("[" * 100_000, "not JSON"),
         ("{'usage': None}", "a Python dict"),
-        ("[1]", "not a JSON object"),
+        ("[1]", "no usage"),
         ('{"usage": null}', "no usage"),
         ('{"input_tokens": -1}', "`input_tokens` is not a count"),
         ('{"input_tokens": true}', "`input_tokens` is not a count"),
         ('{"input_tokens": 1e400}', "`input_tokens` is not a count"),
-        (json.dumps(chat(2001)), "more cached tokens than `prompt_tokens`"),
+        (json.dumps(chat(2001)), "more cached tokens than `usage.prompt_tokens`"),
         (json.dumps(claude(5, 5, type="message_delta")), "`message_delta`"),
     ],
     ids=range(10),
@@ -179,7 +218,9 @@ def test_a_line_that_cannot_be_used_is_shown(project, line, reason):
 
 
 @pytest.mark.parametrize(
-    ("saved", "message"), [(b"", "no usage found"), (WORKED.encode("utf-16"), "UTF-16")], ids=[0, 1]
+    ("saved", "message"),
+    [(b"", "no usage found"), (gzip.compress(b"{}"), "compressed")],
+    ids=[0, 1],
 )
 def test_a_log_with_nothing_usable_is_an_error(project, saved, message):
     result = project.write({"log.jsonl": saved}).run("usage", "log.jsonl")

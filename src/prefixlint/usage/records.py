@@ -1,23 +1,19 @@
-"""One logged call's token counts, from any provider's form to one form."""
+"""The calls in a logged value, with their token counts brought from any format to one."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
-from prefixlint.facts import load_table
+from prefixlint.usage.fields import DEEPEST, Fields, Unusable, as_count, flatten
+from prefixlint.usage.formats import usage_table
+from prefixlint.usage.shapes import Shape, shape_of
 
-_USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata", "token_usage")
-_MODEL_KEYS = ("model", "modelId", "model_id", "modelVersion", "model_version", "model_name")
-_DEEPEST = 5
-_LARGEST_COUNT = 10**15
-Record = dict[str, Any]
+SESSION_TOTAL = "(session total)"  # a field that is added to such a record
 
 
-class Unusable(Exception):
-    """Its text says why a line was skipped, and quotes nothing from the line."""
+class NotUnderstood(Unusable):
+    """The record may be a hit, so it must not pass for a miss."""
 
 
 class Call(Struct):
@@ -28,111 +24,113 @@ class Call(Struct):
     written_by_ttl: dict[str, int]  # as far as the log tells
     reports_writes: bool
     always_reports_writes: bool  # in this format, so no count means none
+    has_cache_fields: bool
+    is_total: bool  # of many calls
+    calls: int | None
+    id: str | None
+    time: Any  # as it is written
 
 
-class _Format(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
-    name: str
-    input: str
-    inclusive: bool
-    read: tuple[str, ...]
-    source: str
-    signs: tuple[str, ...] = ()
-    written: tuple[str, ...] = ()
-    by_ttl: dict[str, str] = {}
-    ttl_list: str = ""
+def records(value: Any, outer: Fields, depth: int = 0) -> Iterator[Fields]:
+    """Those that hold usage. Each has the fields of the objects around it too."""
+    if depth > 2 * DEEPEST:
+        return
+    if isinstance(value, list):
+        for item in value:
+            yield from records(item, outer, depth + 1)
+    elif isinstance(value, dict):
+        if by_model := _by_model(value):
+            around = outer | {k: v for k, v in value.items() if isinstance(v, str)}
+            for model, usage in by_model.items():
+                yield from records(usage, around | {"model": model, SESSION_TOTAL: True}, depth + 1)
+        elif _is_index(value):
+            yield from records(list(value.values()), outer, depth + 1)
+        elif shape_of(tuple(fields := flatten(value))):
+            yield outer | fields
+        else:
+            around = outer | {k: v for k, v in fields.items() if not isinstance(v, list)}
+            yield from records([v for v in fields.values() if type(v) is list], around, depth + 1)
 
 
-@cache
-def _formats() -> list[_Format]:
-    return msgspec.convert(load_table("usage")["formats"], list[_Format])
+def _by_model(record: dict[str, Any]) -> dict[str, Any] | None:
+    found = (record.get(name) for name in usage_table().fields.by_model)
+    return next((each for each in found if isinstance(each, dict)), None)
 
 
-def field(record: Record, path: str) -> Any:
-    """The value under a key, or under a dotted path of keys. None if there is none."""
-    if path in record:
-        return record[path]
-    key, _, rest = path.partition(".")
-    inner = record.get(key)
-    return field(inner, rest) if rest and isinstance(inner, dict) else None
+def _is_index(record: dict[str, Any]) -> bool:
+    """Whether it holds nothing but records, each under a key of its own."""
+    return (
+        len(record) > 1
+        and all(isinstance(v, dict) and shape_of(tuple(flatten(v))) for v in record.values())
+        and record.keys().isdisjoint(usage_table().fields.usage)
+    )
 
 
-def read_call(record: Record) -> Call:
-    if record.get("type") == "message_delta":
-        raise Unusable("a `message_delta` event, which repeats the usage of `message_start`")
-    for usage, holder in _usage_objects(record):
-        for form in _formats():
-            if usage.get(form.input) is not None and (
-                not form.signs or any(usage.get(sign) is not None for sign in form.signs)
-            ):
-                return _call(usage, form, _model(usage, holder, record))
-    raise Unusable("no usage with a count of input tokens")
+def read_call(fields: Fields) -> Call:
+    for row in usage_table().ignored:
+        if str(fields.get(row.field)).lower() == row.value:
+            raise Unusable(row.reason)
+    shape = shape_of(tuple(fields))
+    assert shape, "`records` gives only those with usage"
+    total = _count(fields, shape.input)
+    read = _first_count(fields, shape.read)
+    by_ttl = _written_by_ttl(fields, shape)
+    written = max(_first_count(fields, shape.written), sum(by_ttl.values()))
+    if not shape.form.inclusive:
+        total += read + written
+    elif read + written > total:
+        if read > total or not any("cache_creation_input_tokens" in p for p in shape.written):
+            raise Unusable(f"more cached tokens than `{shape.input}`, which should include them")
+        total += written  # older LiteLLM leaves writes out of the total
+    _refuse_strange(fields, shape, (0, read, written, total - read, total - read - written))
+    if not total:
+        raise Unusable("no input tokens, as of a call that failed")
+    is_total = shape.form.totals or SESSION_TOTAL in fields
+    return Call(
+        _text(fields, shape.model),
+        total,
+        read,
+        written,
+        by_ttl,
+        reports_writes=bool(shape.written or shape.by_ttl),
+        always_reports_writes=not shape.form.inclusive,
+        has_cache_fields=shape.has_cache_fields,
+        is_total=is_total,
+        calls=_first_count(fields, shape.calls) if shape.calls else None if is_total else 1,
+        id=_text(fields, shape.id),
+        time=fields[shape.time[0]] if shape.time else None,
+    )
 
 
-def _objects(record: Record) -> Iterator[Record]:
-    """The record and the objects inside it, the outermost first."""
-    level = [record]
-    for _ in range(_DEEPEST):
-        yield from level
-        level = [value for each in level for value in each.values() if isinstance(value, dict)]
+def _refuse_strange(fields: Fields, shape: Shape, known: tuple[int, ...]) -> None:
+    """Beside cache counts that are understood, one that only repeats a figure does no harm."""
+    for path in shape.strange:
+        count = as_count(fields[path])
+        if count is not None and not (shape.has_cache_fields and count in known):
+            raise NotUnderstood(f"the cache field `{path[-80:]}` is not understood")
 
 
-def _usage_objects(record: Record) -> Iterator[tuple[Record, Record]]:
-    """Those named as usage come first: a total copied beside them may lack the cache counts."""
-    for holder in _objects(record):
-        for key in _USAGE_KEYS:
-            if isinstance(usage := holder.get(key), dict):
-                yield usage, holder
-    for each in _objects(record):
-        yield each, each
+def _text(fields: Fields, paths: list[str]) -> str | None:
+    """A bare number is a row's, and names no model or response."""
+    texts = (value.strip() for path in paths if isinstance(value := fields[path], str))
+    return next((text for text in texts if text and not text.isdigit()), None)
 
 
-def _model(usage: Record, holder: Record, record: Record) -> str | None:
-    for places in ((holder, usage), _objects(record)):
-        for place in places:
-            for key in _MODEL_KEYS:
-                if isinstance(name := place.get(key), str) and name.strip():
-                    return name.strip()
-    return None
-
-
-def _count(usage: Record, path: str) -> int | None:
-    value = field(usage, path)
-    if value is None:
-        return None
-    # Exporters write whole numbers as 12.0 or "12".
-    try:
-        count = msgspec.convert(value, int, strict=False)
-    except msgspec.ValidationError:
-        count = -1
-    if not 0 <= count <= _LARGEST_COUNT:
-        raise Unusable(f"`{path}` is not a count of tokens")
+def _count(fields: Fields, path: str) -> int:
+    count = as_count(fields.get(path, 0))
+    if count is None:
+        raise Unusable(f"`{path[-80:]}` is not a count of tokens")
     return count
 
 
-def _first_count(usage: Record, paths: tuple[str, ...]) -> int | None:
-    counts = [count for path in paths if (count := _count(usage, path)) is not None]
-    return next(filter(None, counts), 0) if counts else None
+def _first_count(fields: Fields, paths: list[str]) -> int:
+    return next(filter(None, [_count(fields, path) for path in paths]), 0)
 
 
-def _written_by_ttl(usage: Record, form: _Format) -> dict[str, int]:
-    split = {ttl: count for ttl, path in form.by_ttl.items() if (count := _count(usage, path))}
-    if form.ttl_list and isinstance(entries := usage.get(form.ttl_list), list):
-        for entry in entries:
+def _written_by_ttl(fields: Fields, shape: Shape) -> dict[str, int]:
+    split = {ttl: count for ttl, path in shape.by_ttl.items() if (count := _count(fields, path))}
+    for entries in (fields[path] for path in shape.ttl_list):
+        for entry in entries if isinstance(entries, list) else ():
             if isinstance(entry, dict) and isinstance(ttl := entry.get("ttl"), str):
-                split[ttl] = split.get(ttl, 0) + (_count(entry, form.input) or 0)
+                split[ttl] = split.get(ttl, 0) + _count(flatten(entry), shape.form.input)
     return split
-
-
-def _call(usage: Record, form: _Format, model: str | None) -> Call:
-    total = _count(usage, form.input) or 0
-    read = _first_count(usage, form.read) or 0
-    reported = _first_count(usage, form.written)
-    by_ttl = _written_by_ttl(usage, form)
-    written = max(reported or 0, sum(by_ttl.values()))
-    if not form.inclusive:
-        total += read + written
-    elif read + written > total:
-        if read > total or "cache_creation_input_tokens" not in usage:
-            raise Unusable(f"more cached tokens than `{form.input}`, which should include them")
-        total += written  # older LiteLLM leaves writes out of the total
-    return Call(model, total, read, written, by_ttl, reported is not None, not form.inclusive)

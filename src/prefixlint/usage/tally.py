@@ -14,7 +14,7 @@ class Symptom(Struct, frozen=True):
 
 
 class Summary(Struct, frozen=True):
-    calls: int
+    calls: int | None  # None where the log has totals that do not say
     input_tokens: int
     written_tokens: int
     read_tokens: int
@@ -29,39 +29,44 @@ class Tally(Struct):
     """The calls of one model."""
 
     model: Model | None
-    calls: int = 0
+    calls: int | None = 0
     input: int = 0
     written: int = 0
     read: int = 0
-    largest: int = 0
+    largest: int = 0  # of the calls that are logged one by one
+    has_totals: bool = False
     saved: float = 0
     reports_writes: bool = False
 
     def add(self, call: Call) -> None:
-        self.calls += 1
+        self.calls = _sum_of_calls([self.calls, call.calls])
         self.input += call.input
         self.written += call.written
         self.read += call.read
-        self.largest = max(self.largest, call.input)
+        size = 0 if call.is_total else call.input
+        self.largest = max(self.largest, size)
+        self.has_totals = self.has_totals or call.is_total
         self.reports_writes = self.reports_writes or _reports_writes(call, self.model)
         if self.model:
-            self.saved += self.model.dollars(_units_saved(call, self.model), call.input) or 0
+            self.saved += self.model.dollars(_units_saved(call, self.model), size) or 0
 
     def summary(self) -> Summary:
         missed = self.written if self.reports_writes else self.input - self.read
         priced = self.model and self.model.price is not None and self.model.read is not None
         saved = self.saved if priced else None
-        counts = (self.calls, self.input, self.written, self.read, missed)
-        return _summary(*counts, saved=saved, symptom=self._symptom())
+        counts = (self.input, self.written, self.read, missed)
+        return _summary(self.calls, *counts, saved=saved, symptom=self._symptom())
 
     def _symptom(self) -> Symptom | None:
         if not (self.read or self.written):
-            if self.model and self.largest < self.model.minimum:
+            if self.model and not self.has_totals and self.largest < self.model.minimum:
                 name = "below-minimum"
             else:
                 name = "nothing-written" if self.reports_writes else "nothing-read"
         elif self.read < self.written:
             name = "more-written-than-read" if self.read else "writes-never-read"
+        elif self.reports_writes and self.read + self.written < self.input / 2:
+            name = "history-not-cached"
         else:
             return None
         # A first call has nothing to read.
@@ -73,15 +78,20 @@ class Tally(Struct):
 def total(parts: list[Summary]) -> Summary:
     """Its money is that of the models whose prices are known."""
     amounts = [part.dollars_saved for part in parts if part.dollars_saved is not None]
-    rows = [
-        (part.calls, part.input_tokens, part.written_tokens, part.read_tokens, part.missed_tokens)
-        for part in parts
-    ]
-    return _summary(*map(sum, zip(*rows, strict=True)), saved=sum(amounts) if amounts else None)
+    rows = [(p.input_tokens, p.written_tokens, p.read_tokens, p.missed_tokens) for p in parts]
+    calls = _sum_of_calls([part.calls for part in parts])
+    counts = map(sum, zip(*rows, strict=True))
+    return _summary(calls, *counts, saved=sum(amounts) if amounts else None)
 
 
-def _summary(*counts: int, saved: float | None, symptom: Symptom | None = None) -> Summary:
-    calls, tokens, written, read, missed = counts
+def _sum_of_calls(counts: list[int | None]) -> int | None:
+    return None if None in counts else sum(filter(None, counts))
+
+
+def _summary(
+    calls: int | None, *counts: int, saved: float | None, symptom: Symptom | None = None
+) -> Summary:
+    tokens, written, read, missed = counts
     return Summary(
         calls,
         tokens,
