@@ -10,8 +10,14 @@ from prefixlint.prompt.request import Guard, compatible
 
 _MOST_COMPARED = 16
 _GROWING = {
-    "unbounded": "a marker is added for each item of a list whose length has no bound",
-    "piles up": "each turn's marker stays in the stored history, so they pile up",
+    "unbounded": (
+        "a marker is added for each item of a list whose length has no bound",
+        "mark only the last item",
+    ),
+    "piles up": (
+        "each turn's marker stays in the stored history, so they pile up",
+        "mark a deep copy of the history, or remove the old markers first",
+    ),
 }
 
 
@@ -19,22 +25,15 @@ def check(view: View) -> Iterator[Report]:
     limit = view.rules.max_markers
     rejected = view.rules.surplus_markers_rejected and not view.request.drops_surplus
     outcome = "the API rejects the request" if rejected else "the surplus is dropped"
-    for mark in view.marks:
-        if growth := _GROWING.get(mark.marker.count):
-            advice = (
-                "mark only the last item"
-                if mark.marker.count == "unbounded"
-                else "mark a deep copy of the history, or remove the old markers first"
-            )
-            severity = Severity.WARNING if rejected else Severity.NOTE
-            message = f"{growth}; past {limit}, {outcome}"
-            loop = mark.marker.loop
-            steps = [Step(loop, "each pass of this loop adds a marker")] if loop else []
-            trace = view.trace(*steps, mark=mark)
-            yield Report(
-                Finding("PFX301", severity, message, advice, mark.marker.span, trace), view
-            )
-            return
+    if growing := [mark for mark in view.marks if mark.marker.count in _GROWING]:
+        first, (growth, advice) = growing[0].marker, _GROWING[growing[0].marker.count]
+        severity = Severity.WARNING if rejected else Severity.NOTE
+        steps = [Step(first.loop, "each pass of this loop adds a marker")] if first.loop else []
+        others = dict.fromkeys(m.marker.span for m in growing if m.marker.span != first.span)
+        steps += [Step(span, "more are added here") for span in others]
+        message, trace = f"{growth}; past {limit}, {outcome}", view.trace(*steps, mark=growing[0])
+        yield Report(Finding("PFX301", severity, message, advice, first.span, trace), view)
+        return
     chosen = _most_together(_distinct(view.marks)[:_MOST_COMPARED], frozenset())
     together = [mark for mark in chosen for _ in range(min(mark.marker.bound, limit + 1))]
     if len(together) <= limit:
@@ -59,17 +58,19 @@ def check(view: View) -> Iterator[Report]:
 
 
 def _distinct(marks: list[Mark]) -> list[Mark]:
-    """One line that marks whichever item passes some test is taken to mark one."""
+    """A line or loop that marks the items that pass a test is taken to mark one, or its bound."""
     found: list[Mark] = []
-    for mark in marks:
-        twins = [other for other in found if other.marker.span == mark.marker.span]
-        choosy = mark.marker.count == "some"
+    for mark in sorted(marks, key=lambda mark: -mark.marker.bound):
+        own = mark.marker
         if not any(
-            (choosy and twin.marker.guard != mark.marker.guard) or twin.position == mark.position
-            for twin in twins
+            other.position == mark.position
+            or (own.count == "some" and (other.marker.guard != own.guard or other.marker.bound > 1))
+            for other in found
+            if other.marker.span == own.span
+            or (own.count == "some" and own.loop and other.marker.loop == own.loop)
         ):
             found.append(mark)
-    return found
+    return [mark for mark in marks if any(mark is kept for kept in found)]
 
 
 def _most_together(marks: list[Mark], guard: Guard) -> list[Mark]:

@@ -136,3 +136,13 @@ def ahead_of_text(view: View, spot: Spot) -> Placement | None:
     earlier = next((mark for mark in reversed(marks) if mark.position < spot.position), None)
     covering = next((mark for mark in marks if mark.position >= spot.position), None)
     return Placement(view, spot, earlier, covering) if covering or not earlier else None
+
+
+def ahead_of_history(view: View, spot: Spot) -> Placement | None:
+    """A value in a turn that is made for each request, and is put before the stored ones."""
+    position, block = spot.position, spot.block
+    turns = view.blocks[view.first_message : position + 1]
+    if view.marks or block.role != "user" or any(turn.stored for turn in turns):
+        return None
+    leads = any(b.stored and b.span for b in view.blocks[position + 1 :])
+    return Placement(view, spot, None, None) if leads else None

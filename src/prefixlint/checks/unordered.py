@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from prefixlint.checks.placement import placement
+from prefixlint.checks.placement import ahead_of_history, placement
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
 from prefixlint.findings import Severity
@@ -12,12 +12,15 @@ from prefixlint.prompt.request import CauseKind
 def check(view: View) -> Iterator[Report]:
     for spot in view.spots():
         cause = spot.cause
-        if cause.kind is CauseKind.ORDER and (place := placement(view, spot)):
+        if cause.kind is not CauseKind.ORDER:
+            continue
+        proven = placement(view, spot)
+        if place := proven or ahead_of_history(view, spot):
             how = (
                 "which nothing promises to keep" if cause.weak else "which differs from run to run"
             )
             message = f"part of {place.where} follows {cause.what}, {how}"
-            is_minor = cause.weak or view.caches_nothing or view.request.guessed
+            is_minor = not proven or cause.weak or view.caches_nothing or view.request.guessed
             severity = Severity.NOTE if is_minor else Severity.WARNING
             yield place.report(
                 "PFX104", severity, message, "sort the items first, as with `sorted(...)`"

@@ -38,8 +38,25 @@ def _unwrapped(annotation: Node | None) -> Node | None:
     return annotation
 
 
+def _members(annotation: Node | None) -> list[Node]:
+    """Those of a union, `None` aside."""
+    match annotation:
+        case ir.Binary(operands=parts):
+            return [member for part in parts for member in _members(part)]
+        case ir.Subscript(owner=owner, key=key) if ir.last_name(owner) in ("Union", "Optional"):
+            parts = key.elements if type(key) is ir.Display else [key]
+            return [member for part in parts for member in _members(part)]
+        case None | ir.Constant(value=None):
+            return []
+    return [annotation]
+
+
 def builtin_type(annotation: Node | None) -> Type:
-    node = _unwrapped(annotation)
+    kinds = {_named_type(_unwrapped(member)) for member in _members(annotation)}
+    return kinds.pop() if len(kinds) == 1 else Type.ANY
+
+
+def _named_type(node: Node | None) -> Type:
     name = ir.last_name(node.owner if type(node) is ir.Subscript else node).lower()
     if name.endswith("set") and name in _TYPES and type(node) is ir.Subscript:
         return Type.SET_OF_STR if ir.last_name(node.key) == "str" else Type.OTHER

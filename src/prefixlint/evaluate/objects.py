@@ -179,9 +179,14 @@ def stored(run: Run, instance: Obj, name: str, site: Site) -> Value | None:
         value = instances.as_found_later(run, instance, name, value, site)
     for _, guard, written in late:
         value = written if value is None else text.join(run, guard, written, value)
-    for effect, path in instance.pending if value else ():
+    return value and _with_effects(run, instance, name, value)
+
+
+def _with_effects(run: Run, instance: Obj, name: str, value: Value) -> Value:
+    """A field's value, told of the deferred work that may change it through the object."""
+    for effect, path in instance.pending:
         if len(path) > 1 and path[0] == name and effect.thunk and path[1] != "=":
-            if value and (effect, value) not in instance.forwarded:
+            if (effect, value) not in instance.forwarded:
                 instance.forwarded.add((effect, value))
                 run.attach(effect, value, path[1:])
     return value
@@ -196,7 +201,8 @@ def get(run: Run, instance: Obj, name: str, site: Site, after: Class | None = No
         if (value := stored(run, instance, name, site)) is not None:
             return value
         if instance.stands_for:
-            return instances.missing(run, instance, name, declaration, site)
+            value = instances.missing(run, instance, name, declaration, site)
+            return _with_effects(run, instance, name, value)
     if declaration is None:
         return inherited(run, instance, name, site)
     if type(declaration) is not Func:

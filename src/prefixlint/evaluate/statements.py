@@ -59,7 +59,9 @@ def execute(run: Run, body: list[Node]) -> int:
     for node in body:
         run.steps += 1
         if chain.is_past(run, link, node) if link else run.exhausted:
-            rest = run.unknown(run.site(node), "the rest of the function was not run", via=Gap())
+            given = (run.frame.locals.get(one.name) for one in run.frame.scope.parameters)
+            reason = "the rest of the function was not run"
+            rest = run.unknown(run.site(node), reason, *filter(None, given), via=Gap())
             run.frame.exits.append(Exit("return", run.context.guard, rest))
             return LEAVES
         if link and node in link.stops:

@@ -164,6 +164,18 @@ def _map(run: Run, call: Call) -> Value | None:
     return result
 
 
+@model("functools.reduce")
+def _folded(run: Run, call: Call) -> Value | None:
+    if len(call.args) != 3:
+        return None
+    function, source, result = call.args
+    for item in sequences.items_of(run, source, call.site_of(1))[0][: limits.ALTERNATIVES]:
+        with run.within(guard=run.context.guard | item.guard):
+            after = run.force(calls.call(run, function, Call(call.site, [result, item.value])))
+        result = logic.when(run, item.guard, after, result)
+    return result
+
+
 @model("filter", _PREFIX)
 def _filter(run: Run, call: Call) -> Value | None:
     if len(call.args) != 2:

@@ -102,8 +102,11 @@ class Planner:
             around = around.parent
         if not around or not around.is_function or task.route.sink.kind is Kind.MARKING:
             return task
-        edges = [edge for edge in self.graph.calls.callers(unit) if edge.caller is around]
-        caller = next(iter(grouped(edges)), Caller(around.place, ()))
+        callers, passed = grouped(self.graph.calls.callers(unit)), task.route.places
+        inner = (c for c in callers if self._is_inside(c, around) and c.place not in passed)
+        # It is reached from there directly, or through another nested function, such as a worker.
+        caller = min(inner, key=lambda c: c.place != around.place, default=Caller(around.place, ()))
+        edges = callers.get(caller, [])
         task.route = replace(task.route, callers=(*task.route.callers, caller))
         task.carriers = self._carried(task.carriers, unit, edges)
         return self._with_enclosing(task)
@@ -139,10 +142,9 @@ class Planner:
             return
         depends = bool({*outcome.open_parameters, *inputs} - {SELF})
         is_cheap = outcome.steps <= _CHEAP or not outcome.requests or _has_selector(outcome)
-        on_route = {route.sink.place, *(caller.place for caller in route.callers)}
         for caller, edges in grouped(self.graph.calls.callers(head)).items():
             on_self = SELF in inputs and any(map(self._sets_up_receiver, edges))
-            if caller.place in on_route or self._is_inside(caller, head):
+            if caller.place in route.places or self._is_inside(caller, head):
                 continue
             if is_cheap and (depends or on_self or _wants_context(task, head)):
                 yield _Step(task, caller, edges, inline=True)

@@ -28,6 +28,15 @@ class Kind(Enum):
 Role = Literal["tools", "system", "late system", "messages", "turn", "model"]
 
 
+class Join(Struct, frozen=True, order=True, array_like=True):
+    """An expression that puts a value into a text."""
+
+    path: str
+    start: int
+    end: int
+    prose: bool
+
+
 class Input(Struct, frozen=True, order=True, array_like=True):
     """A parameter, or a part of one, and what it becomes in the request."""
 
@@ -35,6 +44,10 @@ class Input(Struct, frozen=True, order=True, array_like=True):
     parameter: str
     path: tuple[str, ...] = ()  # of attributes and keys
     sorts: bool = False
+    joins: tuple[Join, ...] = ()  # by which the wrapper prints it, innermost first
+    ahead: str = ""  # the wrapper's own text, back to the input before it
+    behind: str = ""  # and to the end of the block, if no other input follows
+    perhaps: str = ""  # what else the block has, on some branch
 
 
 class Summary(Struct, frozen=True, array_like=True):
@@ -68,8 +81,12 @@ class Route(Struct, frozen=True, array_like=True):
     callers: tuple[Caller, ...] = ()  # nearest first
 
     @property
+    def places(self) -> list[Place]:
+        return [self.sink.place, *(caller.place for caller in self.callers)]
+
+    @property
     def head(self) -> Place:
-        return self.callers[-1].place if self.callers else self.sink.place
+        return self.places[-1]
 
 
 class Outcome(Struct, array_like=True):

@@ -21,7 +21,7 @@ from prefixlint.values.run import Run, Setup
 
 
 def outcome_of(setup: Setup, adapters: list[Adapter], route: Route) -> Outcome:
-    places = [route.sink.place, *(caller.place for caller in route.callers)]
+    places = route.places
     scopes = [scope.runnable for scope in map(setup.project.scope, places) if scope]
     if len(scopes) < len(places):
         return Outcome()

@@ -5,16 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from msgspec.structs import astuple, replace
+
 from prefixlint.evaluate import attributes, parameters
-from prefixlint.plan.routes import Input, Role, Summary
+from prefixlint.plan.routes import Input, Join, Role, Summary
 from prefixlint.project.module import Scope
 from prefixlint.reading.assemble import Reading
+from prefixlint.reading.causes import Entrance
 from prefixlint.reading.dependence import Access, accesses
 from prefixlint.reading.draft import Draft, Placed
 from prefixlint.sdks.common import each_turn
 from prefixlint.values import limits, logic, mappings, methods, sequences, text
 from prefixlint.values.model import (
     ABSENT,
+    EMPTY,
     NONE,
     SELF,
     Call,
@@ -22,6 +26,7 @@ from prefixlint.values.model import (
     Func,
     Map,
     Obj,
+    Piece,
     Seq,
     Site,
     Type,
@@ -52,13 +57,37 @@ def inputs_of(run: Run, head: Scope, reading: Reading) -> Iterator[Input]:
     holes = sorted(enumerate(reading.holes), key=lambda pair: blocks[pair[0]].section == "messages")
     for position, values in holes:
         section = blocks[position].section
-        for access in own(values):
-            if section == "system" and access.within_item in (None, (), ("text",)):
-                is_late = marked and position > marked[-1] and not covered
-                yield as_input("late system" if is_late else "system", access)
-            elif section != "system" and access.within_item is not None:
-                if section == "tools" or blocks[position].role is None:
-                    yield as_input(section, access)
+        if section == "system":
+            is_late = marked and position > marked[-1] and not covered
+            printed = {
+                as_input("late system" if is_late else "system", access): reading.causes.entries[
+                    value
+                ]
+                for value in reversed(values)
+                for access in own([value])
+                if access.within_item in (None, (), ("text",))
+            }
+            yield from _framed(printed)
+        elif section == "tools" or blocks[position].role is None:
+            yield from (as_input(section, a) for a in own(values) if a.within_item is not None)
+
+
+def _framed(printed: dict[Input, Entrance]) -> Iterator[Input]:
+    """The inputs of one block in their order, with the block's own text shared out among them."""
+    start, ordered = 0, sorted(printed.items(), key=lambda pair: pair[1].position)
+    for one, entry in ordered:
+        joins = tuple(
+            Join(hop.site.module.path, hop.site.start, hop.site.end, hop.prose)
+            for hop in entry.hops
+            if type(hop) is Piece and hop.site and hop.site.module.path.endswith(".py")
+        )
+        is_last, ahead = one is ordered[-1][0], entry.text(start, entry.position)
+        others = (p.text for p in entry.parts if is_last and p.text and not p.guard <= entry.guard)
+        behind = entry.text(entry.position) if is_last else ""
+        yield replace(
+            one, joins=joins, ahead=ahead, behind=behind, perhaps=max(others, key=len, default="")
+        )
+        start = entry.position
 
 
 def draft_for(run: Run, summary: Summary, function: Func, arguments: Call) -> Draft:
@@ -96,7 +125,18 @@ def _value_of(run: Run, one: Input, argument: Value, site: Site) -> Value:
     if any(type(option) is Func for _, option in logic.options(run, value)):
         value = each_turn(run, value, site)
     is_list = one.role in ("tools", "messages")
-    return _as_list(run, value, site, one.sorts and one.role == "tools") if is_list else value
+    if is_list:
+        return _as_list(run, value, site, one.sorts and one.role == "tools")
+    for path, start, end, prose in map(astuple, one.joins):
+        if module := run.project.module(path):
+            value = text.build(run, site, [text.piece(value, Site(module, start, end), prose)])
+    if one.joins:
+        perhaps = logic.when(
+            run, frozenset((run.condition("some", site),)), Const(one.perhaps), EMPTY
+        )
+        pieces = (text.piece(perhaps, None), one.ahead, text.piece(value, None), one.behind)
+        value = text.build(run, site, pieces)
+    return value
 
 
 def _position(function: Func, name: str) -> list[int]:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from prefixlint.findings import Repair, Span, Step
-from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, compatible
+from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, Part, compatible
 from prefixlint.reading import latest_turn
 from prefixlint.reading.dependence import Analysis, Carried, Hop, ancestry
 from prefixlint.values import limits, logic
@@ -51,6 +51,19 @@ _BIRTHS = {
 }
 
 
+class Entrance(NamedTuple):
+    """How and where an unknown comes into its block."""
+
+    hops: tuple[Hop, ...]
+    guard: Guard
+    parts: list[Part]  # of the whole block
+    position: int
+
+    def text(self, start: int, end: int | None = None) -> str:
+        """The known text of these parts that is sent whenever the unknown is."""
+        return "".join(p.text for p in self.parts[start:end] if p.text and p.guard <= self.guard)
+
+
 class _Ancestors(NamedTuple):
     """What matters of the unknowns behind a value."""
 
@@ -76,6 +89,7 @@ class Causes:
         self._closed: dict[Guard, Guard] = {}
         self._behind: dict[Value, _Ancestors] = {}
         self.parameters: set[Parameter] = set()  # that the prefix depends on
+        self.entries: dict[Unknown, Entrance] = {}  # of the unknowns in the prefix
         self.visits = self.characters = 0  # of the text that has been read
 
     def look_past_rounds(self) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import islice
 
 from prefixlint.prompt.request import Guard
 from prefixlint.values import logic
@@ -19,6 +20,7 @@ from prefixlint.values.model import (
 )
 from prefixlint.values.run import Run
 
+_MOST_TESTS = 32  # of a guard, newest first
 _USER = ("user", "human", "HumanMessage", "UserMessage")
 
 
@@ -33,6 +35,11 @@ def _field_of(value: Value, *names: str) -> Unknown | None:
 def turn_of(value: Value) -> Unknown | None:
     """The message whose content this is."""
     return _field_of(value, "content", "parts")
+
+
+def is_copied_text(value: Value) -> bool:
+    """Whether this is the content of some message, or the text of some block."""
+    return _field_of(value, "content", "text") is not None
 
 
 def role_test(value: Value | None) -> tuple[Value, str] | None:
@@ -52,7 +59,7 @@ def is_latest(run: Run, content: Unknown, tested: Iterable[Value], guard: Guard)
     if turn is None:
         return False
     numbers = logic.tests(run, guard | ends.recent.get(turn, frozenset()))
-    values = (*tested, *(run.condition_of(number).value for number in numbers))
+    values = (*tested, *(run.condition_of(n).value for n in islice(numbers, _MOST_TESTS)))
     roles = {
         value: test[1]
         for value in values

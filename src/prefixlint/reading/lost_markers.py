@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from prefixlint.findings import Step
 from prefixlint.project.module import Scope
 from prefixlint.prompt.marker_keys import MARKER_KEYS
-from prefixlint.prompt.request import Block, LostMarker
+from prefixlint.prompt.request import Block, Guard, LostMarker
 from prefixlint.reading import markers
 from prefixlint.syntax import bindings, ir
 from prefixlint.values import logic, methods, text
-from prefixlint.values.model import ABSENT, ALWAYS, Map, Site, Write
+from prefixlint.values.model import ABSENT, ALWAYS, Comparison, Map, Site, TypeTest, Write, via_of
 from prefixlint.values.run import Run
 
 _TELLING = 40  # characters by which a text is known again
@@ -52,13 +52,24 @@ def swept(run: Run, scope: Scope) -> Iterator[LostMarker]:
         run.touch(record)
         removal = run.marked[record]
         with run.within(guard=write.guard):
-            is_gone = all(left is ABSENT for _, left in logic.options(run, record.entries[key]))
+            cases = logic.options(run, record.entries[key])
+            is_gone = any(left is ABSENT and _tests_types(run, guard) for guard, left in cases)
         if not removal or not is_gone or not _follows_at_once(scope, write.key, removal):
             return
         found.append(
             LostMarker(markers.site_of(write).span, Step(removal.span, "it is removed here"))
         )
     yield from found
+
+
+def _tests_types(run: Run, guard: Guard) -> bool:
+    """Whether a guard asks only for types and keys, which a marked block has anyway."""
+    logic.may_hold(run, guard, ALWAYS)  # works the tests out
+    tested = (run.condition_of(number).value for number in logic.tests(run, guard))
+    vias = map(via_of, tested)
+    return all(
+        isinstance(v, TypeTest) or (isinstance(v, Comparison) and v.symbol == "in") for v in vias
+    )
 
 
 def _follows_at_once(scope: Scope, first: Site, second: Site) -> bool:

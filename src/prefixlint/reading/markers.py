@@ -99,7 +99,7 @@ def on(causes: Causes, record: Map, stored: bool, **fields: Any) -> list[Marker]
             with run.within(guard=run.context.guard | guard):
                 count = _count(causes, record, write, option, stored)
                 bound = _bound(run, (run.context.guard | write.guard) - causes.base)
-                count = "some" if bound and count == "unbounded" else count
+                count = "some" if bound and count != "piles up" else count
                 markers = described(
                     causes, option, site, key=key, key_span=write.key.span, **fields
                 )
@@ -130,7 +130,7 @@ def may_be_empty(run: Run, block: Map, content: Value, role: str | None) -> bool
         )
         is_wrapped = role not in ("user", "system") and block.rest is None
         return any(
-            constant(case, str) == "" or (is_wrapped and latest_turn.turn_of(case))
+            constant(case, str) == "" or (is_wrapped and latest_turn.is_copied_text(case))
             for case in cases
         ) and not any(unknown in cases for unknown in asked)
 
@@ -165,7 +165,7 @@ def _count(causes: Causes, record: Map, write: Write, value: Value, stored: bool
 
 def _bound(run: Run, guard: Guard) -> int | None:
     """How many items a slice or a countdown lets through."""
-    bounds = [run.condition_of(literal).bound for literal in sequences.repeats(run, guard)]
+    bounds = [run.condition_of(literal).bound for literal in guard if literal > 0]
     for number in logic.tests(run, logic.reduce(run, guard, frozenset()) or guard):
         tested = run.condition_of(number).value
         match via_of(tested):
@@ -193,7 +193,10 @@ def _is_ever_removed(run: Run, write: Write) -> bool:
 
 def _is_bounded(run: Run, guard: Guard, write: Write) -> bool:
     """Whether something on the way to the marker may let only a few items through."""
-    if any(loop.exits and not loop.sends for loop in write.loops if loop.repeating):
+    loops = [loop for loop in write.loops if loop.repeating and not loop.sends]
+    if len(loops) > 1 and not loops[-1].exits:  # a few lists, each of any length, have no bound
+        guard -= loops[-1].entry
+    elif any(loop.exits for loop in loops):
         return True
     if any(literal > 0 and run.condition_of(literal).kind == "some" for literal in guard):
         return True

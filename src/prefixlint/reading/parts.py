@@ -11,7 +11,7 @@ from prefixlint.evaluate import objects
 from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.prompt.marker_keys import marker_form
 from prefixlint.prompt.request import Cause, CauseKind, Lifetime, Part
-from prefixlint.reading.causes import Causes
+from prefixlint.reading.causes import Causes, Entrance
 from prefixlint.reading.dependence import Access, Carried, Hop, accesses
 from prefixlint.values import equality, limits, logic, mappings, sequences, text
 from prefixlint.values.model import (
@@ -182,14 +182,20 @@ class PartReader:
         elif (
             value not in self.causes.data and (source := logic.traced(self.run, value)) is not value
         ):
-            self.holes.append(value)
+            self._note_hole(value, hops)
             self.read(source, hops)
         else:
             self._hole(value, hops)
 
+    def _note_hole(self, value: Unknown, hops: tuple[Hop, ...]) -> None:
+        self.holes.append(value)
+        if self.causes.in_prefix and value not in self.causes.entries:
+            guard = self.run.context.guard - self.start
+            self.causes.entries[value] = Entrance(hops, guard, self.parts, len(self.parts))
+
     def _hole(self, value: Unknown, hops: tuple[Hop, ...]) -> None:
         causes, guard = self.causes, self.run.context.guard
-        self.holes.append(value)
+        self._note_hole(value, hops)
         found = self._from(causes.analysis.carried(value, value.site), hops)
         if (data := causes.data_behind(value, guard)) and causes.is_data_under(data, guard):
             found.append(causes.of_data(data, guard, hops, value.site))

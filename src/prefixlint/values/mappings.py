@@ -234,11 +234,17 @@ def _part_of_pair(run: Run, pair: Value, position: int, site: Site) -> Value:
 def _merge(run: Run, target: Map, source: Map, guard: Guard, site: Site) -> None:
     run.touch(source)
     run.touch(target)
+    # A table that holds nothing but a marker is set where it is merged into a block.
+    history = (
+        {}
+        if source.entries.keys() <= set(MARKER_KEYS) and (target.entries or target.rest)
+        else source.writes
+    )
     for key, value in list(source.entries.items()):
         if value is not ABSENT:
             if type(value) is not Lazy:
                 value = or_else(value, target.entries.get(key, ABSENT))
-            put(run, target, Const(key), value, (site, site), guard, source.writes.get(key))
+            put(run, target, Const(key), value, (site, site), guard, history.get(key))
     target.extra += [(key, Item(item.value, item.guard | guard)) for key, item in source.extra]
     del target.extra[limits.ITEMS :]
     target.rest = target.rest or source.rest

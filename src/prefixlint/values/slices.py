@@ -3,6 +3,7 @@
 from prefixlint.prompt.request import CauseKind
 from prefixlint.values import logic, sequences
 from prefixlint.values.model import (
+    ALWAYS,
     NONE,
     Comparison,
     Const,
@@ -53,9 +54,9 @@ def cut(run: Run, source: Seq, bounds: list[Value], site: Site) -> Seq:
     if from_end and upper is None and endless and lower != -1 and not positions:
         result.origins += window(run, site, -lower if type(lower) is int else lower)
     if type(lower) is int and -_FEW <= lower < 0:
-        result.items = _copies(run, sequences.edge(run, source, -lower, True))[::-1]
+        result.items = _edge(run, source, -lower, True)[::-1]
     elif type(upper) is int and 0 < upper <= _FEW and not lower:
-        result.items = _copies(run, sequences.edge(run, source, upper, False))
+        result.items = _edge(run, source, upper, False)
     elif type(lower) is int and lower > 0:
         result.items = _without(run, items, lower)
     elif from_end and endless:
@@ -74,8 +75,13 @@ def cut(run: Run, source: Seq, bounds: list[Value], site: Site) -> Seq:
     return result
 
 
-def _copies(run: Run, items: list[Item]) -> list[Item]:
-    return [Item(item.value, item.guard, item.stored) for item in items]
+def _edge(run: Run, source: Seq, count: int, from_end: bool) -> list[Item]:
+    """Items that only may be there share the room that the others leave."""
+    items = sequences.edge(run, source, count, from_end)
+    unsure = [item for item in items if item.guard - run.context.guard]
+    room = count - len(items) + len(unsure)
+    few = {run.condition("some", source.site, bound=room)} if len(items) > count else ALWAYS
+    return [Item(i.value, i.guard | few if i in unsure else i.guard, i.stored) for i in items]
 
 
 def _without(run: Run, items: list[Item], count: int) -> list[Item]:
