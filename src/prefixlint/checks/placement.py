@@ -101,7 +101,9 @@ def placement(view: View, spot: Spot) -> Placement | None:
     earlier = next((mark for mark in reversed(marks) if mark.position < position), None)
     covering = next((mark for mark in marks if mark.position >= position), None)
     if covering is None and earlier is not None:
-        return None
+        place = Placement(view, spot, earlier, None)
+        is_lost = view.adds_own_entry and cause.lifetime is Lifetime.REQUEST and place.has_history
+        return place if is_lost and block.section != "messages" else None
     if earlier and cause.per_turn and block.section == "system":
         place = Placement(view, spot, earlier, covering)
         # All that follows is this turn's own, and its rounds share the value.

@@ -13,7 +13,8 @@ def check(view: View) -> Iterator[Report]:
     if request.partial or not any(block.repeated for block in view.blocks[view.first_message :]):
         return
     mark = next((mark for mark in view.marks if mark.position >= view.first_message), None)
-    if mark is None and (view.marks or view.provider == "anthropic"):
+    is_cached = mark is not None or (view.adds_own_entry and bool(view.marks))
+    if not is_cached and (view.marks or view.provider == "anthropic"):
         return
     for cause in request.history:
         if cause.kind is CauseKind.WINDOW:
@@ -33,9 +34,7 @@ def check(view: View) -> Iterator[Report]:
                 "the cache from there"
             )
             advice = "only append to the history, or edit many turns at once and rarely"
-        sure = (mark is not None and cause.kind is CauseKind.WINDOW) or (
-            mark is not None and not cause.conditional
-        )
+        sure = is_cached and (cause.kind is CauseKind.WINDOW or not cause.conditional)
         severity = Severity.WARNING if sure else Severity.NOTE
         yield Report(
             Finding(

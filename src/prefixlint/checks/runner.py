@@ -166,6 +166,8 @@ def _finished(report: Report) -> Finding:
     severity = finding.severity
     if view.presumes_claude and severity is Severity.ERROR:
         severity = Severity.WARNING
+    if view.is_switched_off and not finding.code.startswith("PFX3"):
+        severity = Severity.NOTE
     return replace(
         finding, severity=severity, tokens_at_stake=tokens, model=model, at_least=at_least
     )

@@ -20,7 +20,8 @@ def check(view: View) -> Iterator[Report]:
         spots = [spot for spot in spots if spot.cause.from_history]
     data = [spot for spot in spots if spot.cause.kind is CauseKind.DATA]
     tools = [block for block in view.blocks if block.section == "tools"]
-    for spot in data or [spot for spot in spots if spot.cause.kind is CauseKind.SELECTOR]:
+    selectors = [spot for spot in spots if spot.cause.kind is CauseKind.SELECTOR]
+    for spot in data + selectors * all(spot.cause.weak for spot in data):
         cause, place = spot.cause, placement(view, spot)
         if place is None:
             continue

@@ -61,7 +61,7 @@ def _advice(place: Placement) -> str:
     unmarked = (
         place.covering
         and place.covering.position < place.view.first_message
-        and not place.view.request.markers
+        and not (place.view.request.markers or place.view.adds_own_entry)
     )
     move = "move it to the final user turn" + (
         ", or to an unmarked block behind the last marker" if unmarked else ""
@@ -79,7 +79,12 @@ def _split(place: Placement) -> Repair | None:
     last = place.view.marks[-1] if place.view.marks else None
     if last is None or last.position != place.spot.position or block.section != "system":
         return None
-    if last.marker.placed_by != "block" or not block.span or not cause.entry:
+    if (
+        last.marker.placed_by != "block"
+        or not block.span
+        or not cause.entry
+        or place.view.adds_own_entry
+    ):
         return None
     inside = cause.place.path == block.span.path
     return Repair(

@@ -31,6 +31,7 @@ Carriers = list[tuple[Role, Carrier]]
 
 _CHEAP = 2_500  # steps of a run that is repeated for each caller, in place of a summary
 _ROUTES_PER_CALL = 4  # more ways than this through one call are summarised
+_VITAL = {Purpose.WAY, Purpose.MESSAGES, Purpose.TOOLS}
 _CONTEXT_DEPTH = 2  # callers that are run merely to see how a request is sent
 
 
@@ -223,8 +224,7 @@ def _fell_short(task: _Task) -> bool:
     """Whether the run from a caller was cut short, so that it may know less than its parent."""
     requests = task.outcome.requests
     return task.outcome.steps > _CHEAP and (
-        not requests
-        or any(not {Purpose.MESSAGES, Purpose.TOOLS}.isdisjoint(r.limits) for r in requests)
+        not requests or any(not _VITAL.isdisjoint(r.limits) for r in requests)
     )
 
 

@@ -7,10 +7,11 @@ import gc
 from msgspec.structs import replace
 
 from prefixlint.evaluate import chain
+from prefixlint.flow.graph import CallSite
 from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.plan import wrappers
 from prefixlint.plan.capture import Capture
-from prefixlint.plan.routes import Kind, Outcome, Route, Sink
+from prefixlint.plan.routes import Kind, Outcome, Route
 from prefixlint.project.module import Scope
 from prefixlint.prompt.request import Lifetime, Request
 from prefixlint.sdks.common import Adapter
@@ -48,7 +49,7 @@ def _run(
     gc.collect(0)
     sink, scope = route.sink, scopes[0]
     run = Run(setup, Frame(scope.module, scope.module.top, {}))
-    run.sends, run.context = sink.sends, Context(lifetime=_lifetime_at(sink, scope))
+    run.sends, run.context = sink.sends, Context(lifetime=_lifetime_at(route, scopes))
     run.script = scope.module if sink.sends and not scope.is_function else None
     capture = Capture(run, sink, scope, adapters)
     link = capture.link
@@ -67,16 +68,32 @@ def _run(
     return capture
 
 
-def _lifetime_at(sink: Sink, scope: Scope) -> Lifetime:
-    """How long what the sink's function makes will last, before any caller is seen."""
+def _lifetime_at(route: Route, scopes: list[Scope]) -> Lifetime:
+    """How long what the sink's function makes will last. An agent may be built for each turn."""
+    sink = route.sink
     builds_agent = sink.kind is Kind.CALL or (sink.summary and not sink.summary.partial)
     if sink.kind is not Kind.NAMED and (sink.sends or not builds_agent):
         return Lifetime.REQUEST
-    called = {ir.last_name(node.callee) for node in scope.nodes if type(node) is ir.Call}
-    return (
-        Lifetime.REQUEST
-        if builds_agent and called.intersection(FRAMEWORKS.agent_runners)
-        else Lifetime.CONVERSATION
+    called = {ir.last_name(node.callee) for node in scopes[0].nodes if type(node) is ir.Call}
+    above = zip(scopes[1:], route.callers, strict=True)
+    is_run = not called.isdisjoint(FRAMEWORKS.agent_runners) or any(
+        _runs_result_once(scope, site) for scope, caller in above for site in caller.sites
+    )
+    return Lifetime.REQUEST if builds_agent and is_run else Lifetime.CONVERSATION
+
+
+def _runs_result_once(scope: Scope, site: CallSite) -> bool:
+    """As in `agent = build()` and then `agent.invoke(…)`, outside any loop."""
+    call = scope.expression_at(site.start, site.end)
+    holder = scope.parents.get(call) if call else None
+    holder = scope.parents.get(holder) if type(holder) is ir.Await else holder
+    if type(holder) is not ir.Assign or type(name := holder.targets[0]) is not ir.Name:
+        return False
+    looped = ir.walk(node for node in scope.nodes if isinstance(node, ir.Loop))
+    runners = {f"{name.id}.{method}" for method in FRAMEWORKS.agent_runners}
+    return any(
+        type(n) is ir.Call and ir.dotted(n.callee) in runners and n not in looped
+        for n in scope.nodes
     )
 
 

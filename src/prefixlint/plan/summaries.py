@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from prefixlint.findings import Step
 from prefixlint.plan.routes import Input, Outcome, Role, Route, Summary
+from prefixlint.prompt.counting import most_together
 from prefixlint.prompt.marker_keys import MARKER_KEYS
-from prefixlint.prompt.request import Marker, Request, compatible
+from prefixlint.prompt.request import Marker, Request
 
 _PREFIX: tuple[Role, ...] = ("tools", "system", "late system", "messages")
 
@@ -60,12 +61,15 @@ def _end(request: Request) -> str:
 
 def _markers(request: Request) -> list[tuple[str, Marker]]:
     """One for each section, with a count and no guard: a caller has branches of its own."""
-    sections = {"last": list(request.markers), "tools": [], "system": []}
-    for block in request.blocks:
-        own = sections["last" if block.section == "messages" else block.section]
-        for marker in (marker for marker in block.markers[:1] if marker.key in MARKER_KEYS):
-            is_new = all(m.span != marker.span or marker.count == "one" for m in own)
-            own += [marker] * (is_new and all(compatible(m.guard, marker.guard) for m in own))
+    found: dict[str, list[tuple[int, Marker]]] = {
+        "last": [(-1, marker) for marker in request.markers],
+        "tools": [],
+        "system": [],
+    }
+    for position, block in enumerate(request.blocks):
+        own = found["last" if block.section == "messages" else block.section]
+        own += [(position, marker) for marker in block.markers if marker.key in MARKER_KEYS]
+    sections = {where: most_together(marks) for where, marks in found.items()}
     return [
         (
             where,

@@ -12,6 +12,7 @@ from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, Part, c
 from prefixlint.reading import latest_turn
 from prefixlint.reading.dependence import Analysis, Carried, Hop, ancestry
 from prefixlint.values import limits, logic
+from prefixlint.values.limits import Purpose
 from prefixlint.values.model import (
     ABSENT,
     ALWAYS,
@@ -255,9 +256,20 @@ class Causes:
             entry=_entry(hops),
         )
 
+    def _work_out(self, guard: Guard) -> None:
+        """The tests that the budget for conditions left open."""
+        run = self.run
+        for number in list(islice(logic.tests(run, guard), limits.ANCESTORS)):
+            condition = run.condition_of(number)
+            if type(condition.value) is Lazy and not condition.worked_out:
+                condition.outcome = None
+                logic.decide(run, number, Purpose.CHOICES)
+
     def deciders(self, guard: Guard, hops: tuple[Hop, ...] = ()) -> list[Cause]:
         """A cause for each test of request data that decides whether something is sent."""
         found = []
+        if self.run.purpose is Purpose.TOOLS:
+            self._work_out(guard)
         for number in logic.tests(self.run, guard):
             condition = self.run.condition_of(number)
             value = condition.value

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from msgspec.structs import replace
@@ -27,6 +28,7 @@ from prefixlint.values.model import (
     Obj,
     Pick,
     Position,
+    Seq,
     Site,
     TypeTest,
     Unknown,
@@ -87,34 +89,43 @@ def _contents(run: Run, value: Value, site: Site) -> tuple[str | None, str | Non
 
 def on(causes: Causes, record: Map, stored: bool, **fields: Any) -> list[Marker]:
     """The markers in a block, tool or message."""
-    run, found = causes.run, []
+    run, found = causes.run, list[Marker]()
     run.touch(record)
     for key, value in list(record.entries.items()):
         if not marker_form(key):
             continue
-        write = (record.writes.get(key) or [Write(record.site, record.site, frozenset(), ())])[-1]
-        site = site_of(write)
-        loop = write.loops[-1].site.span if write.loops else None
-        for guard, option in logic.options(run, value):
-            with run.within(guard=run.context.guard | guard):
-                count = _count(causes, record, write, option, stored)
-                bound = _bound(run, (run.context.guard | write.guard) - causes.base)
-                count = "some" if bound and count != "piles up" else count
-                markers = described(
-                    causes, option, site, key=key, key_span=write.key.span, **fields
-                )
-                entry = next((n.entry for n in write.loops if not n.sends), run.context.guard)
-                conditional = causes.is_conditional(entry)
-                options = causes.closed(entry) if conditional else frozenset()
-                on_last = record in run.ends.last
-                markers = [replace(m, options=options, on_last=on_last) for m in markers]
-                if bound:  # the tests of its items hold for some of them, and rule nothing out
-                    guard = causes.closed(entry)
-                    markers = [replace(m, guard=guard, conditional=conditional) for m in markers]
-                found += [
-                    replace(marker, count=count, bound=bound or 1, loop=loop) for marker in markers
-                ]
+        writes = record.writes.get(key) or [Write(record.site, record.site, frozenset(), ())]
+        by_line = list({write.key: write for write in writes}.values())
+        # One block holds one marker, but each line may mark other blocks of a stretch.
+        is_shared = len(by_line) > 1 and sequences.repeats(run, run.context.guard - causes.base)
+        for write in by_line if is_shared else writes[-1:]:
+            own = logic.reduce(run, write.guard, run.context.guard) if is_shared else ALWAYS
+            with run.within(guard=run.context.guard | (own or ALWAYS)):
+                for guard, option in logic.options(run, value) if own is not None else ():
+                    with run.within(guard=run.context.guard | guard):
+                        count = _count(causes, record, write, option, stored)
+                        marked = {"key": key, "on_last": record in run.ends.last, **fields}
+                        found += _written(causes, write, option, count, marked)
     return found
+
+
+def _written(
+    causes: Causes, write: Write, value: Value, count: Count, fields: dict[str, Any]
+) -> Iterator[Marker]:
+    run = causes.run
+    bound = _bound(run, (run.context.guard | write.guard) - causes.base)
+    entry = next((loop.entry for loop in write.loops if not loop.sends), run.context.guard)
+    conditional = causes.is_conditional(entry)
+    for marker in described(causes, value, site_of(write), key_span=write.key.span, **fields):
+        if bound:  # the tests of its items hold for some of them, and rule nothing out
+            marker = replace(marker, guard=causes.closed(entry), conditional=conditional)
+        yield replace(
+            marker,
+            count="some" if bound and count != "piles up" else count,
+            bound=bound or 1,
+            loop=write.loops[-1].site.span if write.loops else None,
+            options=causes.closed(entry) if conditional else frozenset(),
+        )
 
 
 def may_be_empty(run: Run, block: Map, content: Value, role: str | None) -> bool:
@@ -164,13 +175,15 @@ def _count(causes: Causes, record: Map, write: Write, value: Value, stored: bool
 
 
 def _bound(run: Run, guard: Guard) -> int | None:
-    """How many items a slice or a countdown lets through."""
+    """How many items a slice, a countdown or a set of indices lets through."""
     bounds = [run.condition_of(literal).bound for literal in guard if literal > 0]
     for number in logic.tests(run, logic.reduce(run, guard, frozenset()) or guard):
         tested = run.condition_of(number).value
         match via_of(tested):
             case Counter(initial=int(start)):
                 bounds.append(start)
+            case Comparison(symbol="in", left=Unknown(via=Position()), right=Seq() as indices):
+                bounds.append(_most_items(run, indices))
             case (
                 Comparison(
                     left=Unknown(via=Counter(initial=int(start))), right=Const(value=int(end))
@@ -182,6 +195,15 @@ def _bound(run: Run, guard: Guard) -> int | None:
                     None if test.symbol == "==" and start == end else abs(end - start) + inclusive
                 )
     return min(filter(None, bounds), default=None)
+
+
+def _most_items(run: Run, indices: Seq) -> int:
+    """One for each addition that can go with those before it."""
+    known, count = ALWAYS, 0
+    for item in indices.items:
+        if logic.reduce(run, item.guard, known) is not None:
+            known, count = known | item.guard, count + 1
+    return count
 
 
 def _is_ever_removed(run: Run, write: Write) -> bool:
@@ -209,7 +231,9 @@ def _keeps_few(run: Run, literal: int) -> bool:
     if type(outcome := condition.outcome) is int and outcome != abs(literal):
         return _keeps_few(run, outcome if literal > 0 else -outcome)
     if condition.kind == "all":
-        return any(_keeps_few(run, part if literal > 0 else -part) for part in condition.literals)
+        if literal > 0:
+            return any(_keeps_few(run, part) for part in condition.literals)
+        return all(_keeps_few(run, -part) for part in condition.literals)
     if condition.kind != "test" or type(outcome) is bool or not _selects(run, abs(literal)):
         return False
     behind = ancestry(run, condition.value or ABSENT)

@@ -18,6 +18,7 @@ from prefixlint.values.model import (
     Link,
     Member,
     Obj,
+    Reformatting,
     Seq,
     Site,
     Type,
@@ -58,7 +59,11 @@ def of_tools(
     }
     found = []
     for value, site, decides in questions:
-        if selector := next((u for u in ancestry(run, value) if u in candidates), None):
+        searched = _searched_text(value)
+        # A search of its words shows that a caller's value is input, and no option.
+        is_input = searched and searched not in describing and any(accesses(run, searched))
+        own = (u for u in ancestry(run, value) if u in candidates)
+        if selector := searched if is_input else next(own, None):
             causes.parameters.update([selector.parameter] if selector.parameter else ())
             kind = CauseKind.SELECTOR
             found.append(causes.of_data(selector, frozenset(), (), site, kind, decides))
@@ -70,7 +75,11 @@ def _tests(causes: Causes, tools: list[Slot]) -> Iterator[_Question]:
     run, shared = causes.run, frozenset.intersection(*(slot.guard for slot in tools))
     own = [number for slot in tools for number in logic.tests(run, slot.guard - shared)]
     switches = logic.tests(run, shared - causes.base)
-    asking = [n for n in switches if isinstance(via_of(_subject(run, n)), Member)]
+    asking = [
+        n
+        for n in switches
+        if isinstance(via_of(_subject(run, n)), Member) or _searched_text(run.condition_of(n).value)
+    ]
     for condition in map(run.condition_of, dict.fromkeys(own + asking)):
         if condition.value and _may_choose(settled(condition.value)):
             yield _Question(condition.value, condition.site, True)
@@ -79,6 +88,16 @@ def _tests(causes: Causes, tools: list[Slot]) -> Iterator[_Question]:
 def _subject(run: Run, number: int) -> Value | None:
     value = run.condition_of(number).value
     return test.left if isinstance(test := via_of(value), Comparison) else value
+
+
+def _searched_text(tested: Value | None) -> Unknown | None:
+    """`text`, for `"word" in text.lower()`."""
+    match via_of(tested):
+        case Comparison(
+            symbol="in", left=Const(value=str()), right=Unknown(via=Reformatting(owner=text))
+        ):
+            return None if text.kept and not text.fresh else text
+    return None
 
 
 def _may_choose(tested: Value) -> bool:

@@ -14,6 +14,7 @@ class Purpose(StrEnum):
     EFFECTS = "steps for effects"  # calls that may change a list or dict
     CONDITIONS = "steps for conditions"  # telling which way a branch goes
     CAUSES = "steps for the conditions of a cause"
+    CHOICES = "steps for what chooses the tools"
     PROBES = "steps for callers and writers"
     FAR_PROBES = "steps for callers and writers far from a source"
 
@@ -36,6 +37,7 @@ ALLOWANCES = {
     Purpose.EFFECTS: Allowance(3_000, 12_000),
     Purpose.CONDITIONS: Allowance(1_500, 5_000),
     Purpose.CAUSES: Allowance(2_000, 4_000),
+    Purpose.CHOICES: Allowance(2_000, 4_000),
     Purpose.PROBES: Allowance(1_500, 8_000),
     Purpose.FAR_PROBES: Allowance(1_500, 3_000),
 }

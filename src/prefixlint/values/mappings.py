@@ -37,7 +37,7 @@ def as_map(run: Run, source: Unknown) -> Map:
     if type(source.shape) is Map:
         return source.shape
     shape = Map(source.site, source.born, rest=source, kept=source.kept)
-    if source.shape is None:
+    if source.shape is None and source.type is not Type.STR:
         source.shape = shape
         shape.pending += source.pending
     return shape

@@ -83,6 +83,8 @@ def as_seq(run: Run, source: Unknown) -> Seq | Map:
             shape = Seq(source.site, source.born, items, kept=source.kept)
             if source.type in (Type.SET_OF_STR, Type.SET):
                 shape.origins = (set_order(run, source.site, source.type is Type.SET_OF_STR),)
+        if source.type is Type.STR:  # its characters say nothing of it
+            return shape
         shape.pending += source.pending
         source.shape = source.shape or shape
     return source.shape
