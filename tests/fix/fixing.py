@@ -6,7 +6,7 @@
 import re
 from textwrap import dedent
 
-from prefixlint.findings import Finding, Repair, RepairKind, Severity, Span
+from prefixlint.findings import Repair, RepairKind, Span
 from prefixlint.fix.plan import plan_fixes
 
 PATH = "/project/app.py"
@@ -33,22 +33,15 @@ def spans(source, marks, path):
     return found
 
 
-def findings(source, kind, argument="", *, safe=True, path=PATH):
-    repairs = [
-        Repair(RepairKind(kind), span, safe, argument, volatile)
+def repairs(source, kind, argument="", *, path=PATH):
+    return [
+        Repair(RepairKind(kind), span, True, argument, volatile)
         for span in spans(source, "«»", path)
         for volatile in spans(source, "⟦⟧", path) or [None]
     ]
-    return [Finding("PFX101", Severity.ERROR, "", "", r.span, repair=r) for r in repairs]
 
 
 def outcome(source, kind, argument=""):
     """The fixed source, or `declined: REASON`."""
-    reasons = []
-    fixes = plan_fixes(
-        findings(source, kind, argument),
-        unsafe=True,
-        overlay={PATH: unmarked(source).encode()},
-        on_declined=lambda _, reason: reasons.append(reason),
-    )
-    return fixes[0].new.decode() if fixes else f"declined: {reasons[0]}"
+    files, declined = plan_fixes(repairs(source, kind, argument), {PATH: unmarked(source).encode()})
+    return files[0].new.decode() if files else f"declined: {next(iter(declined.values()))}"

@@ -75,12 +75,6 @@ def test_an_unsafe_fix_is_offered_and_not_made(project, name):
     assert {finding["fix"]["applicability"] for finding in project.findings()} == {"unsafe"}
 
 
-def test_keys_known_to_be_strings_are_sorted_safely(project):
-    project.write({"app.py": program('json.dumps({"b": 1, "a": 2}) + GUIDE')})
-    project.run("check", "--fix")
-    assert 'json.dumps({"b": 1, "a": 2}, sort_keys=True)' in project.read("app.py")
-
-
 @pytest.mark.parametrize(
     "text",
     [

@@ -5,10 +5,10 @@ import subprocess
 import sys
 
 import pytest
-from fixing import PATH, findings, unmarked
+from fixing import PATH, repairs, unmarked
+from samples import app
 
 from prefixlint.errors import UserError
-from prefixlint.fix.describe import describe
 from prefixlint.fix.plan import plan_fixes
 
 SOURCE = '# coding: {}\nif 名:\n\t文 = "あ" + «dumps(\n\t\t名,  # 注\n\t)»\nend = 1'
@@ -25,7 +25,7 @@ SAVED_AS = {
 
 def plan(path, form="utf-8"):
     path.write_bytes(SAVED_AS[form](unmarked(SOURCE)))
-    (fix,) = plan_fixes(findings(SOURCE, "sort-keys", "json", path=str(path)), unsafe=False)
+    (fix,) = plan_fixes(repairs(SOURCE, "sort-keys", "json", path=str(path))).files
     return fix
 
 
@@ -35,11 +35,11 @@ def test_the_rest_of_the_file_keeps_its_bytes(tmp_path, form):
     assert (tmp_path / "app.py").read_bytes() == SAVED_AS[form](unmarked(FIXED))
 
 
-@pytest.mark.parametrize("form", ["utf-8", "bom", "crlf", "mixed"])
+@pytest.mark.parametrize("form", SAVED_AS)
 def test_the_diff_applies(tmp_path, form):
     fix = plan(tmp_path / "app.py", form)
     apply = ["git", "-c", "core.autocrlf=false", "apply", "-p0", "--whitespace=nowarn"]
-    subprocess.run(apply, input=fix.diff("app.py").encode(), cwd=tmp_path, check=True)
+    subprocess.run(apply, input=fix.diff("app.py"), cwd=tmp_path, check=True)
     assert (tmp_path / "app.py").read_bytes() == fix.new
 
 
@@ -73,31 +73,22 @@ def test_a_failed_write_leaves_the_file_whole(tmp_path, monkeypatch):
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [fix.old]
 
 
-def test_an_unsafe_fix_waits_to_be_asked_for():
-    found = findings("«dumps(d)»", "sort-keys", "json", safe=False)
-    overlay = {PATH: b"dumps(d)"}
-    assert describe(found[0]) == {"applicability": "unsafe", "message": "Dump with sorted keys"}
-    assert plan_fixes(found, unsafe=False, overlay=overlay) == []
-    assert plan_fixes(found, unsafe=True, overlay=overlay)[0].fixed == tuple(found)
-
-
 def test_two_findings_with_one_repair_make_one_edit():
-    (fix,) = plan_fixes(findings("f(«s»)", "sort") * 2, unsafe=False, overlay={PATH: b"f(s)"})
-    assert (fix.new, len(fix.fixed)) == (b"f(sorted(s))", 2)
+    (fix,) = plan_fixes(repairs("f(«s»)", "sort") * 2, {PATH: b"f(s)"}).files
+    assert fix.new == b"f(sorted(s))"
 
 
 def test_of_two_fixes_that_overlap_one_is_made():
     outer = "[«{'text': A + ⟦f(s)⟧, 'cache_control': M}»]"
-    found = [*findings(outer, "split-block"), *findings("[{'text': A + f(«s»)", "sort")]
-    (fix,) = plan_fixes(found, unsafe=True, overlay={PATH: unmarked(outer).encode()})
+    found = [*repairs(outer, "split-block"), *repairs("[{'text': A + f(«s»)", "sort")]
+    (fix,), declined = plan_fixes(found, {PATH: unmarked(outer).encode()})
     assert fix.new == b"[{'text': A + f(sorted(s)), 'cache_control': M}]"
-    assert fix.fixed == (found[1],)
+    assert list(declined) == found[:1]
 
 
-def test_a_notebook_is_offered_no_fix():
-    assert describe(findings("f(«s»)", "sort", path="/project/book.ipynb")[0]) is None
-
-
-def test_describing_a_fix_does_not_load_libcst():
-    code = "import sys, prefixlint.fix.describe; print('libcst' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+def test_a_warm_run_offers_a_fix_without_loading_libcst(project):
+    project.write({"app.py": app("', '.join({'a', 'b'})")}).run("check")
+    command = [sys.executable, "-X", "importtime", "-m", "prefixlint", "check"]
+    result = subprocess.run(command, cwd=project.root, capture_output=True, text=True)
+    assert "try `--fix`" in result.stdout
+    assert "prefixlint.fix.offers" in result.stderr and "libcst" not in result.stderr

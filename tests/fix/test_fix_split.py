@@ -211,7 +211,8 @@ def test_other_variables_are_left_alone(lines, reason):
     ("source", "reason"),
     [
         ("block = «{'text': A + ⟦now⟧, 'cache_control': M}»", "neither an item of a list"),
-        ("[«{**base, 'text': A + ⟦now⟧}»]", "unpacked"),
+        ("[«{**base, 'text': A + ⟦now⟧, 'cache_control': M}»]", "unpacked"),
+        ("[«{'text': A + ⟦now⟧}»]", "marker is not written in the block"),
         ("[«cached(A + ⟦now⟧)»]", "not written out"),
     ],
 )

@@ -19,7 +19,6 @@ from prefixlint.cli.project import (
     total_coverage,
 )
 from prefixlint.errors import UserError
-from prefixlint.fix.describe import describe
 from prefixlint.money.findings import extra_cost
 from prefixlint.project.atomic import replace_file
 from prefixlint.project.sources import Sources
@@ -59,9 +58,10 @@ def check(paths: tuple[str, ...], options: ProjectOptions, **given: Any) -> None
     if flags.baseline and len(scopes) > 1:
         raise UserError(f"--baseline names one file, but the paths hold {len(scopes)} projects")
     runs = [check_scope(scope, options, flags) for scope in scopes]
-    fixes = Fixes()
+    fixes = Fixes(options, flags)
+    if flags.fix or not flags.write_baseline:
+        runs = [fixes.settle(run) for run in runs]
     if flags.fix or flags.diff:
-        runs = [fixes.apply(run, options, flags) for run in runs]
         _deliver(fixes, runs, overlay, flags)
     if flags.diff:
         fails = bool(fixes.files)
@@ -144,6 +144,5 @@ def _as_report(runs: Sequence[Checked], fixes: Fixes, flags: CheckFlags) -> Repo
         overlay |= run.scope.layout.overlay
         models = run.scope.settings.model_table()
         for finding in run.review.shown:
-            fix = None if finding in fixes.declined else describe(finding)
-            items.append(Item(finding, extra_cost(finding, models), fix))
+            items.append(Item(finding, extra_cost(finding, models), fixes.offered.get(finding)))
     return Report(items, Sources(overlay), paths_start(flags.output_format))

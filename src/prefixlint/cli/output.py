@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -49,14 +50,14 @@ def _use_colour(choice: str) -> bool | None:
 
 def write_diff(fixes: Sequence[FileFix], flags: CheckFlags) -> None:
     if flags.output_file:
-        patches = (fix.diff().encode(encoding_of(fix.old).removesuffix("-sig")) for fix in fixes)
-        write_file(flags.output_file, b"".join(patches))
-    else:
-        text = "".join(fix.diff() for fix in fixes)
-        # What a patch needs and a terminal takes no harm from is kept, so that it still applies.
-        pieces = re.split("(\r?\n|\t|\ufeff)", text)
+        write_file(flags.output_file, b"".join(fix.diff() for fix in fixes))
+    elif sys.stdout.isatty():
+        text = "".join(fix.diff().decode(encoding_of(fix.old), "replace") for fix in fixes)
+        pieces = re.split("(\r?\n|\t)", text)
         pieces[::2] = map(printable, pieces[::2])
-        click.echo("".join(pieces).encode(), nl=False)
+        click.echo("".join(pieces), nl=False)
+    else:
+        click.echo(b"".join(fix.diff() for fix in fixes), nl=False)
 
 
 def say(lines: Iterable[str], flags: CheckFlags) -> None:

@@ -149,17 +149,21 @@ def _discovery(settings: Settings, options: ProjectOptions) -> Discovery:
     )
 
 
+def cache_folder(scope: Scope, options: ProjectOptions) -> Path | None:
+    folder = options.cache_dir or scope.settings.root / _CACHE_FOLDER
+    return None if options.no_cache else folder.absolute()
+
+
 def analyse_scope(scope: Scope, options: ProjectOptions) -> Result:
     from prefixlint.analysis import Options, analyse
 
     settings = scope.settings
-    cache_dir = options.cache_dir or settings.root / _CACHE_FOLDER
     with progress_line(enabled=not options.quiet) as progress:
         engine_options = Options(
             hints=settings.hints(),
             models=settings.model_table(),
             default_model=settings.config.default_model,
-            cache_dir=None if options.no_cache else cache_dir.absolute(),
+            cache_dir=cache_folder(scope, options),
             exact_file=settings.exact_file,
             progress=progress,
         )

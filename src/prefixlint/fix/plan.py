@@ -1,12 +1,12 @@
-"""From findings to fixed files."""
+"""From repairs to fixed files."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import libcst as cst
 
-from prefixlint.findings import Finding, Repair, RepairKind, Span
-from prefixlint.fix.describe import describe
+from prefixlint.findings import Repair, RepairKind, Span
 from prefixlint.fix.edits import Declined, Edit, apply_edits, with_plain_line_ends
 from prefixlint.fix.file_fix import FileFix, encoding_of
 from prefixlint.fix.rename_key import rename_key
@@ -15,65 +15,71 @@ from prefixlint.fix.sort_keys import sort_keys
 from prefixlint.fix.split_block import split_block
 from prefixlint.fix.tree import Tree
 from prefixlint.project.text import Unreadable, decode_source, read_bytes
+from prefixlint.syntax.parse import Fault, parse
 
-__all__ = ["FileFix", "plan_fixes"]
-
-OnDeclined = Callable[[Finding, str], None]
 _FIXERS = {
     RepairKind.SORT: sort_items,
     RepairKind.SORT_KEYS: sort_keys,
     RepairKind.RENAME_KEY: rename_key,
 }
-# Findings that ask for the same edit, or for the split of the same block, are fixed together.
-_Groups = dict[tuple[Span, RepairKind], list[Finding]]
 
 
-def plan_fixes(
-    findings: Iterable[Finding],
-    *,
-    unsafe: bool,
-    overlay: Mapping[str, bytes] = {},
-    on_declined: OnDeclined = lambda finding, reason: None,
-) -> list[FileFix]:
+class Plan(NamedTuple):
+    files: list[FileFix]
+    declined: dict[Repair, str]  # with the reason
+
+
+def plan_fixes(repairs: Iterable[Repair], overlay: Mapping[str, bytes] = {}) -> Plan:
     """The files that would change, by path. Nothing is written.
 
-    `on_declined` hears of each offered fix that the source does not allow, and why. Of two fixes
-    that overlap only one is made, so callers check and plan again until the plan is empty.
+    Of two fixes that overlap only one is made, so callers check and plan again.
     """
-    files: dict[str, _Groups] = defaultdict(lambda: defaultdict(list))
-    for finding in findings:
-        if (repair := finding.repair) and describe(finding) and (repair.safe or unsafe):
-            files[repair.span.path][repair.span, repair.kind].append(finding)
-    planned = (_plan_file(path, files[path], overlay, on_declined) for path in sorted(files))
-    return [fix for fix in planned if fix]
+    by_path: dict[str, list[Repair]] = defaultdict(list)
+    for repair in repairs:
+        by_path[repair.span.path].append(repair)
+    declined: dict[Repair, str] = {}
+    planned = [_plan_file(path, by_path[path], overlay, declined) for path in sorted(by_path)]
+    return Plan([fix for fix in planned if fix], declined)
+
+
+def refusals(
+    path: str, repairs: Sequence[Repair], overlay: Mapping[str, bytes]
+) -> dict[Repair, str]:
+    """Why one file does not allow some of these repairs, each taken alone."""
+    declined: dict[Repair, str] = {}
+    _plan_file(path, repairs, overlay, declined, alone=True)
+    return declined
 
 
 def _plan_file(
-    path: str, groups: _Groups, overlay: Mapping[str, bytes], on_declined: OnDeclined
+    path: str,
+    repairs: Sequence[Repair],
+    overlay: Mapping[str, bytes],
+    declined: dict[Repair, str],
+    alone: bool = False,
 ) -> FileFix | None:
     try:
         old, text, tree = _read(path, overlay)
     except Declined as reason:
-        for finding in (finding for group in groups.values() for finding in group):
-            on_declined(finding, str(reason))
+        declined |= dict.fromkeys(repairs, str(reason))
         return None
+    # Repairs that ask for the same edit, or for the split of the same block, are made together.
+    groups: dict[tuple[Span, RepairKind], list[Repair]] = defaultdict(list)
+    for repair in repairs:
+        groups[repair.span, repair.kind].append(repair)
     edits: list[Edit] = []
-    fixed: list[Finding] = []
     # Inner expressions first, so that their closing brackets come first.
     for key in sorted(groups, key=lambda key: (-key[0].row, -key[0].column, key)):
         try:
-            more = _edits(tree, [finding.repair for finding in groups[key] if finding.repair])
+            more = _edits(tree, groups[key])
             _check(tree, edits, more)
         except Declined as reason:
-            for finding in groups[key]:
-                on_declined(finding, str(reason))
+            declined |= dict.fromkeys(groups[key], str(reason))
         else:
-            edits += more
-            fixed += groups[key]
-    if not fixed:
+            edits += [] if alone else more
+    if not edits:
         return None
-    new = apply_edits(text, edits).encode(encoding_of(old))
-    return FileFix(path, old, new, tuple(sorted(fixed, key=lambda finding: finding.span)))
+    return FileFix(path, old, apply_edits(text, edits).encode(encoding_of(old)), tuple(edits))
 
 
 def _read(path: str, overlay: Mapping[str, bytes]) -> tuple[bytes, str, Tree]:
@@ -105,7 +111,5 @@ def _check(tree: Tree, accepted: Sequence[Edit], edits: Sequence[Edit]) -> None:
         raise Declined("it overlaps another fix")
     if any(map(tree.touches_comment, edits)):
         raise Declined("a comment would be lost")
-    try:
-        cst.parse_module(apply_edits(tree.text, [*accepted, *edits]))
-    except (cst.ParserSyntaxError, cst.CSTValidationError) as error:
-        raise Declined("the result would not be valid Python") from error
+    if isinstance(parse(apply_edits(tree.text, [*accepted, *edits])), Fault):
+        raise Declined("the result would not be valid Python")

@@ -19,12 +19,21 @@ def split_block(tree: Tree, span: Span, volatile: Sequence[Span]) -> list[Edit]:
     text = next((entries(block)[key] for key in _TEXT_KEYS if key in entries(block)), None)
     if text is None:
         raise Declined("the block is not written out with its text")
+    _require_marker_in_sight(tree, block)
     lifted = Lifter(tree, volatile).lift(text.value)
     if lifted is None:
         raise Declined("the text is not an f-string or a concatenation that holds the value")
     if lifted.is_everything:
         raise Declined("no stable text would be left under the marker")
     return [*lifted.edits, *_add_behind(tree, block, _unmarked(tree, block, text, lifted.code))]
+
+
+def _require_marker_in_sight(tree: Tree, block: cst.BaseExpression) -> None:
+    """One that is set later, as by `blocks[-1]`, could land on the new block."""
+    blocks = tree.parent(tree.parent(block))
+    beside = [item.value for item in blocks.elements] if isinstance(blocks, cst.List) else []
+    if not any(_MARKERS & entries(other).keys() for other in (block, *beside)):
+        raise Declined("the marker is not written in the block")
 
 
 def _unmarked(

@@ -1,0 +1,129 @@
+"""The fixes that a run offers: those that the source allows, each with its safety."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from prefixlint.findings import Finding, Repair, RepairKind, Severity
+from prefixlint.fix.edits import Declined
+from prefixlint.project.project import Project
+from prefixlint.project.store import Store
+from prefixlint.project.text import NOTEBOOK_SUFFIX
+
+if TYPE_CHECKING:
+    from prefixlint.fix.reaching import Reaching
+
+_MESSAGES = {
+    RepairKind.SORT: "Sort the items with `sorted()`",
+    RepairKind.SORT_KEYS: "Dump with sorted keys",
+    RepairKind.RENAME_KEY: "Rename the key to `{}`",
+    RepairKind.SPLIT_BLOCK: "Move the varying text to an unmarked block behind the marker",
+}
+
+
+@dataclass(frozen=True)
+class Offer:
+    finding: Finding
+    repairs: tuple[Repair, ...]  # all of one kind, and all needed
+
+    @property
+    def kind(self) -> RepairKind:
+        return self.repairs[0].kind
+
+    @property
+    def safe(self) -> bool:
+        return self.repairs[0].safe
+
+    def describe(self) -> dict[str, str]:
+        """The `fix` field of a JSON finding."""
+        return {
+            "applicability": "safe" if self.safe else "unsafe",
+            "message": _MESSAGES[self.kind].format(self.repairs[0].argument),
+        }
+
+
+def repairs_of(offers: Iterable[Offer]) -> list[Repair]:
+    return list(dict.fromkeys(repair for offer in offers for repair in offer.repairs))
+
+
+@dataclass
+class Offers:
+    project: Project
+    editable: Collection[str]
+    store: Store | None
+    open: list[Offer] = field(default_factory=list)
+    declined: dict[Offer, str] = field(default_factory=dict)  # with the reason
+
+    def consider(self, shown: Iterable[Finding], raw: Sequence[Finding]) -> None:
+        """`raw` has the severities of the rules themselves, before any setting."""
+        # Unsorted JSON is a mere note where the source fixes the order, which may be meant.
+        weighty = {finding.repair for finding in raw if finding.severity is not Severity.NOTE}
+        for finding in shown:
+            repair = finding.repair
+            if repair is None or repair.span.path.endswith(NOTEBOOK_SUFFIX):
+                continue
+            if repair.kind is not RepairKind.SORT_KEYS or repair in weighty:
+                self._add(finding, repair)
+        repairs = repairs_of(self.open)
+        refused: dict[Repair, str] = {}
+        for path in {repair.span.path for repair in repairs}:
+            refused |= self._refusals(path, [r for r in repairs if r.span.path == path])
+        for offer in list(self.open):
+            if reason := next(filter(None, map(refused.get, offer.repairs)), None):
+                self.decline(offer, reason)
+
+    def decline(self, offer: Offer, reason: str) -> None:
+        self.open.remove(offer)
+        self.declined[offer] = reason
+
+    def _add(self, finding: Finding, repair: Repair) -> None:
+        repairs, reason = [repair], ""
+        try:
+            if repair.span.path in self.project.layout.files:
+                repairs = self._judged(finding, repair)
+        except Declined as refusal:
+            reason = str(refusal)
+        if any(repair.span.path not in self.editable for repair in repairs):
+            reason = "the edit is in a file that this run leaves alone"
+        self.open.append(offer := Offer(finding, tuple(repairs)))
+        if reason:
+            self.decline(offer, reason)
+
+    def _judged(self, finding: Finding, repair: Repair) -> list[Repair]:
+        if repair.kind is RepairKind.SORT_KEYS:
+            # A dict always has an order, and nothing shows that no caller means it.
+            return [replace(repair, safe=False)]
+        if repair.kind is RepairKind.SPLIT_BLOCK:
+            if not repair.volatile or repair.volatile.path != repair.span.path:
+                raise Declined("the value enters the text in another file")
+            return [repair]
+        from prefixlint.fix import safety
+
+        if repair.kind is RepairKind.SORT:
+            return safety.sortings(self._reaching, finding, repair)
+        safety.require_unread_key(self._reaching, repair)
+        return [repair]
+
+    @cached_property
+    def _reaching(self) -> Reaching:
+        from prefixlint.fix.reaching import Reaching
+
+        return Reaching(self.project)
+
+    def _refusals(self, path: str, repairs: list[Repair]) -> dict[Repair, str]:
+        """Kept in the cache, since libcst is slow to import and to run."""
+        slot, key = ("fixes", path), (self.project.content_digest(path), repairs)
+        reasons = self.store.get(slot, key, list[str]) if self.store else None
+        if reasons is None:
+            from prefixlint.fix.plan import refusals
+
+            found = refusals(path, repairs, self.project.layout.overlay)
+            reasons = [found.get(repair, "") for repair in repairs]
+            if self.store:
+                self.store.put(slot, key, reasons)
+        return dict(zip(repairs, reasons, strict=True))
