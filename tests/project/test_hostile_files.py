@@ -82,6 +82,10 @@ EXPENSIVE = {
     "endless loop": sending("X = 'a'\nwhile True:\n    X += X"),
     "a list in itself": sending("import json\nX = []\nX.append(X)", "json.dumps(X) + str(X)"),
     "a class from itself": sending("class A(B): pass\nclass B(A): pass", "B().name"),
+    "unclosed placeholder": sending(
+        f"import re\nT = '{{{{{' ' * 5000}'\n"
+        + r"X = re.sub(r'\{\{\s*(.*?)\s*\}\}', lambda found: found[1], T)"
+    ),
     "lone surrogate": sending("X = '\\ud800 \\0'"),
     "import cycle": {
         "bad.py": sending("from b import X"),
@@ -133,6 +137,19 @@ def test_expensive_code_is_cut_short(project, name):
     assert checked(project.write(files if isinstance(files, dict) else {"bad.py": files})) == [
         FOUND
     ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+@pytest.mark.parametrize("name", [b"caf\xe9.py", b"caf\xe9/bad.py"])
+def test_a_name_that_is_not_utf_8_is_one_error(project, name):
+    project.write({os.fsdecode(name): CLOCK, "good.py": CLOCK})
+    for _ in ("cold", "warm"):
+        bad, good = project.findings()
+        assert "path is not valid UTF-8" in bad["message"] and verdict(good) == FOUND
+    for form in ("full", "github", "gitlab", "sarif", "junit"):
+        assert project.run("check", "--output-format", form, "-o", "report").exit_code == 1
+    assert project.run("check", "--write-baseline").exit_code == 0
+    assert project.findings() == []
 
 
 def test_links_pipes_and_devices_are_not_read(project, tmp_path_factory):

@@ -1,17 +1,18 @@
 """Jupyter notebooks."""
 
 import json
+from textwrap import indent
 
 import pytest
 from samples import IMPORTS, sender
 from support import Project
 
 
-def notebook(*cells: str, language: str = "python") -> str:
+def notebook(*cells: str) -> str:
     """A title in Markdown, then these code cells."""
     title = {"cell_type": "markdown", "source": "# Don't parse (me"}
     code = [{"cell_type": "code", "source": cell.splitlines(keepends=True)} for cell in cells]
-    metadata = {"language_info": {"name": language}}
+    metadata = {"language_info": {"name": "python"}}
     return json.dumps({"cells": [title, *code], "metadata": metadata, "nbformat": 4})
 
 
@@ -25,6 +26,13 @@ def notebook(*cells: str, language: str = "python") -> str:
         "%%time\nx = (1\n% 2)",
         "if True:\n    !ls\n\n# a comment\nlen?",
         "pip install anthropic",
+        "mkdir data",
+        "cd ..",
+        "rm -rf 'old data'",
+        "  x = 1\n  if x:\n      !ls",
+        "\n\tx = 1\ny = 2",
+        "%%time\n  x = 1",
+        "time -= (1 +\n  2)\nrun if x else (\n  cat)",
     ],
 )
 def test_findings_are_by_cell_and_magics_are_passed_over(project: Project, magic: str) -> None:
@@ -48,8 +56,32 @@ def test_comments_and_the_baseline_work_in_cells(project: Project) -> None:
     assert project.write({"b.ipynb": notebook("x = 1", IMPORTS, sender())}).findings() == []
 
 
-def test_other_languages_are_left_alone(project: Project) -> None:
-    assert project.write({"n.ipynb": notebook("x <- c(1) %>% f", language="R")}).findings() == []
+@pytest.mark.parametrize(
+    "metadata",
+    [
+        {"language_info": {"name": "R"}},
+        {"kernelspec": {"name": "r-4", "language": "R"}},
+        {"kernelspec": {"name": "ir", "display_name": "R"}, "language_info": {}},
+    ],
+)
+def test_other_languages_are_left_alone(project: Project, metadata: dict) -> None:
+    document = json.loads(notebook("x <- c(1) %>% f")) | {"metadata": metadata}
+    assert project.write({"n.ipynb": json.dumps(document)}).findings() == []
+
+
+def test_an_indented_cell_is_checked(project: Project) -> None:
+    project.write({"n.ipynb": notebook(IMPORTS, indent(sender(), "  "))})
+    assert project.verdicts() == ["PFX101 error n.ipynb:4"]
+
+
+def test_a_mistake_in_a_cell_is_still_reported(project: Project) -> None:
+    assert project.write({"n.ipynb": notebook("print x")}).verdicts() == ["PFX901 error n.ipynb:1"]
+
+
+def test_format_3_is_read(project: Project) -> None:
+    cells = [{"cell_type": "code", "input": [code]} for code in (IMPORTS, sender())]
+    document = {"nbformat": 3, "metadata": {"name": ""}, "worksheets": [{"cells": cells}]}
+    assert project.write({"n.ipynb": json.dumps(document)}).verdicts() == ["PFX101 error n.ipynb:4"]
 
 
 def test_a_broken_notebook_is_one_finding(project: Project) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
+from functools import lru_cache
 
 from prefixlint.evaluate import attributes, calls
 from prefixlint.libraries.registry import MODELS, model
@@ -12,8 +13,9 @@ from prefixlint.values.model import NONE, Call, Const, Func, Native, Piece, Site
 from prefixlint.values.run import Run
 
 _LONGEST_TEXT = 100_000
-# A delimiter, then few repeats and no repeated group: such a pattern cannot run away.
-_PLACEHOLDER = re.compile(r"\\?[{$<\[%@](?!.*\)[*+{])(?:[^*+]*[*+]){0,4}[^*+]*")
+_MOST_SECONDS = 0.2  # of processor time. An ordinary template takes microseconds
+# A delimiter, then no repeated group and no large count, which would be slow even to compile.
+_PLACEHOLDER = re.compile(r"\\?[{$<\[%@](?!.*(?:\)[*+{]|\{\d{3})).*")
 
 
 @model("re.compile")
@@ -52,22 +54,34 @@ def _filled(run: Run, pattern: str, callback: Func, subject: Value, site: Site) 
         return None
     try:
         with warnings.catch_warnings(action="ignore"):
-            placeholder = re.compile(pattern)
+            re.compile(pattern)
     except (re.error, OverflowError):
         return None
 
     def fill(stretch: str) -> text.Parts:
-        if len(stretch) > _LONGEST_TEXT:
+        matches = _matches(pattern, stretch) if len(stretch) <= _LONGEST_TEXT else None
+        if matches is None:
             return (Piece(run.spent("the size of a text", site)),)
         parts: list[str | Piece] = []
         end = 0
-        for match in placeholder.finditer(stretch):
+        for match in matches:
             value = calls.later(run, callback, Call(site, [_match(run, match)]))
             parts += [stretch[end : match.start()], text.piece(value, site, prose=True)]
             end = match.end()
         return (*parts, stretch[end:])
 
     return text.rewrite(run, subject, site, fill)
+
+
+@lru_cache(maxsize=64)
+def _matches(pattern: str, subject: str) -> list[re.Match[str]] | None:
+    """None if the search runs away. `re` has no way to stop one."""
+    import regex  # type: ignore[import-untyped]
+
+    try:
+        return list(regex.finditer(pattern, subject, timeout=_MOST_SECONDS))
+    except (TimeoutError, regex.error):
+        return None
 
 
 def _match(run: Run, match: re.Match[str]) -> Value:

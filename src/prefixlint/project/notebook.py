@@ -21,12 +21,20 @@ _MAGICS_AROUND_PYTHON = {
     "time",
     "timeit",
 }
+# IPython's line magics and shell aliases that take arguments. They work without their `%`.
+_AUTOMAGICS = """
+    alias autoreload automagic bookmark cat cd conda config cp dhist edit env hist history less lf
+    lk ll load load_ext ls lx mamba man matplotlib micromamba mkdir more mv pdb pinfo pip popd
+    precision prun psearch pushd pycat pylab reload_ext reset rm rmdir run save set_env store sx
+    system time timeit uv who whos xdel xmode
+""".split()
 _IPYTHON_LINE = re.compile(
-    r"""(?P<indent>\s*)
+    rf"""(?P<indent>\s*)
     (?: (?P<target>[\w.,\s]+=\s*)[%!]             # files = !ls
       | [%!?]                                     # %pip install, !ls, ?name
       | [\w.*]+\?\??\s*$                          # name?
-      | (?:pip|conda|uv|cd|ls|env)\ +(?!(?:if|in|is|and|or|not)\b)[\w~]   # a magic without its %
+      | (?:{"|".join(_AUTOMAGICS)})\ +            # mkdir data
+        (?!(?:if|in|is|and|or|not)\b|[-/]+=)[-\w~./$"'{{]
     )""",
     re.VERBOSE,
 )
@@ -35,18 +43,32 @@ _IPYTHON_LINE = re.compile(
 class _Cell(Struct):
     cell_type: str
     source: str | list[str] = ""
+    input: str | list[str] = ""  # in format 3
 
 
 class _Language(Struct):
-    name: str = "python"
+    name: str | None = None
+    language: str | None = None
 
 
 class _Metadata(Struct):
-    language_info: _Language = msgspec.field(default_factory=_Language)
+    language_info: _Language | None = None
+    kernelspec: _Language | None = None
+
+    @property
+    def in_python(self) -> bool:
+        info, kernel = self.language_info or _Language(), self.kernelspec or _Language()
+        language = info.name or kernel.language or ("R" if kernel.name == "ir" else "python")
+        return language.lower().startswith(("python", "ipython", "pyspark"))
+
+
+class _Sheet(Struct):
+    cells: list[_Cell]
 
 
 class _Document(Struct):
-    cells: list[_Cell]
+    cells: list[_Cell] | None = None
+    worksheets: list[_Sheet] | None = None  # in format 3
     metadata: _Metadata = msgspec.field(default_factory=_Metadata)
 
 
@@ -64,14 +86,16 @@ class Notebook(Struct, frozen=True):
 def parse_notebook(text: str) -> Notebook:
     """Raises ValueError for text that is no notebook."""
     document = msgspec.convert(json.loads(text), _Document)
-    in_python = document.metadata.language_info.name.lower() == "python"
+    if document.cells is None and document.worksheets is None:
+        raise ValueError("it has no cells")
+    cells = document.cells or [cell for sheet in document.worksheets or () for cell in sheet.cells]
     lines: list[str] = []
     first_rows, numbers = [], []
-    for number, cell in enumerate(document.cells, 1):
-        if in_python and cell.cell_type == "code":
+    for number, cell in enumerate(cells, 1):
+        if document.metadata.in_python and cell.cell_type == "code":
             first_rows.append(len(lines) + 1)
             numbers.append(number)
-            lines += _python_lines("".join(cell.source))
+            lines += _python_lines("".join(cell.source or cell.input))
     return Notebook("".join(lines), tuple(first_rows), tuple(numbers))
 
 
@@ -80,6 +104,10 @@ def _python_lines(cell: str) -> list[str]:
     magic = _CELL_MAGIC.match(cell)
     if magic and magic[1] not in _MAGICS_AROUND_PYTHON:
         return ["\n"] * len(lines)
+    # IPython takes the indentation of a cell's first line off every line that has it.
+    first = next((line for line in lines if line.strip() and not _CELL_MAGIC.match(line)), "")
+    indent = first[: len(first) - len(first.lstrip(" \t"))]
+    lines = [line.removeprefix(indent) for line in lines]
     if any(map(_IPYTHON_LINE.match, lines)):
         _pass_over_magics(lines)
     return lines

@@ -39,6 +39,10 @@ def read_source(path: str, overlay: Mapping[str, bytes] = {}) -> str:
 
 def decode_source(path: str, data: bytes) -> str:
     """The text with `\\n` line ends. A notebook gives its code cells, joined in order."""
+    try:
+        path.encode()
+    except UnicodeEncodeError as error:
+        raise Unreadable("its path is not valid UTF-8; rename it") from error
     if path.endswith(NOTEBOOK_SUFFIX):
         return decode_notebook(data).source
     return _decode(data, python=path.endswith(PYTHON_SUFFIXES))
@@ -48,7 +52,7 @@ def decode_notebook(data: bytes) -> Notebook:
     try:
         return parse_notebook(_decode(data, python=False))
     except (ValueError, RecursionError) as error:
-        raise Unreadable(f"it is not a Jupyter notebook of format 4 ({error})") from error
+        raise Unreadable(f"it is not a Jupyter notebook ({error})") from error
 
 
 def _decode(data: bytes, *, python: bool) -> str:
