@@ -57,7 +57,7 @@ SAFE = {
 UNSAFE = {
     "it may be None": "def run(tags: set[str] | None):\n    ask(f'{tags}')\n"
     "def main(more: set[str] | None):\n    run(TAGS if input() else more)",
-    "it stays None": "def run(tags: set[str] = None):\n    tags = tags and TAGS\n    ask(f'{tags}')",
+    "it stays None": "def run(tags=None):\n    tags = tags and TAGS\n    ask(f'{tags}')",
     "one branch is a list": "def run(all):\n    ask(', '.join(TAGS if all else STEPS))",
     "a global is replaced": "def run():\n    ask(', '.join(TAGS))\n"
     "def reset():\n    global TAGS\n    TAGS = STEPS",
