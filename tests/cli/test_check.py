@@ -101,9 +101,19 @@ def test_a_machine_format_has_standard_output_to_itself(project: Project) -> Non
     assert result.stderr.splitlines()[-1].startswith("Checked 1 file: 1 request found")
 
 
-def test_an_empty_folder_is_a_warning(project: Project) -> None:
-    result = project.run("check")
-    assert (result.exit_code, result.stderr) == (0, "warning: no Python files found\n")
+@pytest.mark.parametrize("paths", [[], ["docs"]])
+def test_a_run_that_reads_no_file_says_so(project: Project, paths: list[str]) -> None:
+    project.write({"docs/a.md": "", "tests/a.py": CLOCK} | ({"app.py": CLOCK} if paths else {}))
+    result = project.run("check", *paths)
+    assert result.exit_code == 0 and "No findings" not in result.stdout
+    assert result.stderr.startswith("warning: no Python files found in ")
+    assert "nothing was checked" in result.stderr
+
+
+def test_unsafe_fixes_alone_is_a_warning(project: Project) -> None:
+    project.write({"app.py": CLEAN})
+    assert "does nothing without --fix" in project.run("check", "--unsafe-fixes").stderr
+    assert project.run("check", "--unsafe-fixes", "--fix").stderr == ""
 
 
 def test_quiet_prints_findings_alone(project: Project) -> None:

@@ -155,3 +155,34 @@ def test_mistakes_are_named(project: Project, settings: str | bytes, message: st
     result = project.write({"prefixlint.toml": settings}).run("check")
     assert result.exit_code == 2
     assert "prefixlint.toml" in result.stderr and message in result.stderr
+
+
+@pytest.mark.parametrize("table", ["tool.prefix-lint", "tool.prefix_lint", "tools.prefixlint"])
+def test_a_misspelled_table_is_a_warning(project: Project, table: str) -> None:
+    project.write({"app.py": CLOCK, "pyproject.toml": f'[{table}]\nignore = ["PFX101"]'})
+    result = project.run("check")
+    assert result.exit_code == 1 and f"`[{table}]` is not read" in result.stderr
+    assert project.run("check", "--isolated").stderr == ""
+    project.write({"pyproject.toml": f"# [{table}]\n[tool.prefixlint]\n[tool.prefixlint.severity]"})
+    assert project.run("check").stderr == ""
+
+
+@pytest.mark.parametrize("table", ["wrappers", "sources"])
+def test_a_row_that_matches_nothing_is_a_warning(project: Project, table: str) -> None:
+    source = """
+        import acme, helper
+        from acme.llm import send as post
+        # acme.llm.sned
+        post(helper.intro(), acme.Client().ask(), unknown.shift(), acme.run("uptime -p"))
+        def use(thing):
+            thing.stamp()
+    """
+    idle = ["acme.llm.sned", "acme.lml.send", "other.intro", "*.absent", "$hostname"]
+    used = ["acme.llm.send", "helper.intro", "acme.Client.ask", "*.shift", "*.stamp", "$uptime"]
+    rest = "system = 0" if table == "wrappers" else 'kind = "stable"'
+    rows = "".join(f'[[{table}]]\nnames = ["{name}"]\n{rest}\n' for name in idle + used)
+    project.write({"app.py": source, "helper.py": RANDOM_HELPER, "prefixlint.toml": rows})
+    result = project.run("check")
+    assert [line.split("`")[1::2] for line in result.stderr.splitlines()] == [
+        [table, name] for name in idle
+    ]

@@ -11,6 +11,7 @@ import click
 from prefixlint.cli.check_options import CheckFlags, check_options
 from prefixlint.cli.checked import Checked, check_scope
 from prefixlint.cli.fixing import Fixes
+from prefixlint.cli.idle_settings import idle_settings
 from prefixlint.cli.output import paths_start, say, write_diff, write_file, write_report
 from prefixlint.cli.project import (
     ProjectOptions,
@@ -53,11 +54,18 @@ def check(paths: tuple[str, ...], options: ProjectOptions, **given: Any) -> None
         for path in sorted(path for scope in scopes for path in scope.named_files):
             click.echo(printable(relative_path(path)))
         return
-    if not any(scope.layout.files for scope in scopes):
-        _warn("no Python files found")
+    for warning in idle_settings(scopes, options):
+        _warn(warning)
+    if flags.unsafe_fixes and not (flags.fix or flags.diff):
+        _warn("--unsafe-fixes does nothing without --fix or --diff")
     if flags.baseline and len(scopes) > 1:
         raise UserError(f"--baseline names one file, but the paths hold {len(scopes)} projects")
     runs = [check_scope(scope, options, flags) for scope in scopes]
+    if not any(map(_reads_something, runs)):
+        _warn(
+            f"no Python files found in {', '.join(paths) or 'this folder'}, so nothing was checked;"
+            " tests and ignored or excluded files are skipped unless named"
+        )
     fixes = Fixes(options, flags)
     if flags.fix or not flags.write_baseline:
         runs = [fixes.settle(run) for run in runs]
@@ -79,7 +87,12 @@ def check(paths: tuple[str, ...], options: ProjectOptions, **given: Any) -> None
 
 
 def _warn(message: str) -> None:
-    click.echo(f"warning: {message}", err=True)
+    click.echo(printable(f"warning: {message}"), err=True)
+
+
+def _reads_something(run: Checked) -> bool:
+    """A named template counts, if a request is made of it."""
+    return bool(run.scope.named_files or run.coverage.requests or run.review.raw)
 
 
 def _read_stdin(paths: Sequence[str], flags: CheckFlags) -> dict[str, bytes]:
@@ -134,7 +147,8 @@ def _report(runs: Sequence[Checked], fixes: Fixes, flags: CheckFlags) -> None:
         below_minimum=sum(review.below_minimum for review in reviews),
         stale=sum(review.stale for review in reviews),
     )
-    say(summary(report, held), flags)
+    if any(map(_reads_something, runs)) or held.stale:
+        say(summary(report, held), flags)
 
 
 def _as_report(runs: Sequence[Checked], fixes: Fixes, flags: CheckFlags) -> Report:

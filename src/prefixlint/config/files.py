@@ -3,6 +3,7 @@
 import re
 import tempfile
 import tomllib
+from codecs import BOM_UTF8
 from pathlib import Path
 
 from prefixlint.config.schema import Config, parse_config
@@ -12,6 +13,21 @@ from prefixlint.project.text import Unreadable, read_source
 CONFIG_NAMES = (".prefixlint.toml", "prefixlint.toml", "pyproject.toml")
 _PACKAGING_NAMES = ("pyproject.toml", "setup.py", "setup.cfg")
 _OUR_TABLE = re.compile(rb"""tool["']?\s*\.\s*["']?prefixlint\b|^\s*prefixlint\s*[.=]""", re.M)
+_ANY_TABLE = re.compile(
+    rb"""^[ \t]*\[+[ \t]*(tools?\.["']?prefix[-_. ]?lint(?:er)?)\b""", re.M | re.I
+)
+
+
+def misspelled_table(folder: Path) -> str | None:
+    """A warning, if this folder's pyproject.toml has a table that was meant for us."""
+    path = folder / "pyproject.toml"
+    for match in _ANY_TABLE.finditer(
+        path.read_bytes().removeprefix(BOM_UTF8) if path.is_file() else b""
+    ):
+        name = match[1].translate(None, b"\"'").decode()
+        if name != "tool.prefixlint":
+            return f"{path}: `[{name}]` is not read; write `[tool.prefixlint]`"
+    return None
 
 
 def config_file_in(folder: Path) -> Path | None:
