@@ -26,6 +26,7 @@ class Frameworks(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True
     mappers: Names  # they call a function for each item
     launchers: Names  # they start coroutines together
     handlers: Names  # decorators of functions that are called for each user's request or task
+    tools: Names  # decorators of functions that the model calls
     agent_runners: Names  # methods that make an agent send requests
     node_adders: Names  # they make a function a node of a graph with a shared state
 

@@ -43,8 +43,10 @@ def _in_turn(view: View, spot: Spot) -> Placement | None:
 
 def _grade(place: Placement) -> Severity | None:
     view, decides, behind = place.view, place.spot.cause.decides, place.behind()
-    # A prompt that stands alone is only taken to have a conversation behind it.
-    is_seen = not view.request.partial or any(b.span for b in view.blocks[view.first_message :])
+    # A prompt that stands alone, or an agent that is built for one input, is only taken to have a
+    # conversation behind it.
+    is_assumed = view.request.partial or place.spot.cause.per_turn
+    is_seen = not is_assumed or any(b.span for b in view.blocks[view.first_message :])
     history = place.spot.cause.from_history or (place.has_history and is_seen)
     if place.spot.block.section == "messages" and not (place.covering and place.is_sure):
         # A wrapper that may mark any turn says little about how this one is meant to be cached.

@@ -26,7 +26,7 @@ from prefixlint.checks import (
 from prefixlint.checks.placement import Placement
 from prefixlint.checks.report import ProjectRule, Report, Rule
 from prefixlint.checks.view import Facts, View
-from prefixlint.findings import Finding, Severity
+from prefixlint.findings import Finding, Severity, Span
 from prefixlint.prompt.request import CauseKind, Lifetime, Request, ties
 
 # These need only the markers, so they also judge a function that marks a list it is given.
@@ -80,11 +80,14 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
     traced = {birth for request in requests if not request.guessed for birth in request.births}
     is_tied, reports = ties(requests), list[Report]()
     shown = {m.span for view in views if not view.request.partial for _, m in view.written}
+    keys = {_key_span(view) for view in views if not view.request.partial}
     for view in views:
         reports += lost_marker.check(view, views)
         if view.request.marks_only:
             if not {marker.span for _, marker in view.written} <= shown:
                 reports += [report for rule in MARKER_RULES for report in rule(view)]
+            if _key_span(view) not in keys | {None}:
+                reports += varying_setting.check_key(view)
             continue
         own = [report for rule in RULES for report in rule(view)]
         own += [report for rule in PROJECT_RULES for report in rule(view, views)]
@@ -107,6 +110,11 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
             own = [report for report in own if report.cause and report.cause.birth not in traced]
         reports += own
     return [_finished(report) for report in _distinct(_first_rule_only(reports))]
+
+
+def _key_span(view: View) -> Span | None:
+    setting = view.request.settings.get("prompt_cache_key")
+    return setting.span if setting else None
 
 
 def _first_rule_only(reports: list[Report]) -> list[Report]:

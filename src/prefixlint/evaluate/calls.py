@@ -103,6 +103,8 @@ def later(run: Run, callee: Value, arguments: Call) -> Value:
     if type(callee) is Unknown and callee.name.startswith(FRAMEWORKS.silent):
         if "file" not in arguments.keywords:
             return lazy
+    if run.frame.link and any(loop.rehearsal for loop in run.context.loops):
+        run.calls_between_rounds.append(lazy)
     for value in values:
         run.attach(lazy, value)
     if type(callee) is Lazy and callee.owner is not None:

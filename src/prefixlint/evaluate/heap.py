@@ -11,6 +11,7 @@ from prefixlint.values import limits, logic, mappings, sequences, text
 from prefixlint.values.model import (
     ABSENT,
     Const,
+    Element,
     Item,
     Map,
     Native,
@@ -21,6 +22,7 @@ from prefixlint.values.model import (
     Value,
     Written,
     keep,
+    via_of,
 )
 from prefixlint.values.run import Run
 
@@ -40,6 +42,7 @@ def as_found_later(
     for container in containers:
         if changers or not (container.items if isinstance(container, Seq) else container.entries):
             leave_open(run, container)
+            run.writers_of |= dict.fromkeys(_left_by_others(container), writers)
             _fill(run, container, changers)
     if containers and changers:
         assert initial
@@ -53,6 +56,7 @@ def as_found_later(
     is_placeholder = all(type(case) is Const and not case.value for case in cases)
     changed = run.unknown(site, f"`{name}`, which other code sets", name=name, kept=True)
     changed.born = instances.setup_context(run)
+    run.writers_of[changed] = writers
     known = None if is_placeholder else initial
     changed.source = run.defer(site, partial(_assigned, run, known, assigners, changers, site))
     return changed
@@ -69,6 +73,12 @@ def leave_open(run: Run, container: Seq | Map) -> None:
     elif not container.rest:
         container.rest = run.unknown(container.site, "a table that is filled elsewhere", kept=True)
         container.kept = True
+
+
+def _left_by_others(container: Seq | Map) -> list[Value]:
+    if isinstance(container, Map):
+        return [container.rest] if container.rest else []
+    return [item.value for item in container.items if isinstance(via_of(item.value), Element)]
 
 
 def _assigned(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from prefixlint.evaluate import calls, chain, classes, expressions
-from prefixlint.plan import wrappers
+from prefixlint.plan import agent_input, wrappers
 from prefixlint.plan.naming import SYSTEM_KEYWORDS, suggests
 from prefixlint.plan.routes import Kind, Sink
 from prefixlint.project.module import Scope
@@ -20,6 +20,7 @@ from prefixlint.values.model import (
     Class,
     Const,
     Func,
+    Link,
     Map,
     Native,
     Obj,
@@ -40,6 +41,7 @@ class Capture:
         self.run, self.sink, self.adapters = run, sink, adapters
         self.readings: list[Reading] = []
         self._arrivals = 0
+        self._agent_input: dict[Node, list[tuple[Value, Site]]] = {}
         if sink.summary and (target := run.project.scope(sink.summary.function)):
             self.link = chain.link_calling(
                 run, scope, sink.sites, target, self._wrapper, any_override=True
@@ -48,6 +50,18 @@ class Capture:
             stops = (scope.expression_at(site.start, site.end) for site in sink.sites)
             arrive = self._call if sink.kind is Kind.CALL else self._prompt
             self.link = chain.link_to(scope, filter(None, stops), arrive)
+        self.watch(self.link)
+
+    def watch(self, link: Link) -> None:
+        """Note what a function on the route will run the agent with, as it sets out to build it."""
+        arrive = link.arrive
+
+        def noting(node: Node) -> Value:
+            self._agent_input[node] = list(agent_input.turns_ahead(self.run, node))
+            return arrive(node)
+
+        if not self.sink.sends:
+            link.arrive = noting
 
     def _wrapper(self, callee: Func | Class, arguments: Call) -> Value:
         run, summary = self.run, self.sink.summary
@@ -80,6 +94,8 @@ class Capture:
             value = expressions.plainly(run, node)
             if kind in (Kind.BLOCKS, Kind.NAMED):
                 draft.system = [(value, site)]
+            elif kind is Kind.KEY:
+                draft.settings, draft.marks_only = {"prompt_cache_key": (value, site)}, True
             elif (
                 type(node) is ir.Call
                 and type(node.callee) is ir.Attribute
@@ -187,6 +203,7 @@ class Capture:
                 self._send(draft)
             return
         for draft in drafts[: _MOST - len(self.readings)]:
+            draft.agent_input = [turns for own in self._agent_input.values() for turns in own]
             draft.guessed = self.sink.kind is Kind.NAMED
             with self.run.working_on(Purpose.TEXT):
                 reading = assemble(self.run, draft, self.link, self._arrivals)
@@ -200,6 +217,8 @@ class Capture:
         kind = self.sink.kind
         if kind is Kind.MARKING:
             return request.is_marked or bool(request.lost)
+        if kind is Kind.KEY:
+            return bool(request.settings["prompt_cache_key"].causes)
         if kind is Kind.CALL and any(block.section == "tools" for block in request.blocks):
             return True
         system = [block for block in request.blocks if block.section == "system"]

@@ -131,7 +131,7 @@ class Planner:
 
     def _steps(self, task: _Task) -> Iterator[_Step]:
         route, outcome = task.route, task.outcome
-        if route.sink.kind in (Kind.NAMED, Kind.MARKING) or not outcome.entered:
+        if route.sink.kind in (Kind.NAMED, Kind.MARKING, Kind.KEY) or not outcome.entered:
             return
         if task.parent and task.caller and _fell_short(task):
             task.parent.is_covered = False

@@ -1,4 +1,4 @@
-"""System prompts that stand alone in a scope. They are judged where no flow to a call is seen."""
+"""System prompts and cache keys that stand alone, to be judged where no flow to a call is seen."""
 
 from __future__ import annotations
 
@@ -40,6 +40,7 @@ class _Search:
                 if sink.sites[0] not in seen:
                     seen.add(sink.sites[0])
                     yield sink
+        yield from (self._sink(Kind.KEY, key) for key in map(_cache_key, self.scope.nodes) if key)
         for value in self._named_values(with_variables=not seen or not self.scope.is_function):
             holds_sink = any(value.start <= site.start < value.end for site in seen)
             if type(value) is not ir.Constant and not holds_sink and not self._is_parameter(value):
@@ -161,6 +162,16 @@ class _Search:
             if isinstance(node, ir.Display | ir.Binary) or self._added_to(node):
                 widest = node
         return widest
+
+
+def _cache_key(node: Node) -> Node | None:
+    """In a table of options that has no conversation, a key may be made once for many requests."""
+    match node:
+        case ir.Dict() if node.get("input") or node.get("messages"):
+            return node.get("prompt_cache_key")
+        case ir.Assign(targets=[ir.Subscript(key=ir.Constant(value="prompt_cache_key"))]):
+            return node.value
+    return None
 
 
 def _added_as_system(call: ir.Call) -> Node | None:

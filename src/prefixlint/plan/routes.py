@@ -15,6 +15,7 @@ class Kind(Enum):
     CALL = "call"  # of an SDK
     WRAPPER = "wrapper"  # the calls of a function that has a summary
     MARKING = "marking"  # a function that writes markers into what it is given
+    KEY = "key"  # the value of a body's `prompt_cache_key`
     # A system prompt that is not seen to reach a call:
     LIST = "list"  # a list of messages that holds it
     ADDITION = "addition"  # a call that adds it to a list

@@ -7,9 +7,8 @@ import gc
 from msgspec.structs import replace
 
 from prefixlint.evaluate import chain
-from prefixlint.flow.graph import CallSite
 from prefixlint.frameworks import FRAMEWORKS
-from prefixlint.plan import wrappers
+from prefixlint.plan import agent_input, wrappers
 from prefixlint.plan.capture import Capture
 from prefixlint.plan.routes import Kind, Outcome, Route
 from prefixlint.project.module import Scope
@@ -55,6 +54,7 @@ def _run(
     link = capture.link
     for caller, above in zip(route.callers, scopes[1:], strict=True):
         link = chain.link_above(run, above, caller.sites, link)
+        capture.watch(link)
     try:
         if twice:
             with run.within(loops=(Loop(Site.of_name(scope), run.frame, rehearsal=True),)):
@@ -77,24 +77,11 @@ def _lifetime_at(route: Route, scopes: list[Scope]) -> Lifetime:
     called = {ir.last_name(node.callee) for node in scopes[0].nodes if type(node) is ir.Call}
     above = zip(scopes[1:], route.callers, strict=True)
     is_run = not called.isdisjoint(FRAMEWORKS.agent_runners) or any(
-        _runs_result_once(scope, site) for scope, caller in above for site in caller.sites
+        any(agent_input.runs_of(scope, scope.expression_at(site.start, site.end)))
+        for scope, caller in above
+        for site in caller.sites
     )
     return Lifetime.REQUEST if builds_agent and is_run else Lifetime.CONVERSATION
-
-
-def _runs_result_once(scope: Scope, site: CallSite) -> bool:
-    """As in `agent = build()` and then `agent.invoke(…)`, outside any loop."""
-    call = scope.expression_at(site.start, site.end)
-    holder = scope.parents.get(call) if call else None
-    holder = scope.parents.get(holder) if type(holder) is ir.Await else holder
-    if type(holder) is not ir.Assign or type(name := holder.targets[0]) is not ir.Name:
-        return False
-    looped = ir.walk(node for node in scope.nodes if isinstance(node, ir.Loop))
-    runners = {f"{name.id}.{method}" for method in FRAMEWORKS.agent_runners}
-    return any(
-        type(n) is ir.Call and ir.dotted(n.callee) in runners and n not in looped
-        for n in scope.nodes
-    )
 
 
 def _keeps_history(request: Request) -> bool:

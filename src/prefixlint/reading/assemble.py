@@ -58,6 +58,7 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
     )
     top += _place(causes, draft, slots)
     request_data.collect(causes, slots)
+    request_data.collect_input(causes, draft.agent_input)
     reach = (
         len(slots)
         if top

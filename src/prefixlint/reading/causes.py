@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from prefixlint.findings import Repair, Span, Step
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, Part, compatible
-from prefixlint.reading import latest_turn
+from prefixlint.reading import latest_turn, tool_state
 from prefixlint.reading.dependence import Analysis, Carried, Hop, ancestry
 from prefixlint.values import limits, logic
 from prefixlint.values.limits import Purpose
@@ -87,6 +87,7 @@ class Causes:
         self.in_prefix = False  # the tools or the system text are being read
         # The request data, each with the branches on which it is seen to be that.
         self.data = {value: [self.base] for value in (self.loop.data if self.loop else ())}
+        self.inputs: set[Value] = set()  # the part of it that an agent is run with
         self._closed: dict[Guard, Guard] = {}
         self._behind: dict[Value, _Ancestors] = {}
         self.parameters: set[Parameter] = set()  # that the prefix depends on
@@ -250,11 +251,23 @@ class Causes:
             self.closed(guard),
             conditional=not decides and self.is_conditional(guard),
             decides=decides,
-            per_turn=self._is_per_turn(data.born) and not from_history,
+            per_turn=data in self.inputs or (self._is_per_turn(data.born) and not from_history),
             from_history=from_history,
             weak=decides and data.type is Type.INT,
             entry=_entry(hops),
         )
+
+    def of_tool_state(self, value: Value, hops: tuple[Hop, ...]) -> list[Cause]:
+        """What tools change is request data, though it stays the same between their calls."""
+        run = self.run
+        is_system = self.in_prefix and run.purpose is not Purpose.TOOLS
+        for state in ancestry(run, value) if is_system and run.writers_of else ():
+            if write := tool_state.changed_by_tool(run, state):
+                steps = _steps([Step(write.span, "a tool changes it here")], hops)
+                place, guard = (_place(hops) or write).span, self.closed(run.context.guard)
+                what, kind = "what a tool has stored", CauseKind.DATA
+                return [Cause(kind, what, Lifetime.REQUEST, write.span, place, steps, guard, True)]
+        return []
 
     def _work_out(self, guard: Guard) -> None:
         """The tests that the budget for conditions left open."""

@@ -26,6 +26,7 @@ class Draft:
     system: list[tuple[Value, Site]] = field(default_factory=list)
     dynamic_system: list[tuple[Value, Site]] = field(default_factory=list)  # behind `system`
     messages: list[tuple[Value, Site]] = field(default_factory=list)
+    agent_input: list[tuple[Value, Site]] = field(default_factory=list)  # a later run's messages
     settings: dict[str, tuple[Value, Site]] = field(default_factory=dict)
     top_marker: tuple[Value, Site] | None = None
     placed: list[Placed] = field(default_factory=list)

@@ -183,6 +183,7 @@ class PartReader:
             value not in self.causes.data and (source := logic.traced(self.run, value)) is not value
         ):
             self._note_hole(value, hops)
+            self.note(self.causes.of_tool_state(value, hops))
             self.read(source, hops)
         else:
             self._hole(value, hops)
@@ -199,6 +200,8 @@ class PartReader:
         found = self._from(causes.analysis.carried(value, value.site), hops)
         if (data := causes.data_behind(value, guard)) and causes.is_data_under(data, guard):
             found.append(causes.of_data(data, guard, hops, value.site))
+        else:
+            found += causes.of_tool_state(value, hops)
         varying = [cause.lifetime for cause in found if cause.kind is not CauseKind.JSON]
         if causes.in_prefix and not varying and any(map(_is_callers, accesses(self.run, value))):
             found.append(causes.of_data(value, guard, hops, value.site, CauseKind.CALLER))

@@ -8,7 +8,7 @@ from itertools import dropwhile
 from prefixlint.prompt.request import Guard, Lifetime
 from prefixlint.reading.causes import Causes
 from prefixlint.reading.dependence import ancestry
-from prefixlint.reading.layout import Slot
+from prefixlint.reading.layout import Layout, Slot
 from prefixlint.values import logic, sequences
 from prefixlint.values.model import (
     Choice,
@@ -19,6 +19,7 @@ from prefixlint.values.model import (
     Piece,
     Reply,
     Seq,
+    Site,
     Text,
     Type,
     Unknown,
@@ -95,6 +96,17 @@ def collect(causes: Causes, slots: list[Slot]) -> None:
         for value in found:
             if not (is_copy and value is opening):
                 causes.add_data(value, slot.guard)
+
+
+def collect_input(causes: Causes, messages: list[tuple[Value, Site]]) -> None:
+    """The last turn of what an agent is run with. All the rounds that answer it share that."""
+    for value, site in messages:
+        layout = Layout(causes, False)
+        layout.messages(value, site)
+        for slot in final_turn(causes, layout.slots):
+            for data in filter(causes.is_born_in_request, _unknowns_in(causes, slot.value)):
+                causes.add_data(data, slot.guard)
+                causes.inputs.add(data)
 
 
 def _opening(causes: Causes, value: Value) -> Value:

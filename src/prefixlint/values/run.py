@@ -114,6 +114,8 @@ class Run:
         self.removed_keys: set[object] = set()
         self.marked: dict[Map, Site | None] = {}  # each given a marker, and where it lost it
         self.ends = Ends()
+        self.writers_of: dict[Value, list[Writer]] = {}  # of what other code has put somewhere
+        self.calls_between_rounds: list[Lazy] = []
 
         self.steps = 0
         self.steps_in: Counter[Scope] = Counter()

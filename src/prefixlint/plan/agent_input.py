@@ -1,0 +1,73 @@
+"""What an agent is run with, where the function that builds it goes on to run it once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prefixlint.evaluate import expressions
+from prefixlint.frameworks import FRAMEWORKS
+from prefixlint.project.module import Scope
+from prefixlint.sdks.common import as_turns
+from prefixlint.syntax import ir
+from prefixlint.syntax.ir import Node
+from prefixlint.values import logic, mappings
+from prefixlint.values.model import ABSENT, Const, Map, Site, Value
+from prefixlint.values.run import Run
+
+_KEYS = ("messages", "input")  # of the state that a graph is started with
+
+
+def runs_of(scope: Scope, builder: Node | None) -> Iterator[Node]:
+    """The inputs in `agent = build()` and then `agent.invoke(input)` or `run(agent, input)`.
+
+    A run in a loop that does not build the agent anew is left out.
+    """
+    if builder is None:
+        return
+    holder = scope.parents.get(builder)
+    holder = scope.parents.get(holder) if type(holder) is ir.Await else holder
+    name = ir.dotted(holder.targets[0]) if type(holder) is ir.Assign else ""
+
+    def is_agent(node: Node) -> bool:
+        return node is builder or (type(node) is ir.Name and node.id == name)
+
+    for node in scope.nodes:
+        match node:
+            case ir.Call(callee=ir.Attribute(owner=owner, name=method), arguments=[first, *rest]):
+                given = [first] if is_agent(owner) else rest if is_agent(first.value) else []
+                if given and method in FRAMEWORKS.agent_runners and node.end >= builder.end:
+                    if set(_loops_around(scope, node)) <= set(_loops_around(scope, builder)):
+                        yield given[0].value
+
+
+def _loops_around(scope: Scope, node: Node) -> Iterator[Node]:
+    inner = node
+    while outer := scope.parents.get(inner):
+        if isinstance(outer, ir.Loop) and inner is not outer.header:
+            yield outer
+        inner = outer
+
+
+def turns_ahead(run: Run, builder: Node) -> Iterator[tuple[Value, Site]]:
+    """The messages that the agent will be given, as far as they are known while it is built."""
+    scope = run.frame.scope
+    for node in runs_of(scope, builder):
+        node = _assigned_later(scope, node, builder)
+        names = {n.id for n in ir.walk([node]) if type(n) is ir.Name}
+        if names & scope.local_names <= run.frame.locals.keys():
+            site = run.site(node)
+            value = expressions.evaluate(run, node)
+            if type(state := logic.single(run, value)) is Map:
+                found = (
+                    mappings.get(run, state, Const(k), site) for k in _KEYS if k in state.entries
+                )
+                value = next(found, ABSENT)
+            yield as_turns(run, value, site), site
+
+
+def _assigned_later(scope: Scope, node: Node, builder: Node) -> Node:
+    for other in scope.nodes if type(node) is ir.Name else ():
+        if type(other) is ir.Assign and other.value and builder.end <= other.start < node.start:
+            if ir.dotted(other.targets[0]) == ir.dotted(node):
+                return other.value
+    return node

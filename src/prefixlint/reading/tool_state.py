@@ -1,0 +1,49 @@
+"""Tell that a field or global is changed by a tool that the model calls, as a to-do list is."""
+
+from __future__ import annotations
+
+from prefixlint.flow.graph import Writer
+from prefixlint.frameworks import FRAMEWORKS
+from prefixlint.project.module import Place
+from prefixlint.reading.dependence import ancestry
+from prefixlint.values.model import Entry, Lazy, Member, Reply, Site, Unknown
+from prefixlint.values.run import Run
+
+_DEPTH = 3  # calls between a tool's dispatch and the write
+_ARGUMENTS = ("input", "arguments", "args")  # of a tool call, in the SDKs' replies
+
+
+def changed_by_tool(run: Run, state: Unknown) -> Site | None:
+    """Where a tool writes it."""
+    for writer in run.writers_of.get(state, ()):
+        if _is_in_tool(run, writer) and (scope := run.project.scope(writer.place)):
+            return Site(scope.module, writer.start, writer.end)
+    return None
+
+
+def _is_in_tool(run: Run, writer: Writer) -> bool:
+    dispatches = {
+        (call.site.module.path, call.site.start)
+        for call in run.calls_between_rounds
+        if _takes_tool_call(run, call)
+    }
+    places: list[Place] = [writer.place]
+    for _ in range(_DEPTH):
+        scopes = [scope for scope in map(run.project.scope, places) if scope and scope.is_function]
+        if any(name in FRAMEWORKS.tools for scope in scopes for name in scope.decorator_names):
+            return True
+        callers = [caller for scope in scopes for caller in run.graph.callers(*scope.place)]
+        if any((c.place[0], site.start) in dispatches for c in callers for site in c.sites):
+            return True
+        places = list(dict.fromkeys(caller.place for caller in callers))
+    return False
+
+
+def _takes_tool_call(run: Run, call: Lazy) -> bool:
+    # Parts of a reply wait until they are looked at. Other work is not begun for this.
+    given = (run.force(v) if type(v) is Lazy and not v.is_call else v for v in call.inputs[1:])
+    ways = [unknown.via for value in given for unknown in ancestry(run, value)]
+    keys = (
+        w.name if isinstance(w, Member) else w.key for w in ways if isinstance(w, Member | Entry)
+    )
+    return any(type(way) is Reply for way in ways) and any(key in _ARGUMENTS for key in keys)
