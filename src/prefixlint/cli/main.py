@@ -13,7 +13,7 @@ from prefixlint import __version__
 from prefixlint.errors import UserError
 from prefixlint.report.text import printable
 
-_COMMANDS = ("check", "explain", "rule", "tokens", "models", "cost", "usage")
+_COMMANDS = ("check", "explain", "rule", "tokens", "models", "cost", "usage", "replay")
 _ERROR = 2
 _INTERRUPTED = 130  # as a shell reports SIGINT
 _CLOSED_PIPE = 141  # and SIGPIPE

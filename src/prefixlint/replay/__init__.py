@@ -1,0 +1,1 @@
+"""Judge requests that were really sent: `prefixlint replay`, and the pytest plugin."""

@@ -1,0 +1,86 @@
+"""Which HTTP requests are prompts, and what of them may be kept."""
+
+import json
+import re
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from prefixlint.prompt.model_ids import platform_in
+
+Body = dict[str, Any]
+MESSAGE_KEYS = ("messages", "contents", "input")
+SYSTEM_KEYS = ("system", "instructions", "systemInstruction", "system_instruction")
+
+_PATHS = (
+    ("anthropic", r"/messages"),
+    ("anthropic", r"/model/(?P<model>.+)/invoke(-with-response-stream)?"),
+    ("anthropic", r"/models/(?P<model>[^/]+):(streamR|r)awPredict"),
+    ("openai", r"(/deployments/(?P<model>[^/]+))?/(chat/completions|responses)"),
+    ("converse", r"/model/(?P<model>.+)/converse(-stream)?"),
+    ("gemini", r"/(?P<model>[^/]+):(streamG|g)enerateContent"),
+)
+_SENDS_NO_PROMPT = re.compile(r"(count[_-]?tokens|input_tokens|embeddings|moderations)\b", re.I)
+_SECRET = re.compile(r"(headers|authorization|token|api_?key(_?string)?|secret|password)$", re.I)
+# Under these, a name such as `password` is the prompt's own text.
+_PROMPT_KEYS = (*MESSAGE_KEYS, *SYSTEM_KEYS, "properties", "$defs")
+_URL = re.compile(r"https?://\S+")
+_URL_SECRETS = re.compile(r"(?<=://)[^/@]*@|\?.*")
+
+
+class Endpoint(NamedTuple):
+    """All that is kept of a URL, which may hold a key."""
+
+    dialect: str | None = None
+    model: str | None = None
+    platform: str | None = None
+
+
+def endpoint_of(url: str) -> Endpoint | None:
+    """None unless the URL is that of a call which may read the cache."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return None
+    if sends_no_prompt(url):
+        return None
+    for dialect, pattern in _PATHS:
+        if found := re.search(pattern + "/?$", unquote(parts.path)):
+            platform = platform_in(f"{parts.hostname}{parts.path}")
+            return Endpoint(dialect, found.groupdict().get("model"), platform)
+    return None
+
+
+def sends_no_prompt(url: str) -> bool:
+    return bool(_SENDS_NO_PROMPT.search(url.partition("?")[0]))
+
+
+def as_object(value: object) -> Body | None:
+    """A JSON object, whether it is parsed yet or not."""
+    if isinstance(value, str | bytes | bytearray):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            return None
+    return value if isinstance(value, dict) else None
+
+
+def is_prompt(body: Body) -> bool:
+    if "input" in body and "model" in body:
+        is_embedding = "embed" in str(body["model"]) or "encoding_format" in body
+        return isinstance(body["input"], str | list) and not is_embedding
+    return isinstance(body.get("messages"), list) or isinstance(body.get("contents"), list | dict)
+
+
+def without_secrets(value: Any) -> Any:
+    """Bodies hold credentials too: for MCP servers, or as the arguments that a wrapper logs."""
+    if isinstance(value, list):
+        return [without_secrets(item) for item in value]
+    if isinstance(value, str) and _URL.fullmatch(value):
+        return _URL_SECRETS.sub("", value)
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: item if key in _PROMPT_KEYS else without_secrets(item)
+        for key, item in value.items()
+        if not _SECRET.search(str(key))
+    }
