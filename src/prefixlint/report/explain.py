@@ -1,193 +1,122 @@
-"""Describe a request, for programs and for people."""
+"""A request and its verdict as the JSON of `explain`, from which the text is made too."""
 
-import json
+from collections.abc import Sequence
 from typing import Any
 
+from prefixlint.checks.reuse import State, Verdict, judge
 from prefixlint.checks.view import View
-from prefixlint.findings import Span, TokenRange
+from prefixlint.findings import Finding, Span, TokenRange
+from prefixlint.project.sources import Sources
 from prefixlint.prompt.request import Block, Lifetime, Marker, Part
-from prefixlint.report.text import printable, relative_path
+from prefixlint.report.drawing import as_text
+from prefixlint.report.model import Report
+
+__all__ = ["as_text", "describe"]
 
 Description = dict[str, Any]
-_EXCERPT = 60
-_MOST_HOLES = 8
-_MOST_MODELS = 3
 
 
-def _place(span: Span) -> Description:
-    return {
-        "filename": relative_path(span.path),
-        "location": {"row": span.row, "column": span.column},
-    }
-
-
-def _range(tokens: TokenRange) -> Description:
-    return {"low": tokens.low, "high": tokens.high}
-
-
-def _part(part: Part) -> Description:
-    causes = [
-        {"kind": c.kind, "what": c.what, "lifetime": c.lifetime, **_place(c.birth)}
-        for c in part.causes
-    ]
-    return {
-        "text": part.text,
-        "lifetime": part.lifetime,
-        "optional": part.optional,
-        "reason": part.reason or None,
-        "causes": causes,
-    }
-
-
-def _marker(marker: Marker, view: View) -> Description:
-    ttl = view.rules.default_ttl if marker.ttl == "" else marker.ttl
-    return {
-        "ttl": ttl,
-        "placed_by": marker.placed_by,
-        "conditional": marker.conditional,
-        **_place(marker.span),
-    }
-
-
-def _lifetime(block: Block) -> Lifetime:
-    return max(
-        (part.lifetime for part in block.parts), key=lambda t: t.rank, default=Lifetime.FIXED
+def describe(
+    view: View,
+    others: Sequence[View] = (),
+    findings: Sequence[Finding] = (),
+    sources: Sources | None = None,
+) -> Description:
+    """`others` and `findings` are those of the request's project."""
+    return _Describer(view, Report([], sources or Sources(), ".")).request(
+        judge(view, list(others), findings)
     )
 
 
-def _reuse_ends(view: View) -> int | None:
-    """The first block that a later request cannot be counted on to read from the cache."""
-    varying = (
-        n for n, b in enumerate(view.blocks) if _lifetime(b) is Lifetime.REQUEST and not b.stored
-    )
-    end = next(varying, len(view.blocks))
-    if view.marks or view.provider == "anthropic":
-        end = max(
-            (
-                m.position + 1
-                for m in view.marks
-                if m.position < end or (view.has_history and end >= view.first_message)
-            ),
-            default=0,
-        )
-    return end if end < len(view.blocks) else None
+class _Describer:
+    def __init__(self, view: View, report: Report) -> None:
+        self.view, self.report = view, report
 
+    def request(self, verdict: Verdict) -> Description:
+        view, request, end = self.view, self.view.request, verdict.end.position
+        return {
+            **self.place(request.span),
+            "sdk": request.sdk or None,
+            "callers": [self.place(step.span) for step in request.calls],
+            "sent_at": self.place(request.onward[-1].span if request.onward else request.span),
+            "verdict": self.verdict(verdict),
+            "models": list(view.model_ids),
+            "in_model_table": bool(view.models),
+            "minimum": _range(view.minimum),
+            "minimum_confirmed": bool(view.models) and all(m.confirmed for m in view.models),
+            "regime": view.regime,
+            "blocks": [self.block(position, block) for position, block in enumerate(view.blocks)],
+            "reuse_ends_at_block": end if end < len(view.blocks) else None,
+            "resolved": request.resolved,
+            "limits_reached": list(request.limits),
+        }
 
-def describe(view: View) -> Description:
-    request = view.request
-    blocks = [
-        {
+    def verdict(self, verdict: Verdict) -> Description:
+        reason = verdict.reason
+        unknown = {(part.reason, block.section): block.span for block, part in verdict.unknown}
+        tokens = _range(verdict.tokens) | {"at_least": verdict.at_least}
+        nothing = _range(TokenRange(0, 0)) | {"at_least": False}
+        return {
+            "state": verdict.state,
+            "assumes": list(verdict.assumes),
+            "reused_tokens": nothing if verdict.state is State.NOT else tokens,
+            "stable_tokens": tokens,
+            "reason": {
+                "message": reason.text,
+                "code": reason.code,
+                "place": reason.span and self.place(reason.span),
+            },
+            "unknown_values": [
+                {"what": what, "section": section, "place": span and self.place(span)}
+                for (what, section), span in unknown.items()
+            ],
+            "findings": [
+                {"code": f.code, "severity": f.severity, "message": f.message, **self.place(f.span)}
+                for f in sorted(verdict.findings, key=lambda finding: -finding.severity.rank)
+            ],
+        }
+
+    def block(self, position: int, block: Block) -> Description:
+        view = self.view
+        lifetimes = (part.lifetime for part in block.parts)
+        known = [(part.text, not part.optional) for part in block.parts if part.text]
+        return {
             "section": block.section,
             "role": block.role,
             "type": block.type,
             "optional": block.optional,
             "repeated": block.repeated,
-            "lifetime": _lifetime(block),
-            "known_tokens": _range(
-                view.tokens([(p.text, not p.optional) for p in block.parts if p.text])
-            ),
-            "parts": [_part(part) for part in block.parts],
-            "markers": [_marker(m, view) for at, m in view.written if at == position],
+            "lifetime": max(lifetimes, key=lambda each: each.rank, default=Lifetime.FIXED),
+            "known_tokens": _range(view.tokens(known)),
+            "parts": [self.part(part) for part in block.parts],
+            "markers": [self.marker(marker) for at, marker in view.written if at == position],
         }
-        for position, block in enumerate(view.blocks)
-    ]
-    return {
-        **_place(request.span),
-        "sdk": request.sdk or None,
-        "callers": [_place(step.span) for step in request.calls],
-        "models": list(view.model_ids),
-        "in_model_table": bool(view.models),
-        "minimum": _range(view.minimum),
-        "minimum_confirmed": bool(view.models) and all(model.confirmed for model in view.models),
-        "regime": view.regime,
-        "blocks": blocks,
-        "reuse_ends_at_block": _reuse_ends(view),
-        "resolved": request.resolved,
-        "limits_reached": list(request.limits),
-    }
+
+    def part(self, part: Part) -> Description:
+        return {
+            "text": part.text,
+            "lifetime": part.lifetime,
+            "optional": part.optional,
+            "reason": part.reason or None,
+            "causes": [
+                {"kind": c.kind, "what": c.what, "lifetime": c.lifetime, **self.place(c.birth)}
+                for c in part.causes
+            ],
+        }
+
+    def marker(self, marker: Marker) -> Description:
+        return {
+            "ttl": self.view.rules.default_ttl if marker.ttl == "" else marker.ttl,
+            "placed_by": marker.placed_by,
+            "conditional": marker.conditional,
+            **self.place(marker.span),
+        }
+
+    def place(self, span: Span) -> Description:
+        place = self.report.place(span)
+        location = {"row": place.row, "column": place.column}
+        return {"filename": place.filename, "cell": place.cell, "location": location}
 
 
-def as_json(descriptions: list[Description]) -> str:
-    return json.dumps(descriptions, indent=2)
-
-
-def as_text(descriptions: list[Description]) -> str:
-    return "\n\n".join("\n".join(map(printable, _lines(request))) for request in descriptions)
-
-
-def _at(place: Description) -> str:
-    return f"{place['filename']}:{place['location']['row']}"
-
-
-def _amount(tokens: Description) -> str:
-    return f"{tokens['low']:,}" + (
-        f" to {tokens['high']:,}" if tokens["high"] != tokens["low"] else ""
-    )
-
-
-def _lines(request: Description) -> list[str]:
-    kind = (
-        f"{request['sdk']} request"
-        if request["sdk"]
-        else "system prompt that reaches no visible call"
-    )
-    lines = [f"{_at(request)}: {kind}"]
-    if request["callers"]:
-        lines.append("  called from " + ", then ".join(map(_at, request["callers"])))
-    doubt = "" if request["minimum_confirmed"] else " (not confirmed)"
-    model = " or ".join(request["models"][:_MOST_MODELS]) or "not known"
-    model += " or others" if len(request["models"]) > _MOST_MODELS else ""
-    model += " (not in the table)" if request["models"] and not request["in_model_table"] else ""
-    regime = f"caching by {request['regime']}" if request["regime"] else "kind of caching not known"
-    lines.append(f"  model {model}; minimum {_amount(request['minimum'])} tokens{doubt}; {regime}")
-    unmarked = request["regime"] == "markers" and not any(b["markers"] for b in request["blocks"])
-    for position, block in enumerate(request["blocks"]):
-        if position == request["reuse_ends_at_block"]:
-            why = ": no marker is seen" if unmarked and not position else ""
-            lines.append(f"  ---- reuse ends here{why} ----")
-        lines += _block_lines(block)
-    lines += [
-        f"  not resolved: the limit on {limit} was reached" for limit in request["limits_reached"]
-    ]
-    return lines
-
-
-def _part_text(part: Description) -> str:
-    if part["text"] is None:
-        return "{…}"
-    text: str = part["text"][:200]
-    return f"[{text}]?" if part["optional"] and text.strip() else text
-
-
-def _block_lines(block: Description) -> list[str]:
-    name = (
-        block["role"] or "message"
-        if block["section"] == "messages"
-        else block["section"].removesuffix("s")
-    )
-    holes = [part for part in block["parts"] if part["text"] is None or part["causes"]]
-    size = _amount(block["known_tokens"]) + ("+" if any(p["text"] is None for p in holes) else "")
-    note = " (any number)" if block["repeated"] else " (optional)" if block["optional"] else ""
-    shown = " ".join("".join(map(_part_text, block["parts"][:12])).split())
-    excerpt = shown if len(shown) <= _EXCERPT else shown[: _EXCERPT - 1] + "…"
-    lines = [f"  {name:<9} {block['lifetime']:<12} {size:>16} tokens  {excerpt}{note}"]
-    details = dict.fromkeys(
-        detail
-        for part in holes
-        for detail in [f"{c['lifetime']}: {c['what']}, from {_at(c)}" for c in part["causes"]]
-        or [f"{part['lifetime']}: {part['reason']}"]
-    )
-    ordered = sorted(details, key=lambda detail: detail.startswith(("unknown", "fixed", "deploy")))
-    lines += [f"              {detail}" for detail in ordered[:_MOST_HOLES]]
-    lines += (
-        [f"              and {len(ordered) - _MOST_HOLES} more"]
-        if len(ordered) > _MOST_HOLES
-        else []
-    )
-    for marker in block["markers"]:
-        maybe = ", if an option is on" if marker["conditional"] else ""
-        lines.append(
-            f"==== marker ({marker['ttl'] or 'unknown TTL'}, "
-            f"{marker['placed_by']}{maybe}) at {_at(marker)}"
-        )
-    return lines
+def _range(tokens: TokenRange) -> Description:
+    return {"low": tokens.low, "high": tokens.high}
