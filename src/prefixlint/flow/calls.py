@@ -55,6 +55,8 @@ class CallGraph:
     def __init__(self, symbols: Symbols) -> None:
         self.symbols, self.index = symbols, symbols.index
         self.callees, self.callers = cache(self._callees), cache(self._callers)
+        self.method, self._position = cache(self._method), cache(self._position_now)
+        self._handed_targets, self._fitting = cache(self._handed_now), cache(self._fitting_now)
         self.methods_named, self._uses = cache(self._methods_named), cache(_uses)
 
     def _callees(self, unit: Unit, call: Call) -> list[Unit]:
@@ -65,9 +67,15 @@ class CallGraph:
         meanings = self.symbols.meanings(unit, callee)
         found = [target for meaning in meanings for target in self._callable(meaning)]
         if isinstance(callee, Member) and (not meanings or any(map(self._is_protocol, found))):
-            by_name = self.methods_named(callee.name)
-            found += [m for m in by_name if m not in found and fits(m, arguments)]
+            by_name = self._fitting(callee.name, tuple((key, None) for key, _ in arguments))
+            found += [m for m in by_name if m not in found] if found else by_name
         return found
+
+    def _handed_now(self, edge: Edge) -> list[Unit]:
+        return self._targets(edge.caller, edge.callee, edge.arguments)
+
+    def _fitting_now(self, name: str, arguments: Arguments) -> list[Unit]:
+        return [method for method in self.methods_named(name) if fits(method, arguments)]
 
     def _callable(self, meaning: Meaning) -> list[Unit]:
         if isinstance(meaning, Instance):
@@ -78,7 +86,7 @@ class CallGraph:
         bases = self.symbols.bases(method.owner) if method.owner else ()
         return any(isinstance(b, External) and b.name.endswith(".Protocol") for b in bases)
 
-    def method(self, cls: Unit, name: str) -> Unit | None:
+    def _method(self, cls: Unit, name: str) -> Unit | None:
         """As the class or its nearest ancestor defines it."""
         holder = next((c for c in self.symbols.lineage(cls) if name in c.facts.bindings), None)
         found = self.symbols.meanings(holder, name) if holder else ()
@@ -117,7 +125,7 @@ class CallGraph:
             elif makes_objects and "partial" not in last_names(call.callee):
                 continue
             elif edge.arguments or symbols.meanings(unit, edge.callee):
-                targets = self._targets(unit, edge.callee, edge.arguments)
+                targets = self._handed_targets(edge)
                 # An object that is passed on is not called, though it could be.
                 targets = [] if target.name == "__call__" else targets
             else:
@@ -134,6 +142,21 @@ class CallGraph:
         That is "" for the value itself, "**" for a dict that may hold it, and a keyword for one
         entry of a `**` parameter.
         """
+        order, passing, own = self._position(target, name)
+        for position, (keyword, term) in enumerate(arguments):
+            if keyword == "**":
+                yield "" if passing is Passing.KEYWORDS else keyword, term
+            elif passing is Passing.KEYWORDS:
+                if keyword not in (None, "*") and keyword not in order:
+                    yield keyword or "", term
+            elif keyword == name or (keyword == "*" and position <= own):
+                yield "", term
+            elif keyword is None and passing is not Passing.KEYWORD_ONLY:
+                if position == own or (passing is Passing.VARARGS and position > own):
+                    yield "", term
+
+    def _position_now(self, target: Unit, name: str) -> tuple[list[str], Passing, int]:
+        """The names that a call may fill, how this one is passed, and its place among them."""
         if target.is_class and (initialiser := self.method(target, "__init__")):
             target = initialiser
         if target.is_class:
@@ -143,18 +166,7 @@ class CallGraph:
         else:
             order = [parameter.name for parameter in target.parameters]
             passing = next((p.passing for p in target.parameters if p.name == name), Passing.PLAIN)
-        own = order.index(name) if name in order else -1
-        for position, (keyword, term) in enumerate(arguments):
-            if keyword == "**":
-                yield "" if passing is Passing.KEYWORDS else keyword, term
-            elif passing is Passing.KEYWORDS:
-                if keyword not in (None, "*", *order):
-                    yield keyword or "", term
-            elif keyword == name or (keyword == "*" and position <= own):
-                yield "", term
-            elif keyword is None and passing is not Passing.KEYWORD_ONLY:
-                if position == own or (passing is Passing.VARARGS and position > own):
-                    yield "", term
+        return order, passing, order.index(name) if name in order else -1
 
 
 def _uses(unit: Unit) -> dict[str, list[Edge]]:

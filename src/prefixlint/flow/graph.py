@@ -164,11 +164,10 @@ class Graph:
         return not self._removers.isdisjoint([unit, *(e.caller for e in self.calls.callers(unit))])
 
     def _has_markers(self) -> bool:
-        return any(file.names.has_markers for file in self.index.files.values())
+        return any(file.names.marking for file in self.index.files.values())
 
     def units_with_markers(self) -> list[Unit]:
-        files = (path for path, file in self.index.files.items() if file.names.has_markers)
-        return [unit for path in files for unit in self.index.units(path).values()]
+        return list(self.index.search(lambda file: file.marking, [""]))
 
     @cached_property
     def _removers(self) -> set[Unit]:

@@ -41,7 +41,7 @@ class Folder(Struct, frozen=True):
     path: str
 
 
-class External(Struct, frozen=True):
+class External(Struct, frozen=True, gc=False):
     name: str  # dotted, with `()` for a call
 
 
@@ -53,13 +53,18 @@ class Symbols:
         self.index, self._imports = index, imports
         self._variable, self._member = cache(self._variable_now), cache(self._member_now)
         self.lineage, self.descendants = cache(self._lineage), cache(self._descendants)
+        self._compound, self._module = cache(self._compound_now), cache(self._module_now)
+        self._returned = cache(self._returned_now)
         self.bases, self.assignments = cache(self._bases), cache(self._assignments)
 
     def meanings(self, unit: Unit, term: Term, depth: int = _DEPTH) -> list[Meaning]:
         """Empty where nothing is known."""
+        if type(term) is str:
+            return self._variable(unit.declarer(term), term, depth - 1) if depth > 0 else []
+        return [] if term is None else self._compound(unit, term, depth)
+
+    def _compound_now(self, unit: Unit, term: Term, depth: int) -> list[Meaning]:
         match term:
-            case str(name):
-                return self._variable(unit.declarer(name), name, depth - 1) if depth > 0 else []
             case Member(owner=owner, name=name):
                 owners = self.meanings(unit, owner, depth)
                 return _distinct(m for one in owners for m in self._member(one, name, depth))
@@ -101,7 +106,7 @@ class Symbols:
                 found.append(External(f"{kind.name}()"))
         return found
 
-    def _module(self, importer: str, name: str, level: int) -> Meaning | None:
+    def _module_now(self, importer: str, name: str, level: int) -> Meaning | None:
         path = self._imports.resolve(os.path.dirname(importer), name, level)
         if path is None or (path == importer and not level and "." not in name):
             return None
@@ -163,7 +168,7 @@ class Symbols:
             return self.meanings(unit, call.callee.owner, depth)
         return _distinct(m for callee in callees for m in self._returned(callee, depth - 1))
 
-    def _returned(self, callee: Meaning, depth: int) -> list[Meaning]:
+    def _returned_now(self, callee: Meaning, depth: int) -> list[Meaning]:
         if isinstance(callee, External):
             return [] if callee.name.startswith(_SHAPELESS) else [External(f"{callee.name}()")]
         if not isinstance(callee, Unit) or callee.is_class:

@@ -13,6 +13,7 @@ from prefixlint.index.facts import (
     Facts,
     Imported,
     Member,
+    Mentions,
     Names,
     Record,
     Result,
@@ -69,9 +70,16 @@ class _Extractor:
             return None
         return _HANDLERS.get(type(node), _Extractor._other)(self, node)
 
-    def block(self, body: Iterable[Node | None]) -> None:
+    def block(self, body: Iterable[Node]) -> None:
         for node in body:
             self.term(node)
+
+    def _mention(self, table: Mentions, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in table:
+                table[name] = [self.position]
+            elif table[name][-1] != self.position:
+                table[name].append(self.position)
 
     def _other(self, node: Node) -> Term:
         return _computed([self.term(child) for child in node.children()])
@@ -80,18 +88,19 @@ class _Extractor:
         if not marker_form(key) or (type(value) is ir.Constant and not value.value):
             return False
         self.scope.markers.append(value.start)
-        self.names.has_markers = True
+        self._mention(self.names.marking, [""])
         return True
 
     def _note_removal(self, *keys: Node) -> None:
         if any(marker_form(ir.string(key)) for key in keys):
-            self.scope.removes_marker = self.names.has_markers = True
+            self.scope.removes_marker = True
+            self._mention(self.names.marking, [""])
 
     def _note_keys(self, entries: list[tuple[str | None, Term]]) -> None:
         for key, value in entries:
             if key:
                 self.scope.keys.append((key, value))
-                self.names.keys.add(key)
+                self._mention(self.names.keys, [key])
 
     def onAttribute(self, node: ir.Attribute) -> Term:
         return Member(self.term(node.owner), node.name)
@@ -114,10 +123,11 @@ class _Extractor:
         first = node.arguments[0].value if node.arguments else None
         if type(callee) is Member and (method in ADDERS or method in ("sort", "pop", "popleft")):
             self._change(node, callee, arguments)
-        self.names.called.update(last_names(callee))
+        called = last_names(callee)
         for _, value in arguments:
             if type(value) is str or type(value) is Member:
-                self.names.called.update(last_names(value))
+                called += last_names(value)
+        self._mention(self.names.called, called)
         self.scope.calls.append(
             facts.Call(node.start, node.end, callee, arguments, any(self.loops))
         )
@@ -140,7 +150,7 @@ class _Extractor:
 
     def _write(self, at: Node, target: Term, method: str, value: Term) -> None:
         self.scope.writes.append(Write(at.start, at.end, target, method, value))
-        self.names.written.update(last_names(target))
+        self._mention(self.names.written, last_names(target))
 
     def onBinary(self, node: ir.Binary | ir.Boolean) -> Term:
         terms = [self.term(operand) for operand in node.operands]
@@ -218,7 +228,7 @@ class _Extractor:
             bound.append(value)
             self._note_alias(name, value)
         if self.scope.kind == "class":
-            self.names.defined.add(name)
+            self._mention(self.names.defined, [name])
 
     def _note_alias(self, name: str, value: Term) -> None:
         if type(value) is Result and "partial" in last_names(self.scope.calls[value.call].callee):
@@ -313,6 +323,8 @@ class _Extractor:
     def onFunction(self, node: ir.Function) -> Term:
         scope = Facts("function", node.name, node.start, self.position)
         inner = self._define(node, scope)
+        if self.scope.kind == "class":
+            inner._mention(self.names.defined, [node.name])
         for given in node.parameters:
             scope.parameters.append(facts.Parameter(given.name, given.passing, not given.default))
             inner._bind(given.name, inner.term(given.default))
@@ -325,9 +337,10 @@ class _Extractor:
 
     def onClass(self, node: ir.Class) -> Term:
         bases = [self.term(base) for base in node.bases]
-        self.names.bases.update(name for base in bases for name in last_names(base))
         scope = Facts("class", node.name, node.start, self.position, bases=bases)
-        self._define(node, scope).block(node.body)
+        inner = self._define(node, scope)
+        inner._mention(self.names.bases, last_names(Union(bases)))
+        inner.block(node.body)
         return None
 
 

@@ -113,23 +113,30 @@ class Facts(_Fact):
     removes_marker: bool = False
 
 
-class Names(_Fact):
-    """By which a search of the project finds a file, without loading its scopes."""
+Mentions = dict[str, list[int]]  # for each name, the positions of the scopes that have it
 
-    called: set[str] = set()  # or handed to a call
-    written: set[str] = set()
-    defined: set[str] = set()  # in a class
-    bases: set[str] = set()
-    keys: set[str] = set()
+
+class Names(_Fact):
+    """By which a search of the project finds a scope, without loading any other."""
+
+    called: Mentions = {}  # or handed to a call
+    written: Mentions = {}
+    defined: Mentions = {}  # in a class
+    bases: Mentions = {}
+    keys: Mentions = {}
+    marking: Mentions = {}  # under "", where a marker is written or removed
     imports: set[str] = set()  # top-level packages
     aliases: dict[str, set[str]] = {}  # other names that a name is given
-    has_markers: bool = False
 
 
 def last_names(term: Term) -> list[str]:
     """The names by which a term refers to something: `c` for `a.b.c` and for `c[k]`."""
+    if type(term) is str:
+        return [term]
+    if type(term) is Member:
+        return [term.name]
     match term:
-        case str(name) | Member(name=name) | Imported(member=str(name)):
+        case Imported(member=str(name)):
             return [name]
         case Entry(owner=owner):
             return last_names(owner)

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from prefixlint.index.extract import extract
-from prefixlint.index.facts import Call, Facts, Names, Parameter, Write, access_path
+from prefixlint.index.facts import Call, Facts, Mentions, Names, Parameter, Write, access_path
 from prefixlint.project.module import TOP, Module, Place
 
 _DECODER = msgspec.msgpack.Decoder(list[Facts])
@@ -40,7 +40,7 @@ class Unit:
     def module(self) -> Unit:
         return self.siblings[0]
 
-    @property
+    @cached_property
     def is_property(self) -> bool:
         return any(decorator.endswith("property") for decorator in self.facts.decorators)
 
@@ -50,23 +50,33 @@ class Unit:
         bound = self.owner and "staticmethod" not in self.facts.decorators
         return self.facts.parameters[0].name if bound and self.facts.parameters else None
 
-    @property
+    @cached_property
     def parameters(self) -> list[Parameter]:
         """Those that a caller gives."""
         return self.facts.parameters[bool(self.receiver) :]
 
     def has_parameter(self, name: str) -> bool:
-        return any(parameter.name == name for parameter in self.facts.parameters)
+        return name in self._parameter_names
+
+    @cached_property
+    def _parameter_names(self) -> set[str]:
+        return {parameter.name for parameter in self.facts.parameters}
 
     def declarer(self, name: str) -> Unit:
         """The scope whose variable a name means here."""
-        unit: Unit | None = self
-        while unit and (name not in unit.facts.bindings or (unit.is_class and unit is not self)):
+        unit = self
+        while unit.parent and (
+            (unit.is_class and unit is not self) or name not in unit.facts.bindings
+        ):
             unit = unit.parent
-        return unit or self.module
+        return unit
 
     def call_at(self, start: int, end: int) -> Call | None:
-        return next((c for c in self.facts.calls if c.start == start and c.end == end), None)
+        return self._calls.get((start, end))
+
+    @cached_property
+    def _calls(self) -> dict[tuple[int, int], Call]:
+        return {(call.start, call.end): call for call in reversed(self.facts.calls)}
 
     @cached_property
     def writes_through(self) -> dict[str, list[tuple[tuple[str, ...], Write]]]:
@@ -83,6 +93,7 @@ class Index:
     def __init__(self, files: Mapping[str, FileIndex]) -> None:
         self.files = files
         self._units: dict[str, dict[int, Unit]] = {}
+        self._paths, self._merged = list(files), Names()  # by a file's number and a position
 
     def units(self, path: str) -> dict[int, Unit]:
         if path not in self._units:
@@ -95,11 +106,15 @@ class Index:
     def unit(self, path: str, start: int = TOP) -> Unit | None:
         return self.units(path).get(start)
 
-    def search(self, table: Callable[[Names], set[str]], names: Collection[str]) -> Iterator[Unit]:
-        """The scopes of every file that has one of these names in that table."""
-        for path, file in self.files.items():
-            if not table(file.names).isdisjoint(names):
-                yield from self.units(path).values()
+    def search(self, table: Callable[[Names], Mentions], names: Collection[str]) -> Iterator[Unit]:
+        """The scopes that have one of these names in that table, in the order of the files."""
+        merged = table(self._merged)
+        if not merged:
+            for number, file in enumerate(self.files.values()):
+                for name, mentions in table(file.names).items():
+                    merged.setdefault(name, []).extend([(number, scope) for scope in mentions])
+        for number, position in sorted({at for name in names for at in merged.get(name, ())}):
+            yield self.units(self._paths[number])[TOP].siblings[position]
 
     def with_aliases(self, name: str) -> set[str]:
         """The name, and those that it is imported or stored as, up to two steps away."""

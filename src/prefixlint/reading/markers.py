@@ -222,18 +222,25 @@ def _is_bounded(run: Run, guard: Guard, write: Write) -> bool:
         return True
     if any(literal > 0 and run.condition_of(literal).kind == "some" for literal in guard):
         return True
-    return any(_keeps_few(run, literal) for literal in logic.reduce(run, guard, ALWAYS) or guard)
+    literals, known = logic.reduce(run, guard, ALWAYS) or guard, dict[int, bool]()
+    return any(_keeps_few(run, literal, known) for literal in literals)
 
 
-def _keeps_few(run: Run, literal: int) -> bool:
+def _keeps_few(run: Run, literal: int, known: dict[int, bool]) -> bool:
+    if literal not in known:  # conditions share their parts
+        known[literal] = _filters_to_few(run, literal, known)
+    return known[literal]
+
+
+def _filters_to_few(run: Run, literal: int, known: dict[int, bool]) -> bool:
     """Leaving out the items that pass a test of their own keeps any number of them."""
     condition = run.condition_of(literal)
     if type(outcome := condition.outcome) is int and outcome != abs(literal):
-        return _keeps_few(run, outcome if literal > 0 else -outcome)
+        return _keeps_few(run, outcome if literal > 0 else -outcome, known)
     if condition.kind == "all":
         if literal > 0:
-            return any(_keeps_few(run, part) for part in condition.literals)
-        return all(_keeps_few(run, -part) for part in condition.literals)
+            return any(_keeps_few(run, part, known) for part in condition.literals)
+        return all(_keeps_few(run, -part, known) for part in condition.literals)
     if condition.kind != "test" or type(outcome) is bool or not _selects(run, abs(literal)):
         return False
     behind = ancestry(run, condition.value or ABSENT)

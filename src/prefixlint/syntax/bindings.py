@@ -10,10 +10,16 @@ ADDERS = frozenset(
     "append appendleft extend insert add update setdefault put put_nowait set".split()
 )
 MUTATORS = ADDERS | {"sort", "pop"}
+_ASSIGNING = frozenset({ir.Assign, ir.Delete, ir.Augment, ir.For, ir.With})
+_NOTHING: Iterator[Node] = iter(())
 
 
 def targets(node: Node) -> Iterator[Node]:
     """What a statement assigns to or deletes, with tuples taken apart."""
+    return _targets(node) if type(node) in _ASSIGNING else _NOTHING
+
+
+def _targets(node: Node) -> Iterator[Node]:
     match node:
         case ir.Assign(targets=roots, value=ir.Node()) | ir.Delete(targets=roots):
             stack = list(roots)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from enum import Enum
-from typing import Literal
+from typing import Literal, cast
 
 from msgspec import Struct
 
@@ -387,17 +387,26 @@ def walk(nodes: Iterable[Node | None]) -> list[Node]:
     while stack:
         if (node := stack.pop()) is not None:
             found.append(node)
-            stack += list(node.children())[::-1]
+            if type(node) is not Name and type(node) is not Constant:
+                stack += [*node.children()][::-1]
     return found
 
 
 def statements(body: list[Node]) -> Iterator[Node]:
     """The statements of one scope, however deep in its branches and loops."""
+    return iter(_statements(body, []))
+
+
+def _statements(body: list[Node], found: list[Node]) -> list[Node]:
     for node in body:
-        yield node
-        if isinstance(node, Compound):
-            for block in node.blocks():
-                yield from statements(block)
+        found.append(node)
+        if type(node) in _COMPOUND:
+            for block in cast(Compound, node).blocks():
+                _statements(block, found)
+    return found
+
+
+_COMPOUND = frozenset({If, While, For, Try, With})
 
 
 def string(node: Node | None) -> str | None:
@@ -410,10 +419,9 @@ def last_name(node: Node | None) -> str:
 
 
 def _inner(node: Node) -> Node | None:
-    match node:
-        case Attribute(owner=inner) | Subscript(owner=inner) | Call(callee=inner):
-            return inner
-    return None
+    if type(node) is Attribute or type(node) is Subscript:
+        return node.owner
+    return node.callee if type(node) is Call else None
 
 
 def dotted(node: Node) -> str:

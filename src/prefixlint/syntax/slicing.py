@@ -41,9 +41,22 @@ def _changed(nodes: list[Node], receiver: str | None) -> set[str]:
     return names | {_place(head, receiver) for head in heads} - {""}
 
 
+_IDLE: dict[frozenset[Node], frozenset[Node]] = {}  # a node belongs to one function
+
+
 def idle_loops(
+    body: list[Node], wanted: frozenset[Node], parents: dict[Node, Node], receiver: str | None
+) -> frozenset[Node]:
+    if wanted not in _IDLE:
+        _IDLE[wanted] = _idle_loops(body, wanted, parents, receiver)
+    return _IDLE[wanted]
+
+
+def _idle_loops(
     body: list[Node], wanted: Iterable[Node], parents: dict[Node, Node], receiver: str | None
 ) -> frozenset[Node]:
+    if not any(isinstance(statement, ir.Loop) for statement in ir.statements(body)):
+        return frozenset()
     lines = {statement: _own_nodes(statement) for statement in ir.statements(body)}
     changes = {statement: _changed(nodes, receiver) for statement, nodes in lines.items()}
     kept, needed = set[Node](), set[str]()

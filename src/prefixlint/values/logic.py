@@ -4,6 +4,7 @@ A verdict is `True`, `False`, or a literal: the signed id of a condition that is
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import neg
 
 from prefixlint.prompt.request import Guard
 from prefixlint.values import limits
@@ -26,7 +27,7 @@ from prefixlint.values.model import (
     settled,
     via_of,
 )
-from prefixlint.values.run import Run
+from prefixlint.values.run import Condition, Run
 
 _FEW = 3
 Verdict = bool | int
@@ -41,13 +42,13 @@ def all_of(run: Run, literals: Guard) -> Verdict:
     if len(literals) <= 1:
         return next(iter(literals), True)
     if literals not in run.literals:
-        if any(-literal in literals for literal in literals):
+        opposites = set(map(neg, literals))
+        if not opposites.isdisjoint(literals):
             return False
-        newest = run.condition_of(max(literals, key=abs))
-        run.literals[literals] = run.condition(
-            "all", newest.site, literals=literals, excluded_by={-n for n in literals}
-        )
-        newest.completes.append(run.literals[literals])
+        newest = run.conditions[max(map(abs, literals)) - 1]
+        run.conditions.append(Condition("all", newest.site, None, literals, opposites))
+        run.literals[literals] = len(run.conditions)
+        newest.completes.append(len(run.conditions))
     return run.literals[literals]
 
 
@@ -67,8 +68,7 @@ def either(run: Run, verdicts: Iterable[Verdict]) -> Verdict:
 
 def expand(run: Run, literal: int) -> Guard:
     """The literal, with all that follows from it."""
-    condition = run.condition_of(literal)
-    if literal < 0 or condition.kind != "all":
+    if literal < 0 or (condition := run.conditions[literal - 1]).kind != "all":
         return frozenset((literal,))
     if condition.implied is None:
         implied = (expand(run, part) for part in condition.literals)
@@ -97,17 +97,19 @@ def given(run: Run, literal: int, guard: Guard, nested: bool = False) -> Verdict
         if condition.literals <= guard:
             return literal > 0
         if not nested and len(condition.literals) <= _FEW:
-            parts = [given(run, part, guard, True) for part in condition.literals]
-            if all(part is True for part in parts):
+            all_hold = True
+            for part in condition.literals:
+                if (verdict := given(run, part, guard, True)) is False:
+                    return literal < 0
+                all_hold = all_hold and verdict is True
+            if all_hold:
                 return literal > 0
-            if any(part is False for part in parts):
-                return literal < 0
     return literal
 
 
 def decide(run: Run, literal: int, purpose: Purpose = Purpose.CONDITIONS) -> Verdict:
     """Work out a condition that was put off."""
-    condition = run.condition_of(literal)
+    condition = run.conditions[abs(literal) - 1]
     if condition.outcome is None:
         condition.outcome = abs(literal)
         if condition.kind == "all":
@@ -151,7 +153,9 @@ def reduce(run: Run, guard: Guard, known: Guard, deciding: bool = True) -> Guard
     for literal in sorted(guard):
         verdict = given(run, literal, known)
         if deciding and type(verdict) is not bool:
-            verdict = decide(run, verdict)
+            outcome = run.conditions[abs(literal) - 1].outcome
+            if type(outcome) is not int or outcome != abs(literal):  # most stand for themselves
+                verdict = decide(run, verdict)
             if type(verdict) is not bool and verdict != literal:
                 verdict = given(run, verdict, known)
         if verdict is False or (verdict is not True and -verdict in left):
@@ -164,7 +168,7 @@ def reduce(run: Run, guard: Guard, known: Guard, deciding: bool = True) -> Guard
 def tests(run: Run, guard: Iterable[int], seen: set[int] | None = None) -> Iterator[int]:
     """The plain tests that a guard is built from, less those in `seen`, to which they are added."""
     conditions, seen = run.conditions, set() if seen is None else seen
-    stack = sorted({abs(literal) for literal in guard} - seen)
+    stack = sorted(set(map(abs, guard)) - seen)
     while stack:
         number = stack.pop()
         if number in seen:
@@ -177,7 +181,7 @@ def tests(run: Run, guard: Iterable[int], seen: set[int] | None = None) -> Itera
         if outcome is not None and abs(outcome) != number:
             stack.append(abs(outcome))
         elif condition.kind == "all":
-            stack += sorted({abs(literal) for literal in condition.literals} - seen)
+            stack += sorted(set(map(abs, condition.literals)) - seen)
         elif condition.kind == "test":
             yield number
 
@@ -289,7 +293,10 @@ def variants(run: Run, site: Site, values: list[Value], keys: Sequence[object] =
 
 def traced(run: Run, value: Value) -> Value:
     """Force a value, and go on to where an unknown one comes from, if that can be found."""
-    value = run.force(value)
+    if type(value) is Lazy:
+        value = run.force(value)
+    if type(value) is not Unknown or value.source is None:
+        return value
     for _ in range(limits.PROBE_DEPTH):
         if type(value) is not Unknown or value.source is None or value.shape is not None:
             break
@@ -330,10 +337,14 @@ def options(run: Run, value: Value, most: int = limits.ALTERNATIVES, trace: bool
             run.limits["alternatives"] = None
             found.append((guard, run.unknown(site, "it has too many alternatives")))
             break
-        known = run.context.guard | guard
-        live = [(reduce(run, own, known), option) for own, option in current.options]
-        sure = [(left, option) for left, option in live if left == ALWAYS][:1]
-        stack += [(guard | g, option) for g, option in reversed(sure or live) if g is not None]
+        known = run.context.guard | guard if guard else run.context.guard
+        live, sure = [], None
+        for own, option in current.options:
+            if left := reduce(run, own, known):
+                live.append((guard | left, option))
+            elif left is not None and sure is None:
+                sure = option
+        stack += reversed(live) if sure is None else [(guard, sure)]
     if len(found) == 1:
         return [(ALWAYS, found[0][1])]
     return found or [(ALWAYS, ABSENT)]

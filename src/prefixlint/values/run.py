@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
-from msgspec import field
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from prefixlint.flow.graph import Caller, Graph, Writer
@@ -23,6 +22,7 @@ from prefixlint.values.model import (
     Call,
     Choice,
     Class,
+    Const,
     Context,
     Frame,
     Func,
@@ -101,6 +101,31 @@ class Setup(Unique):
     library: Library
 
 
+class _Restoring(Struct, gc=False):
+    """Generators under `contextmanager` would take a twentieth of a run."""
+
+    run: Run
+    context: Context
+    frame: Frame
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        self.run.context, self.run.frame = self.context, self.frame
+
+
+class _Purposed(Struct, gc=False):
+    run: Run
+    outer: Purpose
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        self.run.switch(self.outer)
+
+
 class Run:
     def __init__(self, setup: Setup, frame: Frame) -> None:
         self.project, self.graph, self.sources = setup.project, setup.graph, setup.sources
@@ -121,7 +146,7 @@ class Run:
         self.steps_in: Counter[Scope] = Counter()
         self.limits: dict[str, None] = {}  # what ran out or was skipped
         self.purpose = Purpose.WAY
-        self._spent: Counter[Purpose] = Counter()
+        self._spent = dict.fromkeys(Purpose, 0)
         self._since = self._clock = 0
         self._deadline = limits.ALLOWANCES[self.purpose].in_all
 
@@ -165,15 +190,11 @@ class Run:
         self.limits[purpose] = None
         return False
 
-    @contextmanager
-    def working_on(self, purpose: Purpose) -> Iterator[None]:
-        outer = self._switch(purpose)
-        try:
-            yield
-        finally:
-            self._switch(outer)
+    def working_on(self, purpose: Purpose) -> _Purposed:
+        """For a `with` statement."""
+        return _Purposed(self, self.switch(purpose))
 
-    def _switch(self, purpose: Purpose) -> Purpose:
+    def switch(self, purpose: Purpose) -> Purpose:
         self._spent[self.purpose] += self.steps - self._since
         outer, self.purpose, self._since = self.purpose, purpose, self.steps
         self._deadline = self.steps + limits.ALLOWANCES[purpose].in_all - self._spent[purpose]
@@ -220,20 +241,19 @@ class Run:
     def assume(self, guard: Guard) -> None:
         self.context = replace(self.context, guard=guard)
 
-    @contextmanager
     def within(
         self, frame: Frame | None = None, context: Context | None = None, **changes: Any
-    ) -> Iterator[None]:
-        saved = self.context, self.frame
+    ) -> _Restoring:
+        """For a `with` statement."""
+        saved = _Restoring(self, self.context, self.frame)
         self.context = replace(context or self.context, **changes)
         self.frame = frame or self.frame
-        try:
-            yield
-        finally:
-            self.context, self.frame = saved
+        return saved
 
     def defer(self, site: Site, thunk: Callable[[], Value], *inputs: Value) -> Lazy:
-        return Lazy(site, replace(self.context, time=self.now()), thunk, None, inputs)
+        self._clock += 1
+        born = replace(self.context, time=(*self.context.time, self._clock))
+        return Lazy(site, born, thunk, None, inputs)
 
     def force(self, value: Value) -> Value:
         """Do the deferred work. The result is anything but a `Lazy`."""
@@ -271,13 +291,14 @@ class Run:
 
     def attach(self, effect: Lazy, target: Value, path: tuple[str, ...] = ("*",)) -> None:
         """Note that `effect` may change `target`, so that it runs before the next look at it."""
-        target = settled(target)
-        if target is effect:
+        while type(target) is Lazy and target.result is not None:
+            target = target.result
+        if target is effect or type(target) is Const:
             return
-        if isinstance(target, Choice):
+        if type(target) is Choice:
             for option in leaves(target) if len(path) < limits.CALL_DEPTH // 2 else ():
                 self.steps += 1
-                if not self.exhausted:
+                if not self.exhausted and type(option) is not Const:
                     self.attach(effect, option, path)
         elif type(target) is Native:
             for held in target.data if type(target.data) is tuple else (target.data,):
@@ -302,12 +323,14 @@ class Run:
             return
         now, passed_over = self.now(), set[Lazy]()
         while not self.exhausted:
-            value.pending = [e for e in value.pending if e[0].thunk or e[0].result is None]
+            value.pending = waiting = [
+                e for e in value.pending if e[0].thunk or e[0].result is None
+            ]
             due = [
                 effect
-                for effect, path in list(value.pending)
-                if effect.thunk
-                and effect.born.time < now
+                for effect, path in waiting.copy()
+                if effect.born.time < now
+                and effect.thunk
                 and effect not in passed_over
                 and (wanted is None or wanted(effect, path))
             ]
