@@ -191,6 +191,8 @@ def test_a_file_that_kills_or_stalls_the_parser_is_one_error(project, monkeypatc
         {"bad.py": "X = 1  # fatal", "good.py": CLOCK, "a.py": sending("from bad import X")}
     )
     assert project.verdicts() == ["PFX901 error bad.py:1", FOUND]
+    monkeypatch.undo()
+    assert project.verdicts() == [FOUND]  # the fault has passed, and the cache did not keep it
 
 
 @pytest.mark.parametrize("fault", ["error", "stall", "crash"])
@@ -204,6 +206,7 @@ def test_an_internal_fault_names_its_place_and_spares_the_rest(project, monkeypa
         return plain(run, node)
 
     monkeypatch.setattr(expressions, "evaluate", faulty)
+    monkeypatch.setattr(workers, "_PATIENCE", 1)
     monkeypatch.setattr(workers, "STALL_SECONDS", 3 if fault == "stall" else 60)
     project.write({"bad.py": CLOCK, "good.py": CLOCK})
     result = project.run("check", "--output-format", "concise")

@@ -28,6 +28,7 @@ from prefixlint.project.imports import Imports
 # answer the same whichever question came first.
 _DEPTH = 8
 _SHAPELESS = ("typing", "builtins", "collections")  # types that say nothing about an object
+_ONWARD = "…"
 _CONTENTS = ("get", "items", "values", "copy", "pop")
 
 
@@ -43,6 +44,17 @@ class Folder(Struct, frozen=True):
 
 class External(Struct, frozen=True, gc=False):
     name: str  # dotted, with `()` for a call
+
+    @property
+    def is_cut(self) -> bool:
+        return self.name.endswith(_ONWARD)
+
+    def then(self, step: str) -> External:
+        """A name ends at its second call, or `q = q.where(x)` would give one for every order."""
+        if self.is_cut:
+            return self
+        head, called, _ = self.name.partition("()")
+        return External(f"{head}(){_ONWARD}" if called and step == "()" else self.name + step)
 
 
 Meaning = Unit | Instance | Folder | External
@@ -170,7 +182,7 @@ class Symbols:
 
     def _returned_now(self, callee: Meaning, depth: int) -> list[Meaning]:
         if isinstance(callee, External):
-            return [] if callee.name.startswith(_SHAPELESS) else [External(f"{callee.name}()")]
+            return [] if callee.name.startswith(_SHAPELESS) else [callee.then("()")]
         if not isinstance(callee, Unit) or callee.is_class:
             return [Instance(callee)] if isinstance(callee, Unit) else []
         if depth <= 0:
@@ -213,7 +225,7 @@ class Symbols:
     def _below(self, owner: Meaning, name: str) -> list[Meaning]:
         """A package's submodule, or a library's member."""
         if isinstance(owner, External | Instance):
-            return [External(f"{owner.name}.{name}")] if isinstance(owner, External) else []
+            return [owner.then(f".{name}")] if isinstance(owner, External) else []
         path = os.path.join(owner.path, "__init__.py") if isinstance(owner, Folder) else owner.path
         found = self._module(path, name, 1) if os.path.basename(path) == "__init__.py" else None
         return [found] if found else []

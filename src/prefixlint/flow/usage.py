@@ -22,6 +22,8 @@ class Usage:
         try:
             for edge in CallGraph(self._symbols).uses(self._index.with_aliases(last)):
                 meanings = self._symbols.meanings(edge.caller, edge.callee)
+                if any(isinstance(m, External) and m.is_cut for m in meanings):
+                    return True
                 if not meanings or any(f".{_dotted(m)}".endswith(ending) for m in meanings):
                     return True
         except TooWide:

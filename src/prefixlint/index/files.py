@@ -13,6 +13,7 @@ from prefixlint.index.facts import Call, Facts, Mentions, Names, Parameter, Writ
 from prefixlint.project.module import TOP, Module, Place
 
 _DECODER = msgspec.msgpack.Decoder(list[Facts])
+_NO_NAMES = Names()  # its tables tell apart the functions that pick one
 
 
 class FileIndex(Struct, array_like=True):
@@ -93,7 +94,7 @@ class Index:
     def __init__(self, files: Mapping[str, FileIndex]) -> None:
         self.files = files
         self._units: dict[str, dict[int, Unit]] = {}
-        self._paths, self._merged = list(files), Names()  # by a file's number and a position
+        self._merged: dict[object, dict[str, list[tuple[str, int]]]] = {}  # by table
 
     def units(self, path: str) -> dict[int, Unit]:
         if path not in self._units:
@@ -108,13 +109,14 @@ class Index:
 
     def search(self, table: Callable[[Names], Mentions], names: Collection[str]) -> Iterator[Unit]:
         """The scopes that have one of these names in that table, in the order of the files."""
-        merged = table(self._merged)
-        if not merged:
-            for number, file in enumerate(self.files.values()):
+        if (key := id(table(_NO_NAMES))) not in self._merged:
+            merged = self._merged[key] = {}
+            for path, file in self.files.items():
                 for name, mentions in table(file.names).items():
-                    merged.setdefault(name, []).extend([(number, scope) for scope in mentions])
-        for number, position in sorted({at for name in names for at in merged.get(name, ())}):
-            yield self.units(self._paths[number])[TOP].siblings[position]
+                    merged.setdefault(name, []).extend([(path, scope) for scope in mentions])
+        merged = self._merged[key]
+        for path, position in sorted({at for name in names for at in merged.get(name, ())}):
+            yield self.units(path)[TOP].siblings[position]
 
     def with_aliases(self, name: str) -> set[str]:
         """The name, and those that it is imported or stored as, up to two steps away."""

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 
-from prefixlint.index.facts import Names
+from prefixlint.index.facts import Mentions, Names
 from prefixlint.index.files import FileIndex, Index, Unit, index_file
-from prefixlint.project.module import Module
+from prefixlint.project.module import TOP, Module
 from prefixlint.project.project import Project
 
 # Nearly every file has these, and one that means a given class by them names that class too.
@@ -47,10 +47,11 @@ class OnDemandIndex(Index):
         self.module(path)
         return super().units(path)
 
-    def search(self, table: Callable[[Names], set[str]], names: Collection[str]) -> Iterator[Unit]:
+    def search(self, table: Callable[[Names], Mentions], names: Collection[str]) -> Iterator[Unit]:
         for path in self._files_for(names):
-            if not table(self._indexed[path].names).isdisjoint(names):
-                yield from self.units(path).values()
+            mentions, units = table(self._indexed[path].names), self.units(path)[TOP].siblings
+            for position in sorted({at for name in names for at in mentions.get(name, ())}):
+                yield units[position]
 
     def with_aliases(self, name: str) -> set[str]:
         found = {name}

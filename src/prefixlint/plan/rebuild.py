@@ -8,12 +8,8 @@ from contextlib import closing
 from dataclasses import dataclass
 
 import msgspec
-from msgspec.structs import replace
 
-from prefixlint.facts import load_table
-from prefixlint.flow.graph import Graph
-from prefixlint.hints import Hints, SourceRow
-from prefixlint.index.files import Index
+from prefixlint.hints import Hints
 from prefixlint.plan.planner import Planner
 from prefixlint.plan.routes import Outcome, Route
 from prefixlint.plan.sinks import Sinks
@@ -22,16 +18,9 @@ from prefixlint.project.project import Project
 from prefixlint.project.store import Store, digest
 from prefixlint.project.workers import Pool
 from prefixlint.prompt.request import Request
-from prefixlint.sdks.registry import adapters
 from prefixlint.syntax.parse import Fault
 
 Progress = Callable[[int, int], None]
-# Calls that the graph takes for sources, besides the rows of `rules/sources.toml`.
-_ORDERS_AND_DUMPS = (
-    *("builtins.set", "builtins.frozenset", "collections.deque", "os.popen"),
-    *(f"{library}.dumps" for library in ("json", "ujson", "orjson", "simplejson")),
-    *(f"subprocess.{name}" for name in ("run", "check_output", "getoutput", "Popen")),
-)
 
 
 @dataclass
@@ -47,23 +36,14 @@ def rebuild(
     files, failures = _indexed(project, store, progress)
     faults = {path: file.fault for path, file in files.items() if file.fault}
     project.faults |= faults
-    sources = _sources(hints)
-    varying = [name for name, row in sources.items() if row.kind not in ("deploy", "stable")]
-    index = Index({path: file.index for path, file in files.items() if file.index})
-    graph = Graph(project, index, {*varying, *_ORDERS_AND_DUMPS})
-    task = RouteTask(graph, sources, adapters(hints))
+    task = RouteTask(project, {p: file.index for p, file in files.items() if file.index}, hints)
     with closing(Pool(project, task)) as pool:
         runner = _Runner(project, pool, store, (hints, project.root), progress)
         prompts = [sink for file in files.values() for sink in file.prompts]
-        requests = Planner(Sinks(project, graph, task.adapters), runner.outcomes).requests(prompts)
+        sinks = Sinks(project, task.graph, task.adapters)
+        requests = Planner(sinks, runner.outcomes).requests(prompts)
     runner.save()
     return Rebuilt(requests, faults, sorted({*failures, *runner.failures}))
-
-
-def _sources(hints: Hints) -> dict[str, SourceRow]:
-    rows = msgspec.convert(load_table("sources")["sources"], list[SourceRow])
-    own = [replace(row, source="") for row in hints.sources]
-    return {name: row for row in (*rows, *own) for name in row.names}
 
 
 def _indexed(
@@ -82,7 +62,7 @@ def _indexed(
                 failures.append(f"{os.path.relpath(path)}: its analysis crashed or stalled")
                 continue
             files[path] = msgspec.msgpack.decode(data, type=IndexedFile)
-            if store:
+            if store and path not in project.lost:
                 store.put(("index", path), keys[path], files[path])
             if progress:
                 progress(done, len(largest_first))
@@ -138,7 +118,7 @@ class _Runner:
 
     def save(self) -> None:
         for path, current in self._current.items():
-            if self.store and current != self._stored[path]:
+            if self.store and not self.project.lost and current != self._stored[path]:
                 self.store.put(("routes", path), self.key, current)
 
 

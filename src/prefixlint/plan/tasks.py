@@ -4,24 +4,32 @@ from __future__ import annotations
 
 import os
 import traceback
-from dataclasses import dataclass
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from prefixlint.evaluate import interpreter
+from prefixlint.facts import load_table
 from prefixlint.flow.graph import Graph
-from prefixlint.hints import SourceRow
-from prefixlint.index.files import FileIndex, index_file
+from prefixlint.hints import Hints, SourceRow
+from prefixlint.index.files import FileIndex, Index, index_file
 from prefixlint.libraries import library
 from prefixlint.plan.prompts import lone_prompts
 from prefixlint.plan.routes import Outcome, Route, Sink
 from prefixlint.plan.runs import outcome_of
 from prefixlint.project.project import Project
 from prefixlint.project.questions import Asked
-from prefixlint.sdks.common import Adapter
+from prefixlint.sdks.registry import adapters
 from prefixlint.syntax.parse import TOO_DEEP, Fault
 from prefixlint.values.run import Setup
+
+# Calls that the graph takes for sources, besides the rows of `rules/sources.toml`.
+_ORDERS_AND_DUMPS = (
+    *("builtins.set", "builtins.frozenset", "collections.deque", "os.popen"),
+    *(f"{library}.dumps" for library in ("json", "ujson", "orjson", "simplejson")),
+    *(f"subprocess.{name}" for name in ("run", "check_output", "getoutput", "Popen")),
+)
 
 
 class IndexedFile(Struct, array_like=True):
@@ -48,11 +56,16 @@ def index_task(project: Project, path: str) -> bytes:
         return msgspec.msgpack.encode(IndexedFile(fault=TOO_DEEP))
 
 
-@dataclass
 class RouteTask:
-    graph: Graph
-    sources: dict[str, SourceRow]
-    adapters: list[Adapter]
+    def __init__(self, project: Project, files: dict[str, FileIndex], hints: Hints) -> None:
+        self._arguments = project, files, hints
+        self.sources, self.adapters = _sources(hints), adapters(hints)
+        varying = [n for n, row in self.sources.items() if row.kind not in ("deploy", "stable")]
+        self.graph = Graph(project, Index(files), {*varying, *_ORDERS_AND_DUMPS})
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A spawned worker builds a graph of its own."""
+        return RouteTask, self._arguments
 
     def __call__(self, project: Project, route: Route) -> bytes:
         project.questions.log = {}
@@ -62,6 +75,12 @@ class RouteTask:
         except Exception as error:
             outcome = Outcome(failure=_failure(project, route, error))
         return msgspec.msgpack.encode(Evaluated(outcome, list(project.questions.log.items())))
+
+
+def _sources(hints: Hints) -> dict[str, SourceRow]:
+    rows = msgspec.convert(load_table("sources")["sources"], list[SourceRow])
+    own = [replace(row, source="") for row in hints.sources]
+    return {name: row for row in (*rows, *own) for name in row.names}
 
 
 def place_of(project: Project, route: Route) -> str:

@@ -22,8 +22,9 @@ _MOST_ENTRIES = 500
 
 class Project:
     def __init__(self, layout: Layout, source_roots: tuple[str, ...]) -> None:
-        self.layout, self.root = layout, layout.root
+        self.layout, self.root, self.source_roots = layout, layout.root, source_roots
         self.faults: dict[str, Fault] = {}
+        self.lost: set[str] = set()  # files whose fault is a lost worker, and may well pass
         self.on_parse: Callable[[str | None], None] = lambda path: None  # told before and after
         self.imports = Imports(layout.root, layout.files, source_roots, self._is_file)
         self.questions = Questions()
@@ -35,6 +36,10 @@ class Project:
         self._texts: dict[str, str] = {}
         self._modules: dict[str, Module | None] = {}
         self._regular: dict[str, bool] = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A spawned worker reads the files anew."""
+        return Project, (self.layout, self.source_roots), {"faults": self.faults}
 
     def text(self, path: str) -> str:
         """The decoded text, or nothing for a file that cannot be read."""

@@ -18,7 +18,11 @@ from typing import Any
 from prefixlint.project.project import Project
 from prefixlint.syntax.parse import Fault
 
-STALL_SECONDS = 20
+STALL_SECONDS = 20  # of parsing one file
+_PATIENCE = 10  # times as long for other work, which budgets bound, so that only load can slow it
+# Windows cannot fork, and macOS's libraries may crash after it. With `spawn`, the project and the
+# work are pickled.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 _STACK_BYTES = 128 << 20
 _RECURSION_LIMIT = 6000
 _MOST_WORKERS = 8
@@ -40,7 +44,7 @@ class Pool:
     def __init__(self, project: Project, work: Work) -> None:
         self.project, self.work = project, work
         self._workers: list[_Worker] = []
-        self._count = min(os.cpu_count() or 1, _MOST_WORKERS)
+        self._count = min(_cores(), _MOST_WORKERS)
 
     def close(self) -> None:
         for worker in list(self._workers):
@@ -49,8 +53,8 @@ class Pool:
     def run(self, tasks: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
         """Each task with its result, in any order. The result is None if its worker was lost.
 
-        A file whose parse kills or stalls a worker goes into `project.faults`, and the task runs
-        again.
+        A file whose parse kills or stalls a worker goes into `project.faults` and `project.lost`,
+        and the task runs again.
         """
         queue = deque(tasks)
         while busy := self._hand_out(queue):
@@ -70,6 +74,7 @@ class Pool:
                     _stop(worker, self._workers)
                     if worker.parsing:
                         self.project.faults[worker.parsing] = Fault(value)
+                        self.project.lost.add(worker.parsing)
                         queue.append(worker.task)
                     else:
                         yield worker.task, None
@@ -87,14 +92,19 @@ class Pool:
         return [worker for worker in workers if worker.task is not None]
 
 
+def _cores() -> int:
+    """Those that this process may use, which in a container are fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def _receive(worker: _Worker, ready: list[Any]) -> tuple[str, Any]:
     if worker.connection in ready:
         try:
             message: tuple[str, Any] = worker.connection.recv()
         except (EOFError, OSError):
-            return "lost", "it is nested too deeply for the parser"
+            return "lost", "the parser was killed, or crashed on code that is nested too deeply"
         return message
-    if worker.silence > STALL_SECONDS:
+    if worker.silence > STALL_SECONDS * (1 if worker.parsing else _PATIENCE):
         return "lost", f"parsing it takes longer than the limit of {STALL_SECONDS} seconds"
     return "busy", None
 
@@ -106,9 +116,9 @@ def _assign(worker: _Worker, task: Any) -> None:
 
 
 def _start(project: Project, work: Work, others: list[_Worker]) -> _Worker:
-    context: Any = multiprocessing.get_context("spawn" if os.name == "nt" else "fork")
+    context: Any = multiprocessing.get_context(START_METHOD)
     ours, theirs = context.Pipe()
-    inherited = [ours, *(worker.connection for worker in others)]
+    inherited = [ours, *(worker.connection for worker in others)] if START_METHOD == "fork" else []
     process = context.Process(target=_main, args=(project, work, theirs, inherited), daemon=True)
     process.start()
     theirs.close()
