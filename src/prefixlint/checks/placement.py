@@ -44,7 +44,9 @@ class Placement:
     def is_blurred(self) -> bool:
         """Where turns could not be told apart, one of them may have passed for the system text."""
         view, cause = self.view, self.spot.cause
-        if view.request.partial or self.spot.block.section != "system":
+        if cause.unconfirmed or self.spot.block.section != "system":
+            return cause.unconfirmed
+        if view.request.partial and (cause.in_prose or cause.kind is not CauseKind.DATA):
             return False
         if _BLURRING.isdisjoint(view.request.limits):
             return False

@@ -77,6 +77,13 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
         for spot in view.spots()
         if spot.block.section != "messages" and not Placement(view, spot, None, None).is_blurred
     }
+    in_turns = {
+        (spot.cause.birth, spot.cause.place)
+        for view in views
+        if not view.request.partial
+        for spot in view.spots()
+        if spot.block.role == "user"
+    }
     traced = {birth for request in requests if not request.guessed for birth in request.births}
     is_tied, reports = ties(requests), list[Report]()
     shown = {m.span for view in views if not view.request.partial for _, m in view.written}
@@ -99,6 +106,10 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
             own = [report for report in own if report.finding.code not in ("PFX403", "PFX404")]
         if view.request.partial:
             own = [r for r in own if not r.cause or (r.cause.birth, r.cause.place) not in judged]
+            own = [
+                r.as_note() if r.cause and (r.cause.birth, r.cause.place) in in_turns else r
+                for r in own
+            ]
         if view.request.partial and is_tied(view.request.span):
             # Only the whole request shows which loop sends it, and so what its data is.
             own = [

@@ -28,13 +28,15 @@ def check(view: View) -> Iterator[Report]:
         )
         # A gateway that relays what it is given has no text of its own.
         is_relayed = view.request.partial and not view.parts(view.blocks)
+        causes = (other for part in spot.block.parts for other in part.causes)
+        is_lost = any(other.kind is CauseKind.DATA and not other.decides for other in causes)
         if cause.weak:
             message = f"JSON in {place.where} is stable only as long as its keys keep their order"
         else:
             message = f"JSON in {place.where} has its keys in whatever order they were added"
         yield place.report(
             "PFX103",
-            Severity.NOTE if cause.weak or is_relayed else Severity.WARNING,
+            Severity.NOTE if cause.weak or is_relayed or is_lost else Severity.WARNING,
             message,
             f"pass `{option}`",
         )

@@ -189,7 +189,8 @@ class View:
 
     @cached_property
     def has_unseen_blocks(self) -> bool:
-        return bool(self.request.limits) or any(
+        # Too many alternatives blur a text, and hide no block.
+        return bool(set(self.request.limits) - {"alternatives"}) or any(
             b.type == "unknown" and not b.earlier for b in self.blocks
         )
 

@@ -25,7 +25,6 @@ from prefixlint.values.model import (
     FALLS,
     NONE,
     Call,
-    Choice,
     Class,
     Const,
     Frame,
@@ -41,6 +40,7 @@ from prefixlint.values.model import (
     Value,
     is_open,
     is_unsettled,
+    leaves,
     settled,
 )
 from prefixlint.values.run import Run
@@ -232,12 +232,20 @@ def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:
 
 def _as_declared(run: Run, result: Value, declared: ir.Name, frame: Frame) -> Value:
     """A function that returns a plain class of the project returns no clock, id or path."""
-    if type(run.force(result)) is not Choice:
+    cases = logic.options(run, result, trace=False)
+    fitting = [case for case in cases if not _is_stamp(case[1])]
+    if len(fitting) == len(cases):
         return result
     with run.within(frame):
         cls = run.force(expressions.evaluate(run, declared))
     if type(cls) is not Class or "str" in cls.foreign:
         return result
-    cases = logic.options(run, result, trace=False)
-    fitting = [case for case in cases if type(case[1]) is not Unknown or not case[1].volatile]
-    return logic.choose(fitting) if 0 < len(fitting) < len(cases) else result
+    at = Site(frame.module, declared.start, declared.end)
+    return logic.choose(fitting) if fitting else run.unknown(at, f"a `{declared.id}`")
+
+
+def _is_stamp(value: Value, depth: int = 4) -> bool:
+    if type(value) is not Unknown:
+        return False
+    parts = (leaf for dep in value.deps if depth and value.carries for leaf in leaves(dep))
+    return value.volatile or (value.pure and any(_is_stamp(part, depth - 1) for part in parts))

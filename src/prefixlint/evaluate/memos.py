@@ -14,6 +14,8 @@ from prefixlint.syntax.ir import Node
 from prefixlint.values.model import Obj, Unknown, Value
 from prefixlint.values.run import Run
 
+_WRITES = ("write_text", "write_bytes")
+
 
 def lifetime_of(run: Run, test: Node) -> Lifetime | None:
     """If a test asks whether a lasting slot is filled yet, how long what goes into it will last."""
@@ -28,6 +30,8 @@ def lifetime_of(run: Run, test: Node) -> Lifetime | None:
         if not is_lookup and not symbol.startswith("is"):
             return None
         test = right if is_lookup else test.left
+    if _finds_stored(run, test):
+        return Lifetime.UNKNOWN
     if type(test) is ir.Name and (lookup := _lookup_behind(frame.scope, test.id)):
         test, key = lookup
         if _is_digest(run, expressions.evaluate(run, key)):
@@ -61,9 +65,27 @@ def fill(run: Run, branch: ir.Branch, rest: Callable[[], int], lifetime: Lifetim
     outcome = branches.fork(run, verdict, work, rest)
     link = run.frame.link
     if body and type(last := body[-1]) is ir.Return and (link is None or link.probing):
-        if ir.dotted(last.value) in set(map(ir.dotted, ir.walk([branch.test]))) - {""}:
+        returned = ir.walk([last.value]) if lifetime is Lifetime.UNKNOWN else [last.value]
+        if set(map(ir.dotted, returned)) & set(map(ir.dotted, ir.walk([branch.test]))) - {""}:
             run.context = replace(run.context, lifetime=lifetime)
     return outcome
+
+
+def _finds_stored(run: Run, test: Node) -> bool:
+    """Whether it asks for a file that the function writes, or for what is stored under a digest."""
+    nodes = run.frame.scope.nodes
+    match test:
+        case ir.Call(callee=ir.Attribute(owner=ir.Name(id=path), name="exists" | "is_file")):
+            writes = (n for n in nodes if type(n) is ir.Call and ir.last_name(n.callee) in _WRITES)
+            return path in map(ir.dotted, ir.walk(writes))
+        case ir.Name(id=name) if "hexdigest" in run.frame.scope.called_names:
+            found = (
+                n.value for n in nodes if type(n) is ir.Assign and ir.dotted(n.targets[0]) == name
+            )
+            keys = (a.value for call in found if type(call) is ir.Call for a in call.arguments)
+            given = (run.frame.locals.get(key.id) for key in keys if type(key) is ir.Name)
+            return any(_is_digest(run, value) for value in given if value)
+    return False
 
 
 def _lookup_behind(scope: Scope, name: str) -> tuple[Node, Node] | None:

@@ -4,27 +4,31 @@ from __future__ import annotations
 
 import json
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from prefixlint.findings import RepairKind
 from prefixlint.libraries.registry import Model, model
 from prefixlint.prompt.request import CauseKind, Lifetime
-from prefixlint.values import equality, limits, logic, text
+from prefixlint.values import equality, limits, logic, mappings, text
 from prefixlint.values.model import (
     NONE,
     Call,
     Const,
     Dump,
+    Element,
     Map,
     Native,
     Obj,
     Seq,
     Site,
     Type,
+    TypeTest,
     Unknown,
     Value,
     constant,
+    leaves,
+    settled,
     via_of,
 )
 from prefixlint.values.run import Run
@@ -125,12 +129,33 @@ def _python(run: Run, value: Value, depth: int = _DEEPEST) -> Any:
     raise _NotConstant
 
 
+def _lineage(value: Value | None) -> Iterator[Unknown]:
+    """A value, and then what it is a part of or was made from."""
+    while type(value := value and settled(value)) is Unknown:
+        yield value
+        value = value.owner or (value.deps[0] if value.pure and value.deps else None)
+
+
 def _is_schema(value: Value) -> bool:
     """A model's schema or a part of one, whose order the model's source fixes."""
-    if type(value) is not Unknown:
-        return False
-    is_whole = value.type is Type.SCHEMA or value.name.endswith(_SCHEMAS)
-    return is_whole or (value.owner is not None and _is_schema(value.owner))
+    return any(u.type is Type.SCHEMA or u.name.endswith(_SCHEMAS) for u in _lineage(value))
+
+
+def _is_listed(key: Value) -> bool:
+    """Whether a key comes from the items of a list, which have an order, and not of a dict."""
+    lineage = list(_lineage(key))
+    is_of_dict = any(map(mappings.is_any_key, lineage))
+    return any(isinstance(u.via, Element) for u in lineage) and not is_of_dict
+
+
+def _may_be_text(run: Run, value: Value) -> bool:
+    """Whether the code has just found that it is no string, as a general converter does."""
+    for literal in run.context.guard:
+        tested = run.condition_of(literal).value if literal < 0 else None
+        if type(tested) is Unknown and isinstance(test := tested.via, TypeTest):
+            if test.class_name == "str" and settled(tested.deps[0]) in leaves(value):
+                return True
+    return False
 
 
 def _mappings_in(run: Run, value: Value, depth: int = 4) -> tuple[int, bool]:
@@ -147,7 +172,8 @@ def _mappings_in(run: Run, value: Value, depth: int = 4) -> tuple[int, bool]:
                 string_keys = string_keys and is_schema
         elif type(option) is Map:
             run.touch(option)
-            added = [option.rest, *(run.force(key) for key, _ in option.extra)]
+            keys = (run.force(key) for key, _ in option.extra)
+            added = [option.rest, *(key for key in keys if option.origins or not _is_listed(key))]
             is_open = any(source and not _is_schema(source) for source in added)
             grade = max(grade, _OPEN if is_open else _FIXED)
             string_keys &= not (option.rest or option.extra) and all(
@@ -192,7 +218,7 @@ def _dumper(library: str) -> Model:
                     what,
                     site,
                     lifetime=Lifetime.FIXED if grade == _FIXED else Lifetime.UNKNOWN,
-                    weak=grade == _FIXED,
+                    weak=grade == _FIXED or _may_be_text(run, value),
                     repair=repair,
                 ),
             )

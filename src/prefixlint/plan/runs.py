@@ -14,7 +14,6 @@ from prefixlint.plan.routes import Kind, Outcome, Route
 from prefixlint.project.module import Scope
 from prefixlint.prompt.request import Lifetime, Request
 from prefixlint.sdks.common import Adapter
-from prefixlint.syntax import ir
 from prefixlint.values.limits import Purpose
 from prefixlint.values.model import Context, Frame, Loop, Site
 from prefixlint.values.run import Run, Setup
@@ -74,9 +73,8 @@ def _lifetime_at(route: Route, scopes: list[Scope]) -> Lifetime:
     builds_agent = sink.kind is Kind.CALL or (sink.summary and not sink.summary.partial)
     if sink.kind is not Kind.NAMED and (sink.sends or not builds_agent):
         return Lifetime.REQUEST
-    called = {ir.last_name(node.callee) for node in scopes[0].nodes if type(node) is ir.Call}
     above = zip(scopes[1:], route.callers, strict=True)
-    is_run = not called.isdisjoint(FRAMEWORKS.agent_runners) or any(
+    is_run = not scopes[0].called_names.isdisjoint(FRAMEWORKS.agent_runners) or any(
         any(agent_input.runs_of(scope, scope.expression_at(site.start, site.end)))
         for scope, caller in above
         for site in caller.sites

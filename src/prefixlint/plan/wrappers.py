@@ -127,6 +127,8 @@ def _value_of(run: Run, one: Input, argument: Value, site: Site) -> Value:
     is_list = one.role in ("tools", "messages")
     if is_list:
         return _as_list(run, value, site, one.sorts and one.role == "tools")
+    if one.role not in ("turn", "model"):
+        value = logic.each(run, value, partial(_without_turns, run, site))
     for path, start, end, prose in map(astuple, one.joins):
         if module := run.project.module(path):
             value = text.build(run, site, [text.piece(value, Site(module, start, end), prose)])
@@ -137,6 +139,20 @@ def _value_of(run: Run, one: Input, argument: Value, site: Site) -> Value:
         pieces = (text.piece(perhaps, None), one.ahead, text.piece(value, None), one.behind)
         value = text.build(run, site, pieces)
     return value
+
+
+def _without_turns(run: Run, site: Site, value: Value) -> Value:
+    """A wrapper that is given messages takes its system text from some of them only."""
+    items = sequences.items_of(run, value, site)[0] if type(value) is Seq else []
+    roles = [text.string(run, _part(run, item.value, ("role",), site)) for item in items]
+    if not any(roles):
+        return value
+    contents = (
+        logic.when(run, item.guard, _part(run, item.value, ("content",), site), EMPTY)
+        for item, role in zip(items, roles, strict=True)
+        if role == "system"
+    )
+    return text.build(run, site, [text.piece(content, None) for content in contents])
 
 
 def _position(function: Func, name: str) -> list[int]:

@@ -132,6 +132,10 @@ class Scope:
         return [*(target for node in self.nodes for target in bindings.targets(node)), *methods]
 
     @cached_property
+    def called_names(self) -> frozenset[str]:
+        return frozenset(ir.last_name(n.callee) for n in self.nodes if type(n) is ir.Call)
+
+    @cached_property
     def changed_outer_names(self) -> list[str]:
         """Names of enclosing scopes whose lists and dicts this function changes in place."""
         heads = (ir.base(node) for node in self._changed if type(node) is not ir.Name)

@@ -254,6 +254,7 @@ class Causes:
             per_turn=data in self.inputs or (self._is_per_turn(data.born) and not from_history),
             from_history=from_history,
             weak=decides and data.type is Type.INT,
+            in_prose=any(isinstance(hop, Piece) and hop.prose for hop in hops),
             entry=_entry(hops),
         )
 

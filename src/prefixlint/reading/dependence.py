@@ -15,6 +15,7 @@ from prefixlint.values.model import (
     Dump,
     Element,
     Entry,
+    Gap,
     Lazy,
     Map,
     Member,
@@ -89,6 +90,15 @@ def ancestry(run: Run, value: Value) -> Iterator[Unknown]:
                 if parent not in seen and type(parent) is not Const:
                     seen.add(parent)
                     queue.append(parent)
+
+
+def is_from_skipped_split(run: Run, value: Unknown) -> bool:
+    """Whether it is one part of what a call that was not evaluated makes of all its arguments."""
+    for unknown in ancestry(run, value):
+        whole = unknown.owner if isinstance(unknown.via, Entry | Element | Member) else None
+        if whole and isinstance(whole.via, Gap):
+            return True
+    return False
 
 
 class Access(NamedTuple):

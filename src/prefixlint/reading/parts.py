@@ -12,7 +12,7 @@ from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.prompt.marker_keys import marker_form
 from prefixlint.prompt.request import Cause, CauseKind, Lifetime, Part
 from prefixlint.reading.causes import Causes, Entrance
-from prefixlint.reading.dependence import Access, Carried, Hop, accesses
+from prefixlint.reading.dependence import Access, Carried, Hop, accesses, is_from_skipped_split
 from prefixlint.values import equality, limits, logic, mappings, sequences, text
 from prefixlint.values.model import (
     ABSENT,
@@ -202,6 +202,8 @@ class PartReader:
             found.append(causes.of_data(data, guard, hops, value.site))
         else:
             found += causes.of_tool_state(value, hops)
+        if found and causes.in_prefix and is_from_skipped_split(self.run, value):
+            found = [replace(cause, unconfirmed=True) for cause in found]
         varying = [cause.lifetime for cause in found if cause.kind is not CauseKind.JSON]
         if causes.in_prefix and not varying and any(map(_is_callers, accesses(self.run, value))):
             found.append(causes.of_data(value, guard, hops, value.site, CauseKind.CALLER))

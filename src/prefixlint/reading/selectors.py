@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.prompt.request import Cause, CauseKind, Lifetime
@@ -29,6 +32,8 @@ from prefixlint.values.model import (
     via_of,
 )
 from prefixlint.values.run import Run
+
+_NEAR = 12  # values between a parameter and its test; further off, nearly all have a say
 
 
 class _Question(NamedTuple):
@@ -62,11 +67,13 @@ def of_tools(
         searched = _searched_text(value)
         # A search of its words shows that a caller's value is input, and no option.
         is_input = searched and searched not in describing and any(accesses(run, searched))
-        own = (u for u in ancestry(run, value) if u in candidates)
+        own = (u for u in islice(ancestry(run, value), _NEAR) if u in candidates)
         if selector := searched if is_input else next(own, None):
             causes.parameters.update([selector.parameter] if selector.parameter else ())
             kind = CauseKind.SELECTOR
-            found.append(causes.of_data(selector, frozenset(), (), site, kind, decides))
+            cause = causes.of_data(selector, frozenset(), (), site, kind, decides)
+            # What was skipped may show it to be an option, or to choose the whole assistant.
+            found.append(replace(cause, unconfirmed=bool(run.limits) and not is_input))
     return found
 
 

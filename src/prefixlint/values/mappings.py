@@ -206,6 +206,10 @@ def pairs(run: Run, source: Map) -> list[tuple[Value, Item]]:
     return found
 
 
+def is_any_key(value: Unknown) -> bool:
+    return isinstance(value.via, Entry) and value.via.key is _ANY_KEY
+
+
 def update(run: Run, target: Map, source: Value, site: Site) -> None:
     for guard, option in logic.options(run, source):
         if type(option) is Unknown:
