@@ -79,6 +79,8 @@ SAVED = {
     "as jq prints": "\n".join(json.dumps(each, indent=2) for each in CALLS),
     "by key": json.dumps({f"call {n}": each for n, each in enumerate(CALLS)}),
     "first line cut": '{"usage": {"input_tokens":\n' + lines(*CALLS),
+    "trailing commas": json.dumps(CALLS, indent=2).replace("\n  }", ",\n  }")[:-2] + ",\n]",
+    "a comma after each line": lines(*CALLS).replace("\n", ",\n"),
     "dotted columns": flat_csv(),
     "semicolons": CONSOLE.replace(",", ";").replace("190000", "190.000"),
     "unicode text": CONSOLE.replace(",", "\t").encode("utf-16"),

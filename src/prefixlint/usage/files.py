@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice, product, takewhile
 from typing import Any
 
@@ -17,6 +18,7 @@ _DELIMITERS = ",;\t|"
 _REMARKS = ("#", "//", "```")
 _OPENING = re.compile(r"^[\[{]", re.M)
 _SPACE = re.compile(r"\s*")
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|,(?=\s*+(?:[\]}]|\Z))')
 _LARGEST_CELL = 2**31 - 1  # a cell may hold a whole prompt
 
 
@@ -36,7 +38,7 @@ def entries(lines: Iterable[str]) -> Iterator[Entry]:
         return _rows(chain(head[number:], rest), delimiter, number)
     text = ("\n" if line.startswith(_REMARKS) else line for line in chain(head, rest))
     if any(isinstance(_parsed(first), Unusable) for first in head[len(above) :][:1]):
-        return _documents("".join(text))
+        return _documents(_without_trailing_commas("".join(text)))
     return ((number, _parsed(line)) for number, line in enumerate(text, 1) if line.strip())
 
 
@@ -44,7 +46,13 @@ def _parsed(line: str) -> Any:
     try:
         return json.loads(line)
     except (ValueError, RecursionError) as error:
+        with suppress(ValueError, RecursionError):
+            return json.loads(_without_trailing_commas(line))
         return _not_json(line, error)
+
+
+def _without_trailing_commas(text: str) -> str:
+    return _STRING_OR_LAST_COMMA.sub(r"\1", text)
 
 
 def _not_json(text: str, error: Exception) -> Unusable:
