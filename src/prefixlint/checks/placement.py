@@ -128,6 +128,9 @@ def placement(view: View, spot: Spot) -> Placement | None:
             covering.position - (view.blocks[covering.position].type == "marker")
         ):
             return None
+        later = view.blocks[position + 1 :]
+        if is_stamp and cause.per_turn and follows_history and all(b.in_round for b in later):
+            return None  # it is in the newest turn, and the rounds behind it share the value
     return Placement(view, spot, earlier, covering)
 
 
