@@ -87,7 +87,7 @@ def judge(view: View, others: list[View], findings: Sequence[Finding]) -> Verdic
         end,
         view.tokens([(p.text, not (p.optional or b.optional)) for b, p in ahead if p.text]),
         any(part.text is None or block.repeated for block, part in ahead),
-        list(_unknown(view)),
+        list(_unknown(view, _first_change(view)[0])),
         list(dict.fromkeys(report.finding for report in reports)),
     )
     if fault and fault.rejected:
@@ -108,7 +108,8 @@ def _reports(view: View, others: list[View], findings: Sequence[Finding]) -> Ite
         same = [
             f
             for f in findings
-            if f.code == mine.code and (f.span == mine.span or birth in (s.span for s in f.trace))
+            if f.code == mine.code
+            and (f.span == mine.span or any(s.span == birth for s in f.trace))
         ]
         if same:
             shown = max(same, key=lambda f: (f.span == mine.span, f.severity.rank))
@@ -180,12 +181,16 @@ def _ahead(view: View, end: Point) -> list[tuple[Block, Part]]:
     ]
 
 
-def _unknown(view: View) -> Iterator[tuple[Block, Part]]:
+def _unknown(view: View, change: Point) -> Iterator[tuple[Block, Part]]:
     """Up to the last marker, or else the first message. A turn is expected to hold anything."""
     end = max((mark.position + 1 for mark in view.marks), default=view.first_message)
+    end = max(end, view.first_message) if view.adds_own_entry else end
     for position, block in enumerate(view.blocks[:end]):
         is_turn = block.section == "messages" and (
-            block.stored or block.earlier or (view.ends_request(position) and not block.repeated)
+            block.stored
+            or block.earlier
+            or position >= change.position
+            or (view.ends_request(position) and not block.repeated)
         )
         if not (is_turn or block.deferred):
             yield from ((block, part) for part in block.parts if part.lifetime is Lifetime.UNKNOWN)

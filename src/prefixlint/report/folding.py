@@ -25,7 +25,7 @@ def folded(requests: list[Description]) -> list[Alike]:
         says_nothing = state == "cannot tell" and not (fault or opening(request))
         if says_nothing and (call, tuple(request["models"])) in decided:
             continue
-        key = (call, state, fault, opening(request))
+        key: tuple[object, ...] = (call, state, fault, opening(request))
         if not opening(request):
             key = next((other for other in groups if other[:3] == key[:3]), key)
         groups.setdefault(key, []).append(request)
