@@ -25,7 +25,7 @@ def test_every_row_has_a_source_and_a_date():
     assert [model.id for model in TABLE.rows() if not (model.source and model.date)] == []
 
 
-@pytest.mark.parametrize("name", load_table("providers"))
+@pytest.mark.parametrize("name", sorted(load_table("providers").keys() - {"limits"}))
 def test_a_providers_ttls_are_as_long_as_their_names_say(name):
     facts = provider_facts(name)
     assert facts.source

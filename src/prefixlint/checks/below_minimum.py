@@ -112,8 +112,12 @@ def _report(view: View, mark: Mark, size: TokenRange, is_last: bool, one_turn: b
         f"{subject} is {amount} tokens, {'under' if short else 'and may be under'} "
         f"the minimum of {needed} {_whose(view)}"
     )
-    sure = short and is_last and confirmed and not one_turn
-    message += ", so nothing is cached" if sure else ""
+    has_other_entry = view.adds_own_entry and view.has_history
+    sure = short and is_last and confirmed and not one_turn and not has_other_entry
+    if sure:
+        message += (
+            ", so the marker does nothing" if view.adds_own_entry else ", so nothing is cached"
+        )
     advice = "move more fixed text ahead of the marker, or remove the marker"
     finding = Finding(
         "PFX401",

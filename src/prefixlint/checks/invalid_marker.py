@@ -3,35 +3,84 @@
 from collections.abc import Iterator
 from difflib import get_close_matches
 
+from prefixlint.checks import invalid_options
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Mark, View
 from prefixlint.findings import Finding, Repair, RepairKind, Severity
+from prefixlint.prompt.call_facts import BEDROCK_RUNTIME, CACHE_TTL, faults_of
 from prefixlint.prompt.marker_keys import MARKER_KEYS
 from prefixlint.prompt.providers import provider_facts
 
 _OWNERS = dict(zip(MARKER_KEYS, ("anthropic", "bedrock", "openai"), strict=True))
 _NATIVE_KEYS = {"anthropic": "cache_control", "converse": "cachePoint"}
+_CACHE_POINT = '`{"cachePoint": {"type": "default"}}` as a list element of its own'
 
 
 def check(view: View) -> Iterator[Report]:
+    for span, message, advice, is_sure in (*faults_of(view.request), *invalid_options.faults(view)):
+        severity = Severity.ERROR if is_sure else Severity.WARNING
+        finding = Finding("PFX303", severity, message, advice, span, view.trace())
+        yield Report(finding, view, rejected=is_sure)
     for mark in view.written:
-        marker, repair = mark.marker, None
-        if marker.placed_by == "framework" or (marker.type is None and marker.key in MARKER_KEYS):
-            continue
-        if marker.key not in MARKER_KEYS:
-            right = get_close_matches(marker.key, MARKER_KEYS, 1, 0)[0]
-            if view.request.partial or (marker.key == "cacheControl" and view.request.translates):
-                continue
-            fault = f"`{marker.key}` is not a marker's key", f"write `{right}`"
-            repair = Repair(RepairKind.RENAME_KEY, marker.key_span or marker.span, True, right)
-        elif not (found := _wrong_form(view, mark) or _wrong_block(view, mark)):
-            continue
-        else:
-            fault = found
-        finding = Finding(
-            "PFX303", Severity.ERROR, *fault, marker.span, view.trace(mark=mark), repair=repair
-        )
-        yield Report(finding, view, rejected=True)
+        if mark.marker.placed_by != "framework" and (report := _of_marker(view, mark)):
+            yield report
+
+
+def _of_marker(view: View, mark: Mark) -> Report | None:
+    marker, repair, severity = mark.marker, None, Severity.ERROR
+    fault: tuple[str, str] | None
+    if marker.key not in MARKER_KEYS:
+        right = get_close_matches(marker.key, MARKER_KEYS, 1, 0)[0]
+        if view.request.partial or (marker.key == "cacheControl" and view.request.translates):
+            return None
+        fault = f"`{marker.key}` is not a marker's key", f"write `{right}`"
+        repair = Repair(RepairKind.RENAME_KEY, marker.key_span or marker.span, True, right)
+    elif marker.type is None:
+        return None
+    elif not (
+        fault := _wrong_form(view, mark) or _wrong_for_model(view, mark) or _wrong_block(view, mark)
+    ):
+        if not (risk := _top_level_on_bedrock(view, mark) or _inside_tool_result(view, mark)):
+            return None
+        severity, fault = risk[0], risk[1:]
+    finding = Finding("PFX303", severity, *fault, marker.span, view.trace(mark=mark), repair=repair)
+    return Report(finding, view, rejected=severity is Severity.ERROR)
+
+
+def _top_level_on_bedrock(view: View, mark: Mark) -> tuple[Severity, str, str] | None:
+    client = view.request.settings.get(BEDROCK_RUNTIME)
+    if mark.marker.placed_by != "top-level" or client is None:
+        return None
+    refuses = [any(limit.no_top_level_marker for limit in own) for own in view.limits]
+    advice = "on Bedrock, mark the last block of the last message in its place"
+    if refuses and not any(refuses):
+        message = "Bedrock may refuse a top-level `cache_control`: for this model, reports disagree"
+        return Severity.NOTE, message, advice
+    is_sure = bool(refuses) and all(refuses) and client.complete
+    message = "Bedrock refuses a top-level `cache_control` for Claude Opus 4.6 and older models"
+    return Severity.ERROR if is_sure else Severity.WARNING, message, advice
+
+
+def _inside_tool_result(view: View, mark: Mark) -> tuple[Severity, str, str] | None:
+    request = view.request
+    if not mark.marker.nested or request.dialect != "anthropic" or request.translates:
+        return None
+    message = "a marker inside the content of a `tool_result` is refused, by many reports"
+    return Severity.NOTE, message, "mark the `tool_result` block itself"
+
+
+def _wrong_for_model(view: View, mark: Mark) -> tuple[str, str] | None:
+    """What every one of the request's models refuses on this platform."""
+    if view.request.translates or not view.limits:
+        return None
+    if view.blocks[mark.position].section == "tools":
+        if all(any(limit.no_marked_tools for limit in own) for own in view.limits):
+            advice = "mark the end of the system prompt, with no `ttl`, which covers the tools too"
+            return "this model takes no marker among its tools", advice
+    ttl = mark.marker.ttl
+    if ttl and all(any(ttl not in (one.ttls or [ttl]) for one in own) for own in view.limits):
+        return f"on Bedrock, this model keeps no entry for `{ttl}`", "remove the `ttl`"
+    return None
 
 
 def _wrong_form(view: View, mark: Mark) -> tuple[str, str] | None:
@@ -40,18 +89,16 @@ def _wrong_form(view: View, mark: Mark) -> tuple[str, str] | None:
         MARKER_KEYS[2] if view.provider == "openai" else None
     )
     if native and not request.translates:
-        if view.regime == "longest-match":
+        if view.regime == "longest-match" and request.dialect != "anthropic":
             return (
                 f"this model takes no `{marker.key}` marker",
                 "remove it: the model caches the longest matching prefix by itself",
             )
         if marker.key != native:
-            form = (
-                '`{"cachePoint": {"type": "default"}}` as a list element of its own'
-                if native == "cachePoint"
-                else f"`{native}`"
-            )
+            form = _CACHE_POINT if native == "cachePoint" else f"`{native}`"
             return f"`{marker.key}` is another provider's form of marker", f"use {form}"
+        if native == "cachePoint" and view.blocks[mark.position].type not in ("marker", "unknown"):
+            return "`cachePoint` cannot share a dict with anything else", f"use {_CACHE_POINT}"
         if marker.on_message and native == "cache_control":
             return (
                 "a marker belongs on a content block, not on the message",
@@ -66,12 +113,13 @@ def _wrong_form(view: View, mark: Mark) -> tuple[str, str] | None:
         return f"the marker's `{field}` {given}", f'write `{{"{field}": "{rules.marker_type}"}}`'
     if (
         marker.ttl
-        and marker.ttl not in rules.ttls
+        and marker.ttl
+        not in (*rules.ttls, view.setting(CACHE_TTL))  # the option has its own report
         and view.provider in ("anthropic", "bedrock", "openai")
     ):
-        return f"`{marker.ttl}` is not a lifetime that this marker can have", "use " + " or ".join(
-            f"`{ttl}`" for ttl in rules.ttls
-        )
+        ttls = view.ttls if rules is view.rules else rules.ttls
+        message = f"`{marker.ttl}` is not a lifetime that this marker can have"
+        return message, invalid_options.one_of(ttls)
     return None
 
 

@@ -60,7 +60,7 @@ def check_schedule(view: View, others: list[View]) -> Iterator[Report]:
     ttl = max(map(str, names), key=rules.ttls.__getitem__)
     if sending.period > rules.ttls[ttl]:
         longer = next(
-            (name for name, seconds in rules.ttls.items() if seconds > sending.period), None
+            (name for name, seconds in view.ttls.items() if seconds > sending.period), None
         )
         message = (
             f"one call every {_duration(sending.period)} pays for a `{ttl}` entry "

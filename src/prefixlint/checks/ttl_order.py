@@ -21,9 +21,10 @@ def check(view: View) -> Iterator[Report]:
     for (first, short), (second, long) in combinations([t for t in timed if t[1] in rules.ttls], 2):
         if rules.ttls[short] < rules.ttls[long] and compatible(first.guard, second.guard):
             message = f"a `{long}` marker follows a `{short}` one, which the API rejects"
-            advice = (
-                "tools come first, then system, then messages: give the earlier marker "
-                f'`"ttl": "{long}"` too'
+            advice = "tools come first, then system, then messages: " + (
+                f'give the earlier marker `"ttl": "{long}"` too'
+                if long in view.ttls
+                else "remove the `ttl` of the later marker"
             )
             steps = (
                 Step(first.span, f"this marker lasts {short}"),

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from prefixlint.checks import invalid_options
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
 from prefixlint.findings import Finding, Severity
+from prefixlint.prompt.call_facts import PREWARM
 from prefixlint.prompt.request import Lifetime
 
 
@@ -18,11 +20,9 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
         for mark in marks
     ):
         return
-    options = request.settings.get("prompt_cache_options")
-    by_default = view.provider == "openai" and view.regime == "markers" and not request.open
-    if not marks and not (
-        by_default and (not options or (options.values and "explicit" not in options.values[0]))
-    ):
+    if not marks and (request.open or not view.adds_own_entry):
+        return
+    if view.setting(PREWARM) == "true" or any(invalid_options.faults(view)):
         return
     final = [block for block in turns if block.message == turns[-1].message]
     stable = view.blocks[: len(view.blocks) - len(final)]
@@ -42,9 +42,9 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
         "every call pays for a write and none reads"
     )
     advice = "mark the end of the fixed text" + (
-        "" if mark else ', and pass `prompt_cache_options={"mode": "explicit"}`'
+        "" if not view.adds_own_entry else ', and pass `prompt_cache_options={"mode": "explicit"}`'
     )
-    ttl = (mark and mark.marker.ttl) or view.rules.default_ttl
+    ttl = (mark and mark.marker.ttl) or view.default_ttl
     finding = Finding(
         "PFX304",
         Severity.WARNING,

@@ -8,9 +8,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from prefixlint.findings import Step, TokenRange
+from prefixlint.prompt.call_facts import CACHE_MODE, CACHE_TTL, CHAT_API
 from prefixlint.prompt.marker_keys import MARKER_KEYS
+from prefixlint.prompt.model_ids import platform_in
 from prefixlint.prompt.models import Model, ModelTable
-from prefixlint.prompt.providers import ProviderFacts, provider_facts
+from prefixlint.prompt.providers import Limit, ProviderFacts, limits_of, provider_facts
 from prefixlint.prompt.request import (
     Block,
     Cause,
@@ -88,7 +90,7 @@ class View:
     @cached_property
     def regime(self) -> str | None:
         named = {self.facts.models.regime_of(name) for name in self.model_ids}
-        if self.request.dialect in ("anthropic", "converse"):
+        if self.request.dialect in ("anthropic", "converse") and self.provider != "deepseek":
             return "markers"
         return (
             "longest-match"
@@ -112,6 +114,30 @@ class View:
         return provider_facts(
             self.provider if self.provider in ("anthropic", "bedrock", "openai") else guessed
         )
+
+    @cached_property
+    def limits(self) -> list[tuple[Limit, ...]]:
+        """What each of the models refuses on its platform."""
+        platform = self.request.platform
+        if self.provider == "bedrock":
+            platform = "bedrock"
+        return [limits_of(name, platform or platform_in(name)) for name in self.model_ids]
+
+    @cached_property
+    def ttls(self) -> dict[str, int]:
+        """The lifetimes that this API and all of its models take, which advice may name."""
+        narrower = [limit.ttls for own in self.limits for limit in own]
+        narrower.append(self.rules.chat_ttls if CHAT_API in self.request.settings else ())
+        return {
+            name: seconds
+            for name, seconds in self.rules.ttls.items()
+            if all(name in names for names in narrower if names)
+        }
+
+    @cached_property
+    def default_ttl(self) -> str:
+        asked = self.setting(CACHE_TTL)
+        return asked if asked in self.rules.ttls else self.rules.default_ttl
 
     @cached_property
     def written(self) -> list[Mark]:
@@ -164,7 +190,11 @@ class View:
         # A framework, or a block that cannot be seen, may bring a marker of its own.
         if request.partial or request.open or request.translates or request.platform == "bedrock":
             return False
-        return not self.written and request.dialect == "anthropic" and not self.has_unseen_blocks
+        return not self.written and self.needs_markers and not self.has_unseen_blocks
+
+    @property
+    def needs_markers(self) -> bool:
+        return self.request.dialect == "anthropic" and self.regime == "markers"
 
     def setting(self, name: str) -> str | None:
         """An option's one value: "" if it is not given, None if it is not known."""
@@ -176,7 +206,7 @@ class View:
     @cached_property
     def adds_own_entry(self) -> bool:
         """Whether the provider also writes an entry at the end, as GPT-5.6 does by default."""
-        is_default = self.setting("prompt_cache_options.mode") in ("", "implicit")
+        is_default = self.setting(CACHE_MODE) in ("", "implicit")
         return self.provider == "openai" and self.regime == "markers" and is_default
 
     @cached_property
@@ -184,7 +214,7 @@ class View:
         """Whether caching is off on purpose, or the model has none."""
         if self.models and all(model.read == 1 for model in self.models):
             return True
-        is_explicit = self.setting("prompt_cache_options.mode") == "explicit"
+        is_explicit = self.setting(CACHE_MODE) == "explicit"
         return is_explicit and not (self.written or self.request.open or self.request.limits)
 
     @cached_property

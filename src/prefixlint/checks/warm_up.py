@@ -6,15 +6,24 @@ from itertools import takewhile
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
 from prefixlint.findings import Finding, Severity, Step
+from prefixlint.prompt.call_facts import PREWARM, UNREAD_REPLY
 
 
 def _is_warm_up(view: View) -> bool:
     limit = view.request.settings.get("max_tokens")
-    return bool(limit and limit.values and limit.complete and set(limit.values) <= {"0", "1"})
+    # A reply of one token may be a classifier's answer.
+    useless = {"0", "1"} if UNREAD_REPLY in view.request.settings else {"0"}
+    is_short = limit and limit.values and limit.complete and set(limit.values) <= useless
+    return bool(is_short) or view.setting(PREWARM) == "true"
+
+
+def _end(view: View) -> int:
+    """The block at which its first entry ends."""
+    return view.marks[0].position if view.marks else len(view.blocks) - 1
 
 
 def check(view: View, others: list[View]) -> Iterator[Report]:
-    if not view.marks or not _is_warm_up(view):
+    if not (view.marks or view.adds_own_entry) or not _is_warm_up(view):
         return
     real = [other for other in others if not other.request.partial and not _is_warm_up(other)]
     differences = [_difference(view, other) for other in real]
@@ -29,9 +38,12 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
         "reads what it writes"
     )
     advice = "build the warm-up and the real requests with one function"
-    trace = (*view.trace(mark=view.marks[0]), Step(nearest.request.span, "a real request"))
+    trace = (
+        *view.trace(mark=next(iter(view.marks), None)),
+        Step(nearest.request.span, "a real request"),
+    )
     finding = Finding("PFX405", Severity.WARNING, message, advice, view.request.span, trace)
-    yield Report(finding, view, at_stake=view.parts(view.blocks[: view.marks[0].position + 1]))
+    yield Report(finding, view, at_stake=view.parts(view.blocks[: _end(view) + 1]))
 
 
 def _known_start(view: View, end: int) -> tuple[str, bool]:
@@ -52,7 +64,7 @@ def _difference(warm: View, real: View) -> str | None:
     if any(not one and any(not b.optional for b in other) for one, other in (tools, tools[::-1])):
         return "tools"
     first, second = (
-        _known_start(warm, warm.marks[0].position)[0],
+        _known_start(warm, _end(warm))[0],
         _known_start(real, len(real.blocks))[0],
     )
     return None if first.startswith(second) or second.startswith(first) else "prefix"

@@ -22,7 +22,7 @@ _VERDICTS = {"above": "above", "below": "below", "too-close": "too close to tell
 
 class _Size(Struct, frozen=True):
     low: int
-    high: int | None  # None where media add an unknown amount
+    high: int | None  # None where media or the provider's tools add an unknown amount
 
     def __str__(self) -> str:
         if self.high is None:
@@ -123,7 +123,8 @@ def _count(subject: Subject, counter: TokenCounter) -> _Count:
         size, basis = _Size(stored, stored), "exact"
     else:
         estimate = prefix.estimate(counter, model)
-        size = _Size(estimate.low, None if prefix.has_media else estimate.high)
+        is_open = prefix.has_media or prefix.has_providers_tools
+        size = _Size(estimate.low, None if is_open else estimate.high)
         basis = {"o200k": "tiktoken", "other": "rough"}.get(model.tokenizer, "estimate")
     verdict = "too-close"
     if size.low >= model.minimum:
@@ -167,6 +168,9 @@ def _notes(count: _Count) -> Iterator[str]:
     if count.basis == "rough":
         yield f"The tokenizer of {count.model} was not measured, so its range is a wide guess."
     if count.tokens.high is None:
-        yield f"{count.source} holds media or thinking, whose size only the provider knows."
+        yield (
+            f"{count.source} holds media, thinking or a server tool, whose size only the "
+            "provider knows."
+        )
     if count.verdict == "too-close" and count.basis == "estimate":
         yield "`--exact` asks Anthropic for the count."

@@ -121,11 +121,11 @@ class ModelTable(Struct, frozen=True):
 
     def provider_of(self, raw_id: str) -> str | None:
         model = self.resolve(raw_id)
-        return model.provider if model else _family(raw_id).get("provider")
+        return model.provider if model else family(raw_id).get("provider")
 
     def regime_of(self, raw_id: str) -> Regime | None:
         model = self.resolve(raw_id)
-        return model.regime if model else _family(raw_id).get("regime")
+        return model.regime if model else family(raw_id).get("regime")
 
     def minimum_span(self, provider: str | None) -> TokenRange:
         """The lowest and highest minimum. Bedrock's takes in Claude; an unknown name's, all."""
@@ -139,7 +139,7 @@ class ModelTable(Struct, frozen=True):
         parent = self.resolve(row.like or row.id)
         if row.like and not parent:
             raise UserError(f"in `like`: {unknown('model', row.like, self.models)}")
-        fields = msgspec.to_builtins(parent) if parent else dict(_family(row.id))
+        fields = msgspec.to_builtins(parent) if parent else dict(family(row.id))
         if row.minimum is not None:
             fields["minimums"] = {}
         fields |= {"aliases": replaced.aliases if replaced else (), "platform": None, "note": ""}
@@ -155,7 +155,8 @@ class ModelTable(Struct, frozen=True):
             self.models[name.lower()] = model
 
 
-def _family(raw_id: str) -> dict[str, Any]:
+def family(raw_id: str) -> dict[str, Any]:
+    """The defaults for an id, whether or not the table has a row for it."""
     name = bare_id(raw_id)
     return next((f for f in load_table("models")["families"] if re.match(f["pattern"], name)), {})
 

@@ -1,11 +1,13 @@
 """How each provider's markers behave, from `rules/providers.toml`."""
 
+import re
 from functools import cache
 
 import msgspec
 from msgspec import Struct
 
 from prefixlint.facts import load_table
+from prefixlint.prompt.model_ids import bare_id
 
 
 class ProviderFacts(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
@@ -20,8 +22,26 @@ class ProviderFacts(Struct, frozen=True, forbid_unknown_fields=True, rename="keb
     invalidating_settings: tuple[str, ...]
     system_invalidating_settings: tuple[str, ...]
     source: str
+    chat_ttls: tuple[str, ...] = ()
+
+
+class Limit(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+    models: str
+    platform: str
+    source: str
+    ttls: tuple[str, ...] = ()
+    no_marked_tools: bool = False
+    no_top_level_marker: bool = False
 
 
 @cache
 def provider_facts(name: str) -> ProviderFacts:
     return msgspec.convert(load_table("providers")[name], ProviderFacts)
+
+
+@cache
+def limits_of(model_id: str, platform: str | None) -> tuple[Limit, ...]:
+    rows = msgspec.convert(load_table("providers")["limits"], list[Limit])
+    return tuple(
+        r for r in rows if r.platform == platform and re.match(r.models, bare_id(model_id))
+    )

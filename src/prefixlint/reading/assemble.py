@@ -10,19 +10,20 @@ from msgspec.structs import replace
 
 from prefixlint.findings import Step
 from prefixlint.libraries import concurrency
+from prefixlint.prompt import call_facts
 from prefixlint.prompt.request import (
     Block,
     Cause,
     CauseKind,
     Lifetime,
     LostMarker,
-    Marker,
     Part,
     Request,
     Sending,
     Setting,
 )
-from prefixlint.reading import history, lost_markers, markers, request_data, selectors
+from prefixlint.prompt.tools import is_providers_tool
+from prefixlint.reading import history, lost_markers, markers, placing, request_data, selectors
 from prefixlint.reading.causes import Causes
 from prefixlint.reading.dependence import ancestry
 from prefixlint.reading.draft import Draft
@@ -30,7 +31,7 @@ from prefixlint.reading.layout import Layout, Slot
 from prefixlint.reading.parts import PartReader
 from prefixlint.values import logic, sequences, text
 from prefixlint.values.limits import Purpose
-from prefixlint.values.model import Const, Link, Site, Unknown, Value
+from prefixlint.values.model import Const, Link, Map, Site, Unknown, Value
 from prefixlint.values.run import Run
 
 _PURPOSES = {"tools": Purpose.TOOLS, "messages": Purpose.MESSAGES}
@@ -56,7 +57,9 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
         if draft.top_marker
         else []
     )
-    top += _place(causes, draft, slots)
+    faults = [*draft.faults, *placing.drop(draft, slots)]
+    placing.place(causes, draft, slots, top)
+    placing.inherit_ttl(causes, draft, slots)
     request_data.collect(causes, slots)
     request_data.collect_input(causes, draft.agent_input)
     reach = (
@@ -99,10 +102,12 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
         platform=draft.platform,
         settings={
             name: _setting(causes, slots, name, *given) for name, given in draft.settings.items()
-        },
+        }
+        | draft.facts
+        | call_facts.as_settings(faults),
         markers=tuple(top),
         history=tuple(history.rewrites(causes, layout)),
-        lost=tuple(_lost(run, draft, link, blocks) if not top else ()),
+        lost=tuple(_lost(run, draft, link, blocks) if not (top or faults) else ()),
         sending=_sending(causes, calls_ahead),
         open=draft.open,
         translates=draft.translates,
@@ -133,26 +138,8 @@ def _lay_out(causes: Causes, draft: Draft) -> Layout:
     for value, site in draft.messages:
         with causes.run.working_on(Purpose.MESSAGES):
             layout.messages(value, site)
+    layout.rewrites += draft.windows
     return layout
-
-
-def _place(causes: Causes, draft: Draft, slots: list[Slot]) -> list[Marker]:
-    """Put in the SDK's own markers. Those for the end of the request are returned."""
-    last = []
-    for placed in draft.placed:
-        conditional = placed.marker.conditional or causes.is_conditional(placed.guard)
-        marker = replace(placed.marker, guard=causes.closed(placed.guard), conditional=conditional)
-        section = placed.where.removeprefix("static ")
-        chosen = [
-            s
-            for s in slots
-            if section in (s.section, s.role) and not (s.dynamic and section != placed.where)
-        ]
-        if placed.where == "last":
-            last.append(marker)
-        elif chosen and not chosen[-1].markers:
-            chosen[-1].markers.append(marker)
-    return last
 
 
 def _block(causes: Causes, slot: Slot, marked: bool, partial: bool) -> tuple[Block, list[Unknown]]:
@@ -175,12 +162,15 @@ def _block(causes: Causes, slot: Slot, marked: bool, partial: bool) -> tuple[Blo
             reader.read(slot.value)
         else:
             reader.json(slot.value)
+        parts = reader.finished()
+        if _is_providers_tool(run, slot):
+            parts += (Part(None, reason="the definition that the provider adds"),)
     causes.in_prefix = False
     if slot.section == "messages" and not marked and (partial or slot.type != "unknown"):
         causes.parameters = known
     block = Block(
         slot.section,
-        reader.finished(),
+        parts,
         slot.role,
         slot.type,
         tuple(slot.markers),
@@ -195,6 +185,13 @@ def _block(causes: Causes, slot: Slot, marked: bool, partial: bool) -> tuple[Blo
         span=slot.site.span,
     )
     return block, reader.holes
+
+
+def _is_providers_tool(run: Run, slot: Slot) -> bool:
+    tool = slot.value
+    if slot.type != "tool" or type(tool) is not Map or tool.rest:
+        return False
+    return is_providers_tool(tool.entries, text.string(run, tool.entries.get("type")))
 
 
 def _setting(causes: Causes, slots: list[Slot], name: str, value: Value, site: Site) -> Setting:

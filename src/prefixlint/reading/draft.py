@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from prefixlint.findings import Step
-from prefixlint.prompt.request import Dialect, Guard, Marker
-from prefixlint.values.model import Loop, Site, Value
+from prefixlint.prompt.call_facts import Fault
+from prefixlint.prompt.request import Dialect, Guard, Marker, Section, Setting
+from prefixlint.values.model import Loop, Origin, Site, Value
 
 
 @dataclass
@@ -13,8 +14,23 @@ class Placed:
     """A marker that the SDK puts in for the user."""
 
     marker: Marker
-    where: str  # "tools", "system", "static system", "last", or a role
+    # "tools", "system", "static system" or "last": the last block of that. An index: that message.
+    # "each ROLE" or a slice: every such message.
+    where: str | int | slice
     guard: Guard = frozenset()
+    overwrites: bool = False  # it replaces a marker that is written on its block
+    yields: bool = False  # to any marker in its section or message, and to the provider's limit
+    is_fallback: bool = False  # any written marker switches it off
+
+
+@dataclass
+class Dropping:
+    """Written markers that the SDK does not pass on."""
+
+    message: str
+    advice: str
+    key: str | None = None  # None for any
+    section: Section | None = None
 
 
 @dataclass
@@ -30,6 +46,11 @@ class Draft:
     settings: dict[str, tuple[Value, Site]] = field(default_factory=dict)
     top_marker: tuple[Value, Site] | None = None
     placed: list[Placed] = field(default_factory=list)
+    dropping: Dropping | None = None
+    default_ttl: Value | None = None  # of a written marker that names none
+    windows: list[Origin] = field(default_factory=list)  # the SDK's own, onto the history
+    facts: dict[str, Setting] = field(default_factory=dict)  # by the names of `call_facts`
+    faults: list[Fault] = field(default_factory=list)
     platform: str | None = None
     onward: tuple[Step, ...] = ()
     partial: bool = False
@@ -45,3 +66,6 @@ class Draft:
         """Record a setting, if an argument was found for it."""
         if found:
             self.settings[setting] = found[0]
+
+    def note(self, fact: str, is_sure: bool = True) -> None:
+        self.facts[fact] = Setting(self.site.span, complete=is_sure)

@@ -3,7 +3,15 @@
 from __future__ import annotations
 
 from prefixlint.reading.draft import Draft
-from prefixlint.sdks.common import Adapter, argument, each_turn, makers, run_context, spread
+from prefixlint.sdks.common import (
+    Adapter,
+    argument,
+    each_turn,
+    makers,
+    run_context,
+    spread,
+    take_cache_options,
+)
 from prefixlint.values import logic
 from prefixlint.values.model import Call, Map, Site, Unknown, Value
 from prefixlint.values.run import Run
@@ -41,8 +49,11 @@ def _openai_draft(run: Run, call: Call, at: Site, context: Value | None = None) 
         draft.system = [(each_turn(run, value, site, context), site)]
     draft.take("model", argument(call, None, "model"))
     settings = spread(run, call.get(None, "model_settings"), call.site)
-    extra = spread(run, settings.get(None, "extra_args"), call.site)
-    draft.take("prompt_cache_key", argument(extra, None, "prompt_cache_key"))
+    extras = [spread(run, settings.get(None, k), call.site) for k in ("extra_args", "extra_body")]
+    for source in (settings, *extras):
+        for name in ("prompt_cache_key", "prompt_cache_options"):
+            draft.take(name, argument(source, None, name))
+    take_cache_options(run, draft)
     return draft
 
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from prefixlint.prompt.call_facts import BEDROCK_RUNTIME
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks.common import (
     Adapter,
     argument,
+    makers,
     path_of,
     platform_of,
     required,
@@ -13,7 +15,7 @@ from prefixlint.sdks.common import (
     take_settings,
 )
 from prefixlint.values import logic, sequences, subscripts
-from prefixlint.values.model import Call, Const, Unknown
+from prefixlint.values.model import ALWAYS, Call, Const, Unknown
 from prefixlint.values.run import Run
 
 _MESSAGES = tuple(
@@ -44,7 +46,12 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
         return None
     draft = from_body(run, call, platform=platform_of(callee))
     draft.continues = path.endswith(("tool_runner", "thread"))
-    draft.open = draft.open or "response_model" in call.keywords
+    draft.open = draft.open or not call.keywords.keys().isdisjoint(
+        ("response_model", "mcp_servers")
+    )
+    for client in makers(callee):
+        if client.last_name.endswith("AnthropicBedrock"):
+            draft.note(BEDROCK_RUNTIME, is_sure=not logic.reduce(run, client.born.guard, ALWAYS))
     return [draft]
 
 

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from prefixlint.prompt.call_facts import BEDROCK_RUNTIME, Fault
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks import anthropic, bodies, openai
 from prefixlint.sdks.common import Adapter, argument, required, spread
-from prefixlint.values.model import Call, Unknown
+from prefixlint.sdks.replies import note_unread_reply
+from prefixlint.values import logic
+from prefixlint.values.model import Call, Map, Seq, Unknown, Value, settled
 from prefixlint.values.run import Run
 
 
@@ -19,7 +24,29 @@ def from_converse(run: Run, call: Call, sdk: str = "bedrock") -> Draft:
     draft.messages = required(run, call, None, "messages")
     draft.take("model", argument(call, None, "modelId"))
     draft.take("tool_choice", argument(configuration, None, "toolChoice"))
+    draft.take("outputConfig", argument(call, None, "outputConfig"))
+    inference = spread(run, call.get(None, "inferenceConfig"), call.site)
+    draft.take("max_tokens", argument(inference, None, "maxTokens"))
+    note_unread_reply(run, draft)
+    native = spread(run, call.get(None, "additionalModelRequestFields"), call.site)
+    draft.take(
+        "thinking", argument(native, None, "thinking", "reasoning_config", "reasoningConfig")
+    )
+    draft.take("output_config", argument(native, None, "output_config"))
+    draft.faults += (fault for tools, _ in draft.tools for fault in _shared_dicts(run, tools))
     return draft
+
+
+def _shared_dicts(run: Run, tools: Value) -> Iterator[Fault]:
+    """Tools that hold a marker themselves. The rule sees that of a block, but not of a tool."""
+    known = logic.single(run, tools)
+    for item in known.items if type(known) is Seq else ():
+        tool = settled(item.value)
+        if type(tool) is Map and {"toolSpec", "cachePoint"} <= tool.entries.keys():
+            message = "`cachePoint` cannot share a dict with a tool"
+            yield Fault(
+                tool.site.span, message, "make it a list element of its own", not item.guard
+            )
 
 
 def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
@@ -30,6 +57,7 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
         return None
     if "anthropic_version" in body.keywords:
         draft = anthropic.from_body(run, body, "bedrock")
+        draft.note(BEDROCK_RUNTIME)
     elif {"schemaVersion", "inferenceConfig"} & body.keywords.keys():
         draft = from_converse(run, body)
     else:

@@ -6,10 +6,24 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from prefixlint.evaluate import calls
+from prefixlint.prompt.call_facts import CACHE_MODE, CACHE_TTL, PREWARM
+from prefixlint.prompt.models import family
 from prefixlint.prompt.request import Guard, Lifetime, Marker
 from prefixlint.reading.draft import Draft, Placed
+from prefixlint.sdks.replies import note_unread_reply
 from prefixlint.values import logic, text, unpacking
-from prefixlint.values.model import ABSENT, Call, Const, Entry, Func, Site, Type, Unknown, Value
+from prefixlint.values.model import (
+    ABSENT,
+    NONE,
+    Call,
+    Const,
+    Entry,
+    Func,
+    Site,
+    Type,
+    Unknown,
+    Value,
+)
 from prefixlint.values.run import Run
 
 SETTINGS = """tool_choice thinking output_config output_format speed max_tokens prompt_cache_key
@@ -128,7 +142,9 @@ def take_settings(run: Run, draft: Draft, call: Call, *model: tuple[Value, Site]
         for name in SETTINGS:
             draft.take(name, argument(source, None, name))
         draft.top_marker = next(iter(argument(source, None, "cache_control")), draft.top_marker)
+    draft.take("max_tokens", argument(call, None, "max_completion_tokens"))
     take_cache_options(run, draft)
+    note_unread_reply(run, draft)
     draft.take("model", model)
     draft.open = draft.open or call.open is not None or extra.open is not None
 
@@ -137,8 +153,27 @@ def take_cache_options(run: Run, draft: Draft) -> None:
     """Make a setting of each field of OpenAI's `prompt_cache_options`."""
     if given := draft.settings.get("prompt_cache_options"):
         options = spread(run, *given)
-        for name in ("mode", "ttl", "prewarm"):
-            draft.take(f"prompt_cache_options.{name}", required(run, options, None, name))
+        for name in (CACHE_MODE, CACHE_TTL, PREWARM):
+            draft.take(name, required(run, options, None, name.rpartition(".")[2]))
+        draft.default_ttl = draft.settings.get(CACHE_TTL, [None])[0]
+
+
+def providers_of(run: Run, draft: Draft) -> set[str | None]:
+    """Those of the draft's models, by their names alone. None stands for one that is not known."""
+    model = draft.settings.get("model")
+    names = [name for _, name in text.strings(run, model[0], hole="")] if model else []
+    return {family(name).get("provider") for name in names} or {None}
+
+
+def may_take_markers(run: Run, draft: Draft) -> bool:
+    """Whether the model may be one for which libraries write `cache_control` or `cachePoint`."""
+    return not providers_of(run, draft).isdisjoint(("anthropic", "bedrock", None))
+
+
+def made(run: Run, value: Value | None) -> Unknown | None:
+    """The value, if it is the result of one call of a library."""
+    known = logic.single(run, value)
+    return known if type(known) is Unknown and known.call and known.external else None
 
 
 def switched_on(run: Run, value: Value | None, site: Site) -> list[tuple[Guard, str | None]]:
@@ -154,8 +189,20 @@ def switched_on(run: Run, value: Value | None, site: Site) -> list[tuple[Guard, 
     return found
 
 
-def place(draft: Draft, where: str, site: Site, guard: Guard, ttl: str | None = "") -> None:
-    draft.placed.append(Placed(Marker(site.span, "framework", ttl=ttl), where, guard))
+def place(
+    draft: Draft,
+    where: str | int | slice,
+    site: Site,
+    guard: Guard,
+    ttl: str | None = "",
+    **how: bool,
+) -> None:
+    draft.placed.append(Placed(Marker(site.span, "framework", ttl=ttl), where, guard, **how))
+
+
+def ttl_in(run: Run, value: Value | None) -> str | None:
+    """A lifetime as `Marker.ttl` has it."""
+    return "" if logic.single(run, value or NONE) in (NONE, ABSENT) else text.string(run, value)
 
 
 def run_context(run: Run, call: Call, keyword: str) -> Value | None:
@@ -166,14 +213,20 @@ def run_context(run: Run, call: Call, keyword: str) -> Value | None:
     return run.unknown(call.site, "the context of the run", name="context", members=members)
 
 
-def each_turn(run: Run, value: Value, site: Site, context: Value | None = None) -> Value:
+def each_turn(
+    run: Run,
+    value: Value,
+    site: Site,
+    context: Value | None = None,
+    lifetime: Lifetime = Lifetime.REQUEST,
+) -> Value:
     """The text of instructions that may be a function, which the framework calls for each turn."""
 
     def text_of(option: Value) -> Value:
         if type(option) is not Func:
             return option
         rest = run.unknown(site, "the context of the run", name="context")
-        with run.within(lifetime=Lifetime.REQUEST):
+        with run.within(lifetime=lifetime):
             return calls.call(run, option, Call(site, [context] if context else [], open=rest))
 
     return logic.each(run, value, text_of) or ABSENT

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from prefixlint.prompt.call_facts import CHAT_API
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks.common import (
     Adapter,
@@ -27,6 +28,7 @@ _RESPONSES = tuple(f"responses.{verb}" for verb in _VERBS)
 
 def from_chat(run: Run, call: Call, sdk: str = "openai", positional: bool = False) -> Draft:
     draft = Draft(sdk, "openai", call.site)
+    draft.note(CHAT_API)
     draft.tools = argument(call, None, "tools", "functions")
     draft.messages = required(run, call, 1 if positional else None, "messages")
     take_settings(run, draft, call, *argument(call, 0 if positional else None, "model", "engine"))

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from prefixlint.findings import TokenRange
 from prefixlint.prompt.models import Model
+from prefixlint.prompt.tools import is_providers_tool
 from prefixlint.tokens.counter import TokenCounter
 
 _TOOL_KEYS = ("tools", "functions")
@@ -40,6 +41,11 @@ class Prefix(Struct, frozen=True):
     def has_media(self) -> bool:
         return any(_holds_media(block.content) for block in self.blocks)
 
+    @property
+    def has_providers_tools(self) -> bool:
+        tools = (block.content for block in self.blocks if block.section == "tools")
+        return any(is_providers_tool(tool, tool.get("type")) for tool in tools)
+
     def anthropic_body(self) -> dict[str, Any] | None:
         """None if the request is written for another API."""
         body: dict[str, list[Any]] = {}
@@ -58,7 +64,7 @@ class Prefix(Struct, frozen=True):
         return body
 
     def estimate(self, counter: TokenCounter, model: Model) -> TokenRange:
-        """Without any media, whose size only the provider knows."""
+        """Without media and the provider's own tools, whose size only the provider knows."""
         total = TokenRange(0, 0)
         if self.extent != "text":
             total = TokenRange(0, _REQUEST_FRAME + _BLOCK_FRAME * len(self.blocks))
