@@ -13,6 +13,7 @@ class SourceRow(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab")
     names: tuple[str, ...]  # dotted, as imported; `*.name` is that method of any object
     kind: SourceKind
     what: str = ""  # a noun phrase for messages
+    attribute_of: str = ""  # they are read, not called, and count where this package is imported
     source: str = ""
 
 
@@ -29,6 +30,7 @@ class WrapperRow(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"
     messages: str | int | tuple[str | int, ...] = ()
     model: str | int | tuple[str | int, ...] = ()
     marks_system: bool = False  # the wrapper itself puts a marker on the system text
+    passes_settings: bool = False  # its other keywords are those of the provider's API
     source: str = ""
 
 

@@ -35,7 +35,7 @@ def check(view: View) -> Iterator[Report]:
             )
             advice = "only append to the history, or edit many turns at once and rarely"
         sure = is_cached and (cause.kind is CauseKind.WINDOW or not cause.conditional)
-        severity = Severity.WARNING if sure else Severity.NOTE
+        severity = Severity.WARNING if sure and not cause.weak else Severity.NOTE
         yield Report(
             Finding(
                 "PFX106",

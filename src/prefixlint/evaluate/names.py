@@ -196,7 +196,7 @@ def _imported(
 ) -> Value:
     dotted = f"{name}.{member}" if member else name
     if not level and run.library.knows(run, dotted):
-        return externals.external(run, dotted, site)
+        return run.library.attribute(run, dotted, site) or externals.external(run, dotted, site)
     path = run.project.resolve_import(importer, name, level)
     if path is None or (member and not path.endswith(".py") and not _submodule(run, path, member)):
         return externals.external(run, dotted.lstrip("."), site)

@@ -71,6 +71,8 @@ def template_variable(run: Run, name: str, site: Site) -> Value:
 def member(run: Run, owner: Unknown, name: str, site: Site) -> Value:
     if name in owner.members:
         return owner.members[name]
+    if source := run.library.attribute(run, f"{owner.name}.{name}", site):
+        return source
     if owner.external and owner.call is None and "(" not in owner.name:
         value = externals.external(run, f"{owner.name}.{name}", site)
         value.via = Member(owner, name)

@@ -119,6 +119,10 @@ class Reach:
 
     def _of_member(self, unit: Unit, term: Member, any_caller: bool) -> Iterator[Vertex]:
         owners = self.symbols.meanings(unit, term.owner)
+        if term.name in self._declared:
+            paths = [owner.name for owner in owners if type(owner) is External]
+            paths += [f"*.{term.owner.name}"] if isinstance(term.owner, Member) else []
+            yield from (SOURCE for path in paths if f"{path}.{term.name}" in self._sources)
         known: list[object] = [m.cls if isinstance(m, Instance) else m for m in owners]
         for owner in known or [self.heap.sole_owner(term.name)]:
             if isinstance(owner, Unit):

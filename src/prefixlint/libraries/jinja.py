@@ -18,6 +18,7 @@ from prefixlint.values.model import (
     ALWAYS,
     EMPTY,
     NONE,
+    TRUE,
     Call,
     Const,
     Dump,
@@ -323,6 +324,19 @@ def _new_environment(run: Run, call: Call) -> Value:
     return Native(
         "environment", (environment.globals, environment.filters), member=environment.member
     )
+
+
+def render_text(run: Run, source: Value, variables: dict[str, Value], site: Site) -> Value:
+    """Text that a library takes for a template. Each known stretch of it is rendered alone."""
+    environment = _environment(run, Call(site, keywords={"keep_trailing_newline": TRUE}), NONE)
+    variables = variables | {"%named": run.seq(site)}
+
+    def rendered(stretch: str) -> text.Parts:
+        if "{{" not in stretch and "{%" not in stretch:
+            return (stretch,)
+        return text.parts_of(environment.render(Const(stretch), variables, {}, site, 0), site)
+
+    return text.rewrite(run, source, site, rendered)
 
 
 @model("jinja2.Template")

@@ -13,11 +13,13 @@ from prefixlint.libraries.injection import inject
 from prefixlint.libraries.records import inherited
 from prefixlint.libraries.registry import MODELS
 from prefixlint.libraries.schedules import schedule_of
+from prefixlint.libraries.volatile import attribute
 from prefixlint.values import unpacking
 from prefixlint.values.model import Call, Func, Unknown, Value
 from prefixlint.values.run import Run
 
 __all__ = [
+    "attribute",
     "call",
     "declared_source",
     "hand_over",

@@ -8,6 +8,7 @@ from prefixlint.hints import SourceRow
 from prefixlint.libraries import files
 from prefixlint.libraries.registry import model
 from prefixlint.prompt.request import CauseKind, Lifetime
+from prefixlint.syntax import ir
 from prefixlint.values import formatting, logic, sequences, text
 from prefixlint.values.model import (
     NONE,
@@ -17,6 +18,7 @@ from prefixlint.values.model import (
     Input,
     Item,
     Seq,
+    Site,
     Type,
     Unknown,
     Value,
@@ -69,7 +71,7 @@ def call(run: Run, callee: Unknown, arguments: Call) -> Value | None:
     row = run.sources.get(name) if callee.external else None
     if row is None and callee.owner and (not callee.external or "(" in name):
         row = run.sources.get(f"*.{method}")
-    if row is None:
+    if row is None or row.attribute_of:
         return None
     if name in _UNLESS_GIVEN and len(arguments.args) > _UNLESS_GIVEN[name]:
         given = run.force(arguments.args[-1])
@@ -89,6 +91,19 @@ def call(run: Run, callee: Unknown, arguments: Call) -> Value | None:
     if name == "time.strftime":
         return formatting.formatted_time(run, value, arguments.get(0), arguments.site)
     return value
+
+
+def attribute(run: Run, name: str, site: Site) -> Value | None:
+    """The value at a dotted path, if that is a source with no call."""
+    row = run.sources.get(name) or run.sources.get("*." + ".".join(name.rsplit(".", 2)[1:]))
+    if row is None or not row.attribute_of:
+        return None
+    imports = (node for node in ir.statements(site.module.body) if type(node) is ir.Import)
+    if not any(n.module.partition(".")[0] == row.attribute_of for i in imports for n in i.names):
+        return None
+    # It has no moment of its own at which it is read: a template prints the time of each request.
+    with run.within(lifetime=Lifetime.REQUEST):
+        return born(run, row, Call(site))
 
 
 def born(run: Run, row: SourceRow, arguments: Call) -> Value:

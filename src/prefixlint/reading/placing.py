@@ -77,7 +77,7 @@ def _targets(causes: Causes, placed: Placed, slots: list[Slot]) -> list[list[Slo
     where = placed.where
     messages = [list(own) for number, own in groupby(slots, lambda s: s.message) if number >= 0]
     if isinstance(where, slice):
-        return [m for n, m in enumerate(messages) if n < (where.stop or len(messages))]
+        return [message for message in messages[where] if message[0].section == "messages"]
     if isinstance(where, int):
         return (
             _at(causes, messages[::-1], -where - 1) if where < 0 else _at(causes, messages, where)

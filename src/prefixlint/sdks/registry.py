@@ -9,15 +9,19 @@ from prefixlint.sdks import (
     agents,
     anthropic,
     bedrock,
+    described_agents,
     genai,
+    home_assistant,
     http,
     instructor,
     langchain,
     litellm,
+    llama_index,
     openai,
     pydantic_ai,
     wrappers,
 )
+from prefixlint.sdks.agent_rows import agent_rows
 from prefixlint.sdks.common import Adapter
 
 
@@ -40,6 +44,9 @@ def adapters(hints: Hints) -> list[Adapter]:
         pydantic_ai.RUN_ADAPTER,
         agents.OPENAI_ADAPTER,
         agents.CLAUDE_ADAPTER,
+        *map(described_agents.adapter_for, agent_rows()),
+        llama_index.ADAPTER,
+        home_assistant.ADAPTER,
         http.ADAPTER,
         *map(wrappers.adapter_for, rows),
     ]

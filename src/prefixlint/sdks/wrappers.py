@@ -5,7 +5,7 @@ from __future__ import annotations
 from prefixlint.hints import WrapperRow
 from prefixlint.prompt.request import Dialect
 from prefixlint.reading.draft import Draft
-from prefixlint.sdks.common import Adapter, argument, as_turns, place
+from prefixlint.sdks.common import Adapter, argument, as_turns, place, take_settings
 from prefixlint.values.model import Call, Site, Unknown, Value
 from prefixlint.values.run import Run
 
@@ -34,7 +34,9 @@ def adapter_for(row: WrapperRow) -> Adapter:
             (as_turns(run, value, site), site) for value, site in _argument(call, row.messages)
         ]
         draft.take("model", _argument(call, row.model))
-        draft.open, draft.continues = True, not draft.messages
+        draft.open, draft.continues = not row.passes_settings, not draft.messages
+        if row.passes_settings:
+            take_settings(run, draft, call)
         if row.marks_system:
             place(draft, "system", call.site, frozenset())
         return [draft] if draft.tools or draft.system or draft.messages else None

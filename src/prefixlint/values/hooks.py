@@ -27,6 +27,9 @@ class Library(Protocol):
     def is_immediate(self, callee: Unknown, given_settled: bool) -> bool:
         """Whether a call of it must not be deferred."""
 
+    def attribute(self, run: Run, name: str, site: Site) -> Value | None:
+        """What a dotted path stands for, if it is a source with no call."""
+
     def call(self, run: Run, callee: Unknown, arguments: Call) -> Value | None: ...
     def declared_source(self, run: Run, function: Func, arguments: Call) -> Value | None: ...
     def inherited(self, run: Run, owner: Obj | Class, name: str, site: Site) -> Value | None:
