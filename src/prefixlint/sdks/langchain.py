@@ -6,19 +6,30 @@ from prefixlint.evaluate import attributes, calls
 from prefixlint.libraries.registry import model
 from prefixlint.prompt.request import Dialect
 from prefixlint.reading.draft import Draft
-from prefixlint.sdks import lcel
+from prefixlint.sdks import langchain_caching, lcel
 from prefixlint.sdks.common import (
     Adapter,
     argument,
     as_turns,
     each_turn,
+    made,
     makers,
-    place,
     spread,
     take_settings,
 )
 from prefixlint.values import formatting, logic, sequences, text
-from prefixlint.values.model import Call, Const, Func, Item, Map, Seq, Site, Unknown, Value
+from prefixlint.values.model import (
+    Call,
+    Const,
+    Func,
+    Item,
+    Map,
+    Seq,
+    Site,
+    Unknown,
+    Value,
+    constant,
+)
 from prefixlint.values.run import Run
 
 _RUNS = ("invoke", "ainvoke", "stream", "astream", "batch", "abatch")
@@ -26,12 +37,21 @@ _AGENTS = ("create_agent", "create_react_agent", "create_deep_agent")
 _MODELS: dict[str, tuple[Dialect, str | None]] = {
     "ChatAnthropic": ("anthropic", None),
     "ChatAnthropicVertex": ("anthropic", "vertex"),
+    "ChatAnthropicBedrock": ("anthropic", "bedrock"),
+    "ChatAnthropicMantle": ("anthropic", None),
     "ChatOpenAI": ("openai", None),
+    "ChatOpenAIMantle": ("openai", "bedrock"),
     "AzureChatOpenAI": ("openai", "azure"),
     "ChatBedrock": ("any", "bedrock"),
     "ChatBedrockConverse": ("any", "bedrock"),
     "ChatGoogleGenerativeAI": ("gemini", None),
     "init_chat_model": ("any", None),
+}
+# What `init_chat_model` makes for a provider.
+_CLASSES = {
+    "anthropic": "ChatAnthropic",
+    "bedrock": "ChatBedrock",
+    "bedrock_converse": "ChatBedrockConverse",
 }
 _TEMPLATE_ROLES = {
     "SystemMessagePromptTemplate": "system",
@@ -47,10 +67,11 @@ def _runnables(chain: list[Value]) -> list[Unknown]:
 
 def _take_models(run: Run, draft: Draft, stages: list[Unknown]) -> bool:
     found = False
-    for maker in (maker for stage in stages for maker in makers(stage)):
+    # From the constructor outwards, since what is bound later wins.
+    for maker in (maker for stage in stages for maker in reversed(list(makers(stage)))):
         assert maker.call
         if maker.last_name == "bind_tools":
-            draft.tools = draft.tools or argument(maker.call, 0, "tools")
+            draft.tools = argument(maker.call, 0, "tools")
         elif maker.last_name == "with_structured_output":
             draft.tools = [
                 (run.seq(site, [value]), site) for value, site in argument(maker.call, 0, "schema")
@@ -60,14 +81,25 @@ def _take_models(run: Run, draft: Draft, stages: list[Unknown]) -> bool:
             draft.take("model", argument(maker.call, 0, "model", "model_name", "model_id"))
         elif maker.last_name != "bind":
             continue
-        take_settings(
-            run,
-            draft,
-            spread(run, maker.call.get(None, "model_kwargs"), maker.site)
-            if maker.last_name != "bind"
-            else maker.call,
-        )
+        take_settings(run, draft, spread(run, maker.call.get(None, "model_kwargs"), maker.site))
+        take_settings(run, draft, maker.call)
         found = True
+    return found
+
+
+def _chat_class(run: Run, draft: Draft, runnable: Value | None) -> str | None:
+    """The class of a chain's model, if it is the same on every path."""
+    if not lcel.is_one_chain(run, runnable):
+        return None
+    stages = _runnables(lcel.stages(run, runnable))
+    maker = next((m for stage in stages for m in makers(stage) if m.last_name in _MODELS), None)
+    if maker and maker.last_name != "init_chat_model":
+        return maker.last_name
+    given = maker.call.get(None, "model_provider") if maker and maker.call else None
+    name = constant(logic.single(run, given or draft.settings.get("model", [None])[0]), str) or ""
+    found = _CLASSES.get(name.partition(":")[0])
+    if found:
+        draft.platform = _MODELS[found][1]
     return found
 
 
@@ -186,6 +218,7 @@ def _read_run(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     else:
         return None
     take_settings(run, draft, call)
+    langchain_caching.take_class(run, draft, _chat_class(run, draft, callee.owner))
     draft.open = draft.open or not has_model
     return [draft]
 
@@ -215,34 +248,23 @@ def _read_agent(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     for value, site in argument(call, 0, "model"):
         if not _take_models(run, draft, _runnables(lcel.stages(run, value))):
             draft.settings["model"] = value, site
+    chat_class, caching = _chat_class(run, draft, call.get(0, "model")), []
+    langchain_caching.take_class(run, draft, chat_class)
     for value, site in argument(call, None, "middleware"):
         for item in sequences.items_of(run, value, site)[0]:
-            _take_middleware(run, draft, logic.single(run, item.value), item, site)
+            _take_middleware(run, draft, logic.single(run, item.value), site)
+            if (one := made(run, item.value)) and one.last_name in langchain_caching.MIDDLEWARE:
+                caching.append((one, item.guard))
+    langchain_caching.take_middleware(run, draft, chat_class, caching)
     return [draft]
 
 
-def _take_middleware(
-    run: Run, draft: Draft, middleware: Value | None, item: Item, site: Site
-) -> None:
+def _take_middleware(run: Run, draft: Draft, middleware: Value | None, site: Site) -> None:
     if type(middleware) is Func and "dynamic_prompt" in middleware.scope.decorator_names:
         draft.system = [(each_turn(run, middleware, site), site)]
     elif type(middleware) is Unknown and middleware.last_name == "OpenAIPromptCachingMiddleware":
         keys = argument(middleware.call or Call(site), None, "prompt_cache_key")
         draft.take("prompt_cache_key", [(each_turn(run, key, at), at) for key, at in keys])
-    elif (
-        type(middleware) is Unknown
-        and middleware.call
-        and draft.dialect not in ("openai", "gemini")
-    ):
-        if middleware.last_name in (
-            "AnthropicPromptCachingMiddleware",
-            "BedrockPromptCachingMiddleware",
-        ):
-            ttl = middleware.call.get(1, "ttl")
-            for where in ("tools", "system", "last"):
-                place(
-                    draft, where, middleware.site, item.guard, text.string(run, ttl) if ttl else ""
-                )
 
 
 def _read_binding(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:

@@ -23,6 +23,16 @@ def stages(run: Run, value: Value | None, depth: int = 0) -> list[Value]:
     return [known]
 
 
+def is_one_chain(run: Run, value: Value | None, depth: int = 0) -> bool:
+    """Whether `stages` had no alternatives to choose from."""
+    known = logic.single(run, value) if depth <= _DEEPEST else None
+    if type(known) is not Unknown or not known.name.startswith("|"):
+        return known is not None
+    return all(
+        is_one_chain(run, p, depth + 1) for p in ([known.owner] if known.owner else known.deps)
+    )
+
+
 def through(run: Run, chain: list[Value], given: Value, site: Site, depth: int = 0) -> Value:
     for stage in chain if depth <= _DEEPEST else ():
         given = _output(run, stage, given, site, depth)

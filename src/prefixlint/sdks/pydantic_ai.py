@@ -3,20 +3,36 @@
 from __future__ import annotations
 
 from prefixlint.evaluate import definitions
+from prefixlint.prompt.call_facts import Fault
+from prefixlint.prompt.request import Lifetime
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks.common import (
     Adapter,
     argument,
     each_turn,
+    made,
     makers,
     place,
+    providers_of,
     run_context,
     spread,
     switched_on,
+    take_cache_options,
 )
 from prefixlint.syntax import ir
 from prefixlint.values import logic, sequences, text
-from prefixlint.values.model import TRUE, Call, Const, Func, Seq, Site, Unknown, Value
+from prefixlint.values.model import (
+    TRUE,
+    Call,
+    Const,
+    Func,
+    Map,
+    Seq,
+    Site,
+    Unknown,
+    Value,
+    constant,
+)
 from prefixlint.values.run import Run
 
 _PLACES = {"instructions": "static system", "tool_definitions": "tools", "messages": "last"}
@@ -25,6 +41,7 @@ _KEYS = {
     for provider in ("anthropic", "bedrock", "openrouter")
     for part, where in _PLACES.items()
 } | {"anthropic_cache": "last", "openai_cache_instructions": "static system"}
+_PROVIDERS = ("anthropic", "bedrock", "openrouter", "openai")
 _PLAIN_KEYWORDS = set("model instructions system_prompt model_settings name retries".split())
 _RUNS = ("run", "run_sync", "run_stream", "run_stream_sync", "run_stream_events", "iter")
 
@@ -46,21 +63,24 @@ def _draft(run: Run, calls: list[Call]) -> Draft:
     draft = Draft("pydantic-ai", "any", calls[-1].site, translates=True, continues=True, open=True)
     draft.drops_surplus, draft.tools = True, argument(calls[0], None, "tools")
     settings, context = Call(draft.site), run_context(run, calls[-1], "deps")
+    decorated = _decorated(run, calls[0].site)
+    for keyword in ("system_prompt", "instructions"):
+        for value, site in (found for call in calls for found in argument(call, None, keyword)):
+            _add_text(run, draft, value, site, context)
+        section = draft.system if keyword == "system_prompt" else draft.dynamic_system
+        for function, lifetime in decorated[keyword]:
+            site = Site.of_name(function.scope)
+            section.append((each_turn(run, function, site, context, lifetime), site))
     for call in calls:
-        for keyword in ("system_prompt", "instructions"):
-            for value, site in argument(call, None, keyword):
-                _add_text(run, draft, value, site, context)
         for source in _settings_of(run, draft, call):
             settings.keywords |= source.keywords
             settings.sites |= source.sites | source.key_sites
-    for function, is_static in _decorated(run, calls[0].site):
-        site = Site.of_name(function.scope)
-        section = draft.system if is_static else draft.dynamic_system
-        section.append((each_turn(run, function, site, context), site))
-    _place_markers(run, draft, settings)
+    _place_markers(run, draft, settings, _provider(run, calls))
     adds_tools = any(call.open or call.keywords.keys() - _PLAIN_KEYWORDS for call in calls)
     draft.open = adds_tools or not draft.placed or _adds_tools(calls[0].site)
     draft.take("prompt_cache_key", argument(settings, None, "openai_prompt_cache_key"))
+    draft.take("prompt_cache_options", argument(settings, None, "openai_prompt_cache_options"))
+    take_cache_options(run, draft)
     return draft
 
 
@@ -82,14 +102,47 @@ def _settings_of(run: Run, draft: Draft, call: Call) -> list[Call]:
     return [*found, spread(run, call.get(None, "model_settings"), call.site_of("model_settings"))]
 
 
-def _place_markers(run: Run, draft: Draft, settings: Call) -> None:
-    places = [(key, where) for key, where in _KEYS.items() if key in settings.keywords]
-    portable = [("cache", "static system")]
-    if switched_on(run, settings.get(None, "messages") or TRUE, draft.site):
-        portable.append(("cache", "last"))
-    for key, where in places or portable:
+def _provider(run: Run, calls: list[Call]) -> str | None:
+    """Whose settings the model reads, if the source proves it."""
+    given = next(filter(None, (call.get(0, "model") for call in reversed(calls))), None)
+    if model := made(run, given):
+        name = model.last_name.lower()
+    else:
+        name = (constant(logic.single(run, given), str) or "").rpartition("/")[2]
+        name = name.partition(":")[0] if ":" in name else ""
+    return next((provider for provider in _PROVIDERS if name.startswith(provider)), None)
+
+
+def _place_markers(run: Run, draft: Draft, settings: Call, provider: str | None) -> None:
+    keys = [key for key in _KEYS if key in settings.keywords]
+    own = [key for key in keys if key.startswith(provider or "")]
+    for key in own:
         for guard, ttl in switched_on(run, settings.get(None, key), draft.site):
-            place(draft, where, settings.site_of(key), guard, ttl if places else None)
+            place(draft, _KEYS[key], settings.site_of(key), guard, ttl)
+    if own:
+        return
+    if "cache" in settings.keywords:
+        _place_portable(run, draft, settings)
+    elif providers_of(run, draft) == {"anthropic"}:
+        for key in [k for k in keys if switched_on(run, settings.keywords[k], draft.site)][:1]:
+            message = f"`{key}` does nothing on this `{provider}` model, so nothing is marked"
+            advice = 'use `"cache": True`, which every provider reads'
+            draft.faults.append(Fault(settings.site_of(key).span, message, advice))
+
+
+def _place_portable(run: Run, draft: Draft, settings: Call) -> None:
+    """The lifetime is left open, since the library picks the nearest that the provider has."""
+    site, given = settings.site_of("cache"), settings.keywords["cache"]
+    known = logic.single(run, given)
+    if type(known) is Map or made(run, known):
+        settings, given = spread(run, known, site), TRUE
+    places = ["static system"]
+    if providers_of(run, draft) != {"openai"}:  # which writes the last turn by itself
+        with_messages = switched_on(run, settings.get(None, "messages") or TRUE, site)
+        places += ["tools", "last"] if with_messages else ["tools"]
+    for guard, _ in switched_on(run, given, site):
+        for where in places:
+            place(draft, where, site, guard, None)
 
 
 def _add_text(run: Run, draft: Draft, value: Value, site: Site, context: Value | None) -> None:
@@ -114,21 +167,37 @@ def _adds_tools(site: Site) -> bool:
     return any(type(node) is ir.Attribute and node.name.startswith("tool") for node in scope.nodes)
 
 
-def _decorated(run: Run, site: Site) -> list[tuple[Func, bool]]:
-    """The functions under `@agent.instructions` and `@agent.system_prompt` beside the agent."""
+def _decorated(run: Run, site: Site) -> dict[str, list[tuple[Func, Lifetime]]]:
+    """The functions under `@agent.system_prompt` and `@agent.instructions` beside the agent."""
     scope = site.module.scope_at(site.start)
     assignment = scope.parents.get(scope.expression_at(site.start, site.end) or ir.Node(0, 0))
     name = ir.dotted(assignment.targets[0]) if type(assignment) is ir.Assign else ""
-    found = []
+    found: dict[str, list[tuple[Func, Lifetime]]] = {"system_prompt": [], "instructions": []}
+    is_running = scope.is_function and scope is run.frame.scope
     for child in scope.children:
-        for decorator in map(ir.dotted, child.decorators):
-            if decorator in (f"{name}.instructions", f"{name}.system_prompt"):
-                is_running = scope.is_function and scope is run.frame.scope
+        for node in child.decorators:
+            owner, _, kind = ir.dotted(node.callee if type(node) is ir.Call else node).rpartition(
+                "."
+            )
+            if owner == name and kind in found:
                 function = (
                     Func(child, run.frame) if is_running else definitions.function_of(run, child)
                 )
-                found += [(function, decorator.endswith("prompt"))] if function else []
+                found[kind] += [(function, _lifetime(node, kind))] if function else []
     return found
+
+
+def _lifetime(decorator: ir.Node, kind: str) -> Lifetime:
+    """How long a function's text stays in the prefix."""
+    options = (
+        {a.keyword: a.value for a in decorator.arguments} if type(decorator) is ir.Call else {}
+    )
+    if kind == "system_prompt":
+        dynamic = options.get("dynamic")
+        is_kept = dynamic is None or (type(dynamic) is ir.Constant and not dynamic.value)
+    else:
+        is_kept = ir.string(options.get("on_change")) == "append"
+    return Lifetime.CONVERSATION if is_kept else Lifetime.REQUEST
 
 
 ADAPTER = Adapter(("Agent",), _read, libraries=("pydantic_ai",), sends=False)
