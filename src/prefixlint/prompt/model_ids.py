@@ -18,10 +18,13 @@ _DECORATIONS = (
     re.compile(r"-v\d$"),
     re.compile(r"-(\d{8}|\d{4}-\d\d-\d\d|latest)$"),  # a snapshot
 )
+_FINE_TUNED = re.compile(r"(?:^|:)ft:([^:]+)")  # the owner and the job follow
 
 
 def bare_id(spelling: str) -> str:
     name = spelling.strip().lower().rpartition("/")[2]
+    if tuned := _FINE_TUNED.search(name):
+        return f"ft:{bare_id(tuned[1])}"
     for decoration in _DECORATIONS:
         name = decoration.sub("", name)
     return name.replace(".", "-") if name.startswith("claude-") else name

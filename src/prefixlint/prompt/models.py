@@ -14,6 +14,7 @@ from prefixlint.errors import UserError
 from prefixlint.facts import load_table
 from prefixlint.findings import TokenRange
 from prefixlint.prompt.model_ids import bare_id, platform_in
+from prefixlint.prompt.providers import limits_of
 
 Regime = Literal["markers", "longest-match"]
 Tokenizer = Literal["claude-3", "claude-4.7", "claude", "o200k", "other"]
@@ -102,13 +103,18 @@ class ModelTable(Struct, frozen=True):
 
     def resolve(self, raw_id: str, platform: str | None = None) -> Model | None:
         lowered = raw_id.strip().lower()
-        spellings = (lowered, re.split("[/:]", lowered, maxsplit=1)[-1], bare_id(lowered))
+        unprefixed = re.sub(r"^(?!ft:)[^/:]*[/:]", "", lowered)
+        spellings = (lowered, unprefixed, bare_id(lowered))
         model = next((self.models[name] for name in spellings if name in self.models), None)
         platform = platform or platform_in(raw_id)
         if model is None or platform is None:
             return model
         minimum = model.minimums.get(platform, model.minimum)
-        return structs.replace(model, platform=platform, minimum=minimum)
+        limits = [limit.ttls for limit in limits_of(model.like or model.id, platform) if limit.ttls]
+        writes = {
+            ttl: rate for ttl, rate in model.writes.items() if all(ttl in own for own in limits)
+        }
+        return structs.replace(model, platform=platform, minimum=minimum, writes=writes)
 
     def require(self, raw_id: str, platform: str | None = None) -> Model:
         if model := self.resolve(raw_id, platform):
