@@ -25,6 +25,8 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
         is_last = not any(
             other.position > mark.position for other in view.marks_with(mark.marker.guard)
         )
+        if not is_last and _is_one_of_several(view, mark):
+            continue
         blocks = [
             b
             for b in view.blocks[: mark.position + 1]
@@ -50,6 +52,12 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
                 report, finding=structs.replace(report.finding, severity=Severity.NOTE)
             )
         yield report
+
+
+def _is_one_of_several(view: View, mark: Mark) -> bool:
+    """One setting of a library may place many markers, and none can be removed alone."""
+    own = (other for other in view.marks if other.marker.span == mark.marker.span)
+    return mark.marker.placed_by == "framework" and len(list(own)) > 1
 
 
 def _serves_others(report: Report, others: list[View]) -> bool:

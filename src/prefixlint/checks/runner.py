@@ -69,13 +69,15 @@ _OUTRANKED = {
 
 def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
     views = [View(request, facts) for request in requests]
+    guessed_at = {request.span for request in requests if request.partial}
     # A whole request shows what a value really costs, so its verdict overrides a partial one's.
     judged = {
         (spot.cause.birth, spot.cause.place)
         for view in views
         if not view.request.partial
         for spot in view.spots()
-        if spot.block.section != "messages" and not Placement(view, spot, None, None).is_blurred
+        if (spot.block.section != "messages" or view.request.span in guessed_at)
+        and not Placement(view, spot, None, None).is_blurred
     }
     in_turns = {
         (spot.cause.birth, spot.cause.place)
