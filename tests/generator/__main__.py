@@ -45,12 +45,13 @@ class Kind:
 def main(count, seed, save_to):
     """Lint and run generated programs. Exits 1 if any two verdicts differ."""
     save_to = save_to or Path(tempfile.mkdtemp(prefix="prefixlint-generated-"))
-    executed = Counter()
+    executed, fixes = Counter(), Counter()
     kinds = []
     with click.progressbar(draw_recipes(count, seed), file=sys.stderr) as drawn:
         for recipe in drawn:
             outcome = compare(recipe)
             executed[outcome.executed] += 1
+            fixes.update(outcome.fixes)
             if not outcome.disagreement:
                 continue
             kind = next((kind for kind in kinds if kind.explains(recipe, outcome)), None)
@@ -58,7 +59,7 @@ def main(count, seed, save_to):
                 kinds.append(kind := shrink(recipe, outcome))
                 save_kind(kind, save_to)
             kind.count += 1
-    report(executed, kinds, save_to)
+    report(executed, fixes, kinds, save_to)
     sys.exit(bool(kinds))
 
 
@@ -95,9 +96,10 @@ def save_kind(kind, folder):
     save(kind.recipe, folder / kind.name).write({"verdicts.txt": notes.encode()})
 
 
-def report(executed, kinds, folder):
+def report(executed, fixes, kinds, folder):
     tally = ", ".join(f"{count} {verdict}" for verdict, count in executed.most_common())
     click.echo(f"{executed.total()} programs: {tally}")
+    click.echo(f"run again after a fix: {fixes['safe']} safe, {fixes['unsafe']} unsafe")
     for name in DISAGREEMENTS:
         group = [kind for kind in kinds if kind.outcome.disagreement == name]
         click.echo(f"{name}: {sum(kind.count for kind in group)}")

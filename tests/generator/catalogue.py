@@ -25,6 +25,8 @@ class Piece:
 class Source(Piece):
     make: str
     show: str = "$in"
+    helpers: str = ""
+    fragile: bool = False
     rules: list[str] = field(default_factory=list)
     parameter: str = ""
 

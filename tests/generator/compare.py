@@ -1,16 +1,17 @@
-"""Lint a generated program, run it, and say how the two verdicts differ."""
+"""Lint a generated program, run it, and say how the verdicts differ, before and after `--fix`."""
 
 import json
 import tempfile
 import traceback
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from oracle import run_program
+from oracle import ProgramError, run_program
 from oracle.fixed_text import fixed_stretches, unsent_text
 from support import Project, verdict
 
 from generator.catalogue import PLACES, SOURCES
+from generator.fixed import FLAGS, harm, offered
 from generator.writer import DECOY_TEXT, is_decoy, write_program
 
 DISAGREEMENTS = (
@@ -20,6 +21,9 @@ DISAGREEMENTS = (
     "wrong severity",
     "unseen request",
     "unsent text",
+    "unmade fix",
+    "harmful fix",
+    "useless fix",
     "crash",
 )
 # These rules have one severity, however often the value changes.
@@ -31,6 +35,7 @@ class Outcome:
     executed: str
     disagreement: str | None = None
     detail: str = ""
+    fixes: tuple[str, ...] = ()  # those that were made: "safe", "unsafe"
 
 
 def save(recipe, root):
@@ -50,12 +55,47 @@ def compare(recipe):
         run = run_program(project.root)
         try:
             findings = project.findings()
-            requests = json.loads(project.run("explain", "--output-format", "json").stdout)
+            outcome = _compare_as_written(recipe, project, run, findings)
+            if outcome.disagreement:
+                return outcome
+            return compare_fixed(recipe, project, run, findings)
         except Exception:
             return Outcome(run.verdict, "crash", traceback.format_exc())
+
+
+def compare_fixed(recipe, project, before, findings):
+    source, outcome = SOURCES[recipe.source], Outcome(before.verdict)
+    for applicability, flags in FLAGS.items():
+        if not offered(findings, applicability) or (source.fragile and applicability == "unsafe"):
+            continue
+        findings = project.findings(*flags)
+        if offered(findings, applicability) or not _is_edited(recipe, project):
+            return replace(outcome, disagreement="unmade fix", detail=_listed(findings))
+        outcome = replace(outcome, fixes=(*outcome.fixes, applicability))
+        try:
+            after = run_program(project.root)
+        except ProgramError as error:
+            return replace(outcome, disagreement="harmful fix", detail=str(error))
+        if detail := harm(source, before, after):
+            return replace(outcome, disagreement="harmful fix", detail=detail)
+        if disagreement(recipe, after.verdict, findings):
+            detail = f"{after.verdict} after the fix, with {_listed(findings)}"
+            return replace(outcome, disagreement="useless fix", detail=detail)
+    return outcome
+
+
+def _is_edited(recipe, project):
+    return any(project.read(name) != text for name, text in write_program(recipe).items())
+
+
+def _listed(findings):
+    return "\n".join(f"{verdict(f)} {f['message']}" for f in findings) or "no finding"
+
+
+def _compare_as_written(recipe, project, run, findings):
     if kind := disagreement(recipe, run.verdict, findings):
-        found = [f"{verdict(finding)} {finding['message']}" for finding in findings]
-        return Outcome(run.verdict, kind, "\n".join(found) or "no finding")
+        return Outcome(run.verdict, kind, _listed(findings))
+    requests = json.loads(project.run("explain", "--output-format", "json").stdout)
     # Only `ask` is run, so what a decoy would send cannot be compared.
     requests = [request for request in requests if not _from_decoy(request)]
     if not requests:

@@ -5,7 +5,7 @@ import pytest
 from oracle import run_program
 
 from generator.catalogue import HANDOVERS, IMPORT_STYLES, LAYERS, SOURCES
-from generator.compare import compare, disagreement, execute, save
+from generator.compare import compare, compare_fixed, disagreement, execute, save
 from generator.recipe import Recipe, Step, recipes
 from generator.writer import is_decoy, write_program
 
@@ -41,6 +41,45 @@ def test_decoys_are_harmless_when_run(project, handover):
     save(Recipe(relays=5, decoys=8, handover=handover), project.root)
     modules = [path.stem for path in project.root.glob("*.py") if is_decoy(path.name)]
     assert [run_program(project.root, module).verdict for module in modules] == ["reused"] * 2
+
+
+@pytest.mark.parametrize(
+    ("source", "place", "fixes"),
+    [
+        ("set-in-a-shared-helper", "marked-system", ("safe",)),
+        ("set-or-none", "tool-description", ("safe",)),
+        ("settings-in-a-shared-dump", "marked-system", ()),
+        ("dumped-literal", "marked-system", ()),
+        ("clock", "end-of-marked-system", ("unsafe",)),
+        ("clock", "marked-by-position", ()),
+    ],
+)
+def test_a_program_is_run_again_after_its_fixes(source, place, fixes):
+    outcome = compare(Recipe(source=source, place=place))
+    assert (outcome.disagreement, outcome.fixes) == (None, fixes), outcome
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "new", "expected"),
+    [
+        ("set-in-a-shared-helper", "in items", "in sorted(items)", "harmful fix"),
+        ("set-or-none", "{tags}", "{sorted(tags)}", "harmful fix"),
+        ("set", "join(value_1)", "join(sorted(value_1)[1:])", "harmful fix"),
+        ("dumped-literal", "dumps(value_1", "dumps(value_1, sort_keys=True", "harmful fix"),
+        ("set", "join(value_1)", "join(list(value_1))", "useless fix"),
+        ("set", "", "", "unmade fix"),
+    ],
+)
+def test_a_bad_fix_is_caught(project, monkeypatch, source, old, new, expected):
+    def fix_badly(*_):
+        project.write({"app.py": project.read("app.py").replace(old, new)})
+        return []
+
+    recipe = Recipe(source=source)
+    before = run_program(save(recipe, project.root).root)
+    monkeypatch.setattr(type(project), "findings", fix_badly)
+    outcome = compare_fixed(recipe, project, before, [{"fix": {"applicability": "safe"}}])
+    assert outcome.disagreement == expected, outcome
 
 
 @pytest.mark.parametrize("name", SOURCES)

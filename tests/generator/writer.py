@@ -25,7 +25,7 @@ def write_program(recipe):
     program.add(Piece(define=source.define, run=f"$out = {source.make}", files=source.files))
     program.add_steps(recipe.carriers)
     if source.show != "$in":
-        program.add(Piece(run=f"$out = {source.show}"))
+        program.add(Piece(define=source.helpers, run=f"$out = {source.show}"))
     program.add_steps(recipe.layers)
     if recipe.sends_from_ask:
         _add_request(program, recipe)
