@@ -180,6 +180,15 @@ class Reach:
             yield from [Field(unit.owner, None)] * variable.any_caller
         elif variable.any_caller and unit.has_parameter(name):
             yield from self._given(unit, name, self.calls.callers(unit))
+            if name in self._returned_parameters(unit):
+                yield from map(Returned, self._decorated_by(unit))
+
+    def _decorated_by(self, function: Unit) -> Iterator[Unit]:
+        """What a decorator is given, or the function that a call of one returns."""
+        names = {u.name for u in (function, function.parent) if u and u.is_function}
+        for unit in self.symbols.index.search(lambda file: file.called, names):
+            if unit.is_function and not names.isdisjoint(unit.facts.decorators):
+                yield unit
 
     def _of_effects(self, function: Unit) -> Iterator[Vertex]:
         yield from [SOURCE] * bool(function.facts.markers or function.facts.removes_marker)

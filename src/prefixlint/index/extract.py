@@ -318,7 +318,9 @@ class _Extractor:
         self.block(node.decorators)
         scope.decorators = [ir.dotted(d).rpartition(".")[2] for d in node.decorators]
         self._bind(node.name, Defined(len(self.scopes)))
-        return _Extractor(scope, self.scopes, self.names)
+        inner = _Extractor(scope, self.scopes, self.names)
+        inner._mention(self.names.called, scope.decorators)
+        return inner
 
     def onFunction(self, node: ir.Function) -> Term:
         scope = Facts("function", node.name, node.start, self.position)

@@ -119,7 +119,7 @@ Mentions = dict[str, list[int]]  # for each name, the positions of the scopes th
 class Names(_Fact):
     """By which a search of the project finds a scope, without loading any other."""
 
-    called: Mentions = {}  # or handed to a call
+    called: Mentions = {}  # or handed to a call, or a decorator of the scope
     written: Mentions = {}
     defined: Mentions = {}  # in a class
     bases: Mentions = {}
