@@ -44,6 +44,8 @@ SAFE = {
     "a listing": "ask(''.join(f'- {name}' for name in «os.listdir('/srv')»))",
     "a set that grows": "def run(more: bool):\n    tags = TAGS | {'nut'}\n    if more:\n"
     "        tags.add('fish')\n    ask(f'{«tags»}')",
+    "a callee adds a string": "def grow(s):\n    s.add('nut')\n"
+    "def run():\n    ask(''.join(f'{t}' for t in «TAGS»))\ndef more():\n    grow(TAGS)",
     "a field": """
         class Menu:
             def __init__(self, tags):
@@ -65,6 +67,8 @@ UNSAFE = {
     "    return ', '.join(items)\nask(show(TAGS))\nshow({'b': 1, 'a': 2})",
     "another caller has mixed items": "def show(items):\n    return f'{set(items)}'\n"
     "ask(show(STEPS))\nshow(['a', 1])",
+    "a callee adds a number": "def grow(s):\n    same = s\n    same.add(3)\n"
+    "def run():\n    ask(''.join(f'{t}' for t in TAGS))\ndef more():\n    grow(TAGS)",
     "another object holds a list": """
         @dataclass
         class Menu:

@@ -7,6 +7,7 @@ from collections import Counter
 from functools import reduce
 
 FLAGS = {"safe": ("--fix",), "unsafe": ("--fix", "--unsafe-fixes")}
+_WORD = re.compile("[A-Z]?[a-z]*[g-z][a-z]*")  # not part of a random hexadecimal number
 
 
 def offered(findings, applicability):
@@ -26,6 +27,5 @@ def _bodies(run):
 
 
 def _words_of_every_call(run):
-    # Digits are left out, since two runs draw other random numbers.
     texts = (body.replace("\\n", " ") for body in _bodies(run))
-    return reduce(operator.and_, (Counter(re.findall(r"\b[a-z]{3,}\b", text)) for text in texts))
+    return reduce(operator.and_, (Counter(_WORD.findall(text)) for text in texts))

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from prefixlint.findings import Span
+from prefixlint.fix.aliases import additions_by_other_names
 from prefixlint.fix.shapes import (
     EMPTY,
     NONE,
@@ -194,6 +195,7 @@ class Reaching:
             ]
             if not unit.parent:
                 writings += self._heap.global_writers(unit, own)
+            writings += additions_by_other_names(self._calls, unit, own)
             promised, seen = self._bound(self._scope(unit), own, trail)
             seen += [shape for writing in writings for shape in self._written(writing, trail)]
             if not self._is_ours(unit, own):
