@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Mark, Spot, View
-from prefixlint.findings import Finding, Repair, Severity
+from prefixlint.findings import Finding, Repair, Severity, Step
 from prefixlint.prompt.request import CauseKind, Lifetime
 
 _IN_ANY_TURN = (CauseKind.CLOCK, CauseKind.RANDOM, CauseKind.ORDER)
@@ -80,8 +80,11 @@ class Placement:
     def report(
         self, code: str, severity: Severity, message: str, advice: str, repair: Repair | None = None
     ) -> Report:
-        cause = self.spot.cause
-        trace = self.view.trace(*cause.steps, mark=self.covering)
+        cause, block = self.spot.cause, self.spot.block
+        steps = cause.steps
+        if cause.decides and block.section == "tools" and block.span:
+            steps += (Step(block.span, "and so whether this tool is sent"),)
+        trace = self.view.trace(*steps, mark=self.covering)
         ttl = (self.covering.marker.ttl or self.view.rules.default_ttl) if self.covering else None
         finding = Finding(
             code,

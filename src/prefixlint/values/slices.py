@@ -46,7 +46,8 @@ def cut(run: Run, source: Seq, bounds: list[Value], site: Site) -> Seq:
         result.items = items[known]
         return result
     endless = any(sequences.repeats(run, item.guard) for item in items)
-    if isinstance(lower, Value) and isinstance(start := via_of(lower), FromEnd):
+    starts = logic.options(run, lower) if isinstance(lower, Value) and endless else ()
+    if start := next((via for _, o in starts if isinstance(via := via_of(o), FromEnd)), None):
         count = constant(logic.single(run, start.count), int)
         lower = -count if count else run.derived(site, start.count, type=Type.NEGATIVE)
     from_end = (type(lower) is int and lower < 0) or type_of(lower) is Type.NEGATIVE
