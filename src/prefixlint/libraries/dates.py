@@ -1,4 +1,4 @@
-"""Libraries that print a time, and may keep only its date."""
+"""Durations, and libraries that print a time and may keep only its date."""
 
 from __future__ import annotations
 
@@ -6,10 +6,16 @@ import re
 
 from prefixlint.libraries.registry import model
 from prefixlint.values import text
-from prefixlint.values.model import NONE, Call, Type, Value
+from prefixlint.values.model import NONE, Call, CallResult, Type, Value
 from prefixlint.values.run import Run
 
 _DJANGO_TIME = re.compile(r"(?<!\\)[aAfgGhHiPsucrU]")
+
+
+@model("datetime.timedelta dateutil.relativedelta.relativedelta")
+def _duration(run: Run, call: Call) -> Value:
+    made = CallResult(run.derived(call.site), call)  # a schedule reads its arguments
+    return run.derived(call.site, *call.values, name="timedelta", via=made)
 
 
 @model("babel.dates.format_date humanize.naturalday humanize.naturaldate")
