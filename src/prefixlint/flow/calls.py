@@ -67,9 +67,22 @@ class CallGraph:
         meanings = self.symbols.meanings(unit, callee)
         found = [target for meaning in meanings for target in self._callable(meaning)]
         if isinstance(callee, Member) and (not meanings or any(map(self._is_protocol, found))):
+            if not meanings and self._is_a_librarys(unit, callee):
+                return []
             by_name = self._fitting(callee.name, tuple((key, None) for key, _ in arguments))
             found += [m for m in by_name if m not in found] if found else by_name
         return found
+
+    def _is_a_librarys(self, unit: Unit, callee: Member) -> bool:
+        """`self.name`, where only a base class from outside the project can supply that."""
+        symbols, cls = self.symbols, unit.owner
+        if cls is None or callee.owner != unit.receiver or symbols.descendants(cls):
+            return False
+        lineage, names = symbols.lineage(cls), {callee.name, "__getattr__"}
+        return any(isinstance(b, External) for c in lineage for b in symbols.bases(c)) and all(
+            names.isdisjoint([*c.facts.bindings, *c.facts.annotations, *symbols.assignments(c)])
+            for c in lineage
+        )
 
     def _handed_now(self, edge: Edge) -> list[Unit]:
         return self._targets(edge.caller, edge.callee, edge.arguments)
