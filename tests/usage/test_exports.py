@@ -60,6 +60,7 @@ def test_the_same_week_in_every_form(project, name):
         ("langchain_flex", "read_tokens", 18_000),
         ("claude_agent_sdk_model_usage", "hit_rate", 0.0196),
         ("gemini_interactions", "read_tokens", 16_000),
+        ("long_context", "dollars_saved", 1.9),
     ],
 )
 def test_samples(project, name, figure, expected):

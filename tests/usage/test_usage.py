@@ -219,7 +219,7 @@ def test_a_line_that_cannot_be_used_is_shown(project, line, reason):
 
 @pytest.mark.parametrize(
     ("saved", "message"),
-    [(b"", "no usage found"), (gzip.compress(b"{}"), "compressed")],
+    [(b"", "no records at all"), (gzip.compress(b"{}"), "compressed")],
     ids=[0, 1],
 )
 def test_a_log_with_nothing_usable_is_an_error(project, saved, message):

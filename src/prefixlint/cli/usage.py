@@ -98,7 +98,8 @@ def _read(log: UsageLog, paths: tuple[str, ...]) -> None:
         with click.open_file(path, "rb") as file:
             log.read(path, decoded(file))
     if not log.models:
-        raise UserError("\n".join([f"no usage found in {', '.join(paths)}", *report.skipped(log)]))
+        causes = list(report.skipped(log)) or ["    there are no records at all"]
+        raise UserError("\n".join([f"no usage found in {', '.join(paths)}", *causes]))
     for path in log.group_by:
         if path not in log.fields_seen:
             raise UserError(f"--group-by: no usable record has the field `{path}`")
