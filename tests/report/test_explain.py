@@ -167,3 +167,24 @@ def test_a_prompt_file_finds_the_requests_that_use_it(project):
     assert [request["filename"] for request in explained(project, "b.md")] == ["b.py"]
     assert [request["filename"] for request in explained(project, "a.md:1")] == ["a.py"]
     assert explained(project, "c.md") == []
+
+
+def test_tools_are_shown_by_name_and_alike_ones_once(project):
+    tools = '[{"description": "Find a ferry.", "name": "search"}, *[customer.tool] * 3]'
+    project.write({"app.py": APP.replace('[{"name": "search"}]', tools)})
+    shown = project.run("explain", "app.py:6").stdout
+    assert "tokens  search\n" in shown and "  3 tools " in shown
+    assert "3 tools" not in project.run("explain", "app.py:6", "--verbose").stdout
+
+
+def test_markers_that_pile_up_are_said_to_fail_some_calls(project):
+    turns = f'[{{"role": "user", "content": [{marked("text")}]}} for text in question]'
+    app = sending(marked("GUIDE")).replace('[{"role": "user", "content": question}]', turns)
+    (line,) = concise(project.write({"app.py": app}))
+    assert ": partly cached: " in line and "; some calls fail: " in line
+    assert "also reports: PFX301" not in project.run("explain").stdout
+
+
+def test_a_folder_of_skipped_files_says_so(project):
+    assert "skipped unless named" in project.write({"test_app.py": APP}).run("explain").stdout
+    assert "skipped" not in project.write({"app.py": "x = 1"}).run("explain").stdout

@@ -19,7 +19,7 @@ _CERTAIN_NOTES = ("PFX106", "PFX107")
 # What must hold for each other note to cost nothing.
 _RISKS = {
     "PFX104": "a listing keeps its order",
-    "PFX306": "the marked block is not empty or thinking",
+    "PFX306": "no empty or thinking block is marked",
 }
 _NEXT_TO_NOTHING = 32  # tokens
 # A provider adds text of its own around blocks and tools, which may count towards the minimum.
@@ -202,9 +202,7 @@ def _without_a_cache(view: View, others: list[View], verdict: Verdict) -> Verdic
     if view.is_switched_off:
         return verdict.because(State.NOT, "caching is switched off, or this model has none")
     if request.partial or not view.blocks:
-        text = (
-            "this prompt is not seen to reach a call" if view.blocks else "its prompt is not known"
-        )
+        text = "no call is seen to send this prompt" if view.blocks else "its prompt is not known"
         return verdict if verdict.reason.code else verdict.because(State.UNKNOWN, text)
     if view.marks or view.adds_own_entry or view.regime != "markers":
         return None
@@ -250,9 +248,11 @@ def _with_a_cache(view: View, verdict: Verdict, change: Point) -> Verdict:
         if tokens.high and not has_fault:
             is_all = change.position == len(view.blocks) == end.position
             verdict = verdict.reworded("it is too short" if is_all else "too short, as {}")
-        # What is missing may be the wrapper's own text, or what other branches send.
-        is_sure = has_fault or not (view.request.onward or _is_optional(view, change))
-        return replace(verdict, state=State.NOT if is_sure else State.UNKNOWN)
+        if not has_fault and view.request.onward:
+            return verdict.reworded("not cached, unless its wrapper adds text; {}")
+        if not has_fault and _is_optional(view, change):
+            return verdict.reworded("not cached on some branches; {}")
+        return replace(verdict, state=State.NOT)
     if not grows and tokens.low < minimum.low and tokens.high < 2 * minimum.low:
         return verdict if has_fault else verdict.reworded("cached only if it is long enough; {}")
     if not view.marks and tokens.high < _NEXT_TO_NOTHING and verdict.at_least:
@@ -261,12 +261,14 @@ def _with_a_cache(view: View, verdict: Verdict, change: Point) -> Verdict:
 
     conditions = {
         "the model needs no marker": view.regime is None and not view.marks,
-        "its markers are on": not view.adds_own_entry
+        "an option turns its markers on": not view.adds_own_entry
         and {mark.marker.conditional for mark in view.marks} == {True},
         "it is long enough": tokens.low < minimum.high,
         "skipped code changes nothing": bool(view.request.limits) and not verdict.unknown,
         **{_RISKS[f.code]: True for f in verdict.findings if f.code in _RISKS and not _is_fault(f)},
     }
+    if verdict.reason.code == "PFX301":
+        verdict = verdict.reworded("some calls fail: {}")
     loses = has_fault or leaves_history or view.is_cacheable(view.parts(unmarked))
     assumes = tuple(text for text, is_assumed in conditions.items() if is_assumed)
     return replace(verdict, state=State.PARTLY if loses else State.CACHED, assumes=assumes)

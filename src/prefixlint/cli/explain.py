@@ -46,7 +46,8 @@ def explain(place: str, output_format: str, verbose: bool, options: ProjectOptio
     sources = Sources()
     path, rows = _parse(place, sources)
     described, failures = [], []
-    for scope in find_scopes([path], options):
+    scopes = find_scopes([path], options)
+    for scope in scopes:
         result, wanted = _requests(scope, os.path.realpath(path), rows, options, sources)
         settings = scope.settings
         counter = TokenCounter(exact_file=settings.exact_file)
@@ -58,6 +59,8 @@ def explain(place: str, output_format: str, verbose: bool, options: ProjectOptio
         click.echo(dumps(described), nl=False)
     elif not described:
         click.echo(printable("No request found" + f" at {place}" * (place != ".") + "."))
+        if os.path.isdir(path) and not any(scope.named_files for scope in scopes):
+            click.echo("No Python file was read: tests and ignored files are skipped unless named.")
     elif output_format == "concise":
         click.echo(drawing.as_concise(described))
     else:

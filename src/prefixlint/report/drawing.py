@@ -16,6 +16,7 @@ _SCREEN = 24
 _COLUMNS = 100
 _EXCERPT = 50
 _MOST_LISTED = 3
+_NAME = re.compile(r'"name":"([^"]+)"')
 _SECTIONS = {"tools": "the tools", "system": "the system prompt", "messages": "the messages"}
 
 
@@ -125,7 +126,7 @@ def _foot(request: Description, most: int | None) -> Iterator[str]:
     others = [
         f"{found['code']} {found['severity']} at {at(found)}"
         for found in verdict["findings"]
-        if found["message"] != verdict["reason"]["message"]
+        if not verdict["reason"]["message"].endswith(found["message"])
     ]
     if others:
         yield f"  `check` also reports: {_some(others, most and 2)}"
@@ -152,7 +153,8 @@ def _blocks(request: Description, merged: bool, details: int | None) -> Iterator
         run.append(block)
         following = blocks[position + 1 : position + 2]
         continues = following and following[0]["section"] == block["section"]
-        if merged and continues and not block["markers"] and position + 1 != end:
+        is_repeated = details is not None and following == [block]
+        if (is_repeated or (merged and continues)) and not block["markers"] and position + 1 != end:
             continue
         yield _row(run)
         varying = list(dict.fromkeys(line for each in run for line in _varying(each, details)))
@@ -175,8 +177,14 @@ def _row(run: list[Description]) -> str:
     is_open = any(part["text"] is None for part in parts)
     count = phrases.size({"low": low, "high": high}) + "+" * is_open if high or not is_open else "?"
     note = " (any number)" if first["repeated"] else " (optional)" if first["optional"] else ""
-    excerpt = _excerpt(parts) + (note if len(run) == 1 else "")
+    excerpt = (_tool_names(run) or _excerpt(parts)) + (note if len(run) == 1 else "")
     return f"  {name:<11} {lifetime:<12} {count:>15} tokens  {excerpt}"
+
+
+def _tool_names(run: list[Description]) -> str:
+    tools = (block["parts"] for block in run if block["section"] == "tools")
+    found = (_NAME.search("".join(part["text"] or "…" for part in parts)) for parts in tools)
+    return _shortened(", ".join(dict.fromkeys(name[1] for name in found if name)), _EXCERPT)
 
 
 def _excerpt(parts: list[Description]) -> str:

@@ -18,7 +18,7 @@ def folded(requests: list[Description]) -> list[Alike]:
     }
     groups: dict[tuple[object, ...], Alike] = {}
     # A request whose prompt is not known joins one whose prompt is, so those come first.
-    for request in sorted(requests, key=lambda request: not opening(request)):
+    for request in sorted(requests, key=lambda each: (not opening(each), not _fault(each))):
         call, state, fault = _call(request), _state(request), _fault(request)
         if not request["sdk"] and fault in faults and _texts(request) <= sent and whole:
             continue
@@ -27,9 +27,11 @@ def folded(requests: list[Description]) -> list[Alike]:
             continue
         key: tuple[object, ...] = (call, state, fault, opening(request))
         if not opening(request):
-            key = next((other for other in groups if other[:3] == key[:3]), key)
+            same = 3 if fault else 2
+            matches = (other for other in groups if other[:same] == key[:same])
+            key = min(matches, key=lambda other: other[2] != fault, default=key)
         groups.setdefault(key, []).append(request)
-    merged = [_merged(sorted(alike, key=_known, reverse=True)) for alike in groups.values()]
+    merged = [_merged(sorted(alike, key=_telling, reverse=True)) for alike in groups.values()]
     return sorted(merged, key=lambda alike: _order(alike[0]["sent_at"]))
 
 
@@ -57,8 +59,8 @@ def _texts(request: Description) -> set[str]:
     return {line for line in lines if " " in line}
 
 
-def _known(request: Description) -> int:
-    return sum(block["known_tokens"]["high"] for block in request["blocks"])
+def _telling(request: Description) -> tuple[bool, int]:
+    return bool(_fault(request)), sum(block["known_tokens"]["high"] for block in request["blocks"])
 
 
 def _merged(alike: Alike) -> Alike:

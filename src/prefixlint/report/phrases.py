@@ -8,6 +8,7 @@ from prefixlint.report.text import amount, plural
 
 Description = dict[str, Any]
 _OPENING_WORDS = 6
+_FEW_TOKENS = 32
 # What was left out when each of the evaluator's budgets ran out.
 _LEFT_OUT = {
     "steps on the way to the request": "some code on the way to the call",
@@ -45,8 +46,8 @@ def left_out(budget: str) -> str:
 
 
 def hole(reason: str | None) -> str:
-    if spent := re.match(r"the limit on (.+?) was reached", reason or ""):
-        return f"text from {left_out(spent[1])}, which was not read"
+    if re.match(r"the limit on .+? was reached", reason or ""):
+        return "text that was skipped to save time"
     return _HOLES.get(reason or "", reason or "a value that is not known")
 
 
@@ -86,13 +87,14 @@ def reuse(request: Description) -> str:
     tokens, minimum = verdict["stable_tokens"], f"minimum {size(request['minimum'])}"
     count = f"{size(tokens)} tokens"
     if tokens["at_least"]:
-        count = f"{count} plus unknown text" if tokens["high"] else "text of unknown size"
+        is_few = tokens["high"] < _FEW_TOKENS
+        count = "text of unknown size" if is_few else f"{count} plus unknown text"
     if verdict["state"] == "not cached":
         stable = f"{count} stable, " if tokens["high"] else ""
         return f"0 tokens reused ({stable}{minimum})"
     if verdict["state"] != "cannot tell":
         return f"{count} reused ({minimum})"
-    return f"{count} stable ({minimum})" if tokens["high"] or tokens["at_least"] else ""
+    return f"{count} reusable ({minimum})" if tokens["high"] or tokens["at_least"] else ""
 
 
 def reason(request: Description) -> str:
