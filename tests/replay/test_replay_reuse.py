@@ -41,6 +41,8 @@ def test_a_clock_ahead_of_the_rules_loses_them(project, body):
         ("Tuesday, March 4, 9:05 PM", "Tuesday, March 4, 9:06 PM", "PFX101 clock"),
         ("1930381207.125", "1930381268.5", "PFX101 clock"),
         ("7f9c24e8-3b12-4fef-91e0-56a2d5a246ec", "0b1d66a2-52c0-4d1e-8a7b-9e3f", "PFX102 id"),
+        ("1930381207Answer", "1930381268Answer", "PFX101 clock"),
+        ("1930381207Af3", "1930381268Bc9", "PFX102 id"),
         ("req_8Hq2LmX0", "req_Zp41vvKa", "PFX102 id"),
         ('{"plan": "pro", "seats": 5}', '{"seats": 5, "plan": "pro"}', "PFX103 key-order"),
         ("billing, refunds, parcels", "parcels, billing, refunds", "PFX104 item-order"),
@@ -192,3 +194,14 @@ def test_the_rules_on_markers_judge_the_real_body(project, system, code):
 def test_a_request_that_failed_wrote_no_entry(project):
     sent = [{"status": status, "body": json.dumps(claude())} for status in (529, 200, 200)]
     assert verdicts(project, *sent) == [0, "first", "first", "kept"]
+
+
+def test_an_entry_that_no_marker_asked_for_may_expire(project):
+    sent = [{"time": 1_930_381_200 + 200_000 * n, "body": chat()} for n in range(2)]
+    assert verdicts(project, *sent) == [0, "first", "lost PFX404"]
+
+
+def test_a_longest_match_is_read_in_steps(project):
+    _, [_, second] = replay(project, chat(), chat(RULES, SECOND))
+    assert 0 < second["tokens"]["low"] - second["read_tokens"]["low"] < 256
+    assert second["read_tokens"]["low"] % 128 == 0

@@ -16,14 +16,15 @@ from prefixlint.replay.endpoints import MESSAGE_KEYS, SYSTEM_KEYS, Body
 
 _TYPES = {
     "tool_use": ("toolUse", "functionCall", "function_call", "function"),
-    "tool_result": ("toolResult", "functionResponse", "function_call_output"),
+    "tool_result": ("toolResult", "functionResponse", "function_response", "function_call_output"),
     "thinking": ("reasoning", "reasoningContent"),
 }
-# As a block's type or as its key: what takes tokens that its JSON does not show.
+# As a block's type or as its key: what takes other tokens than its JSON shows.
 _MEDIA = {
     *("image", "image_url", "input_image", "input_audio", "audio", "video", "video_url"),
     *("document", "file", "input_file", "fileData", "file_data", "inlineData", "inline_data"),
-    *("encrypted_content", "signature", "thoughtSignature", "redacted_thinking", "item_reference"),
+    *("encrypted_content", "signature", "thoughtSignature", "thought_signature", "item_reference"),
+    *("redacted_thinking", "compaction"),
 }
 # Each refers to text that the provider holds.
 _HELD_KEYS = ("previous_response_id", "conversation", "prompt", "cachedContent", "cached_content")
@@ -172,6 +173,7 @@ def _block(
     else:
         text = json.dumps(content, ensure_ascii=False)
         hidden = _is_server_tool(content) if section == "tools" else _holds_media(content)
+        hidden |= kind == "thinking"  # providers drop that of earlier turns, or restore all of it
         kind = "tool" if section == "tools" else kind
     if hidden and len(text) > _LONGEST_MEDIA:
         digest = blake2b(text.encode(errors="surrogatepass"), digest_size=8).hexdigest()

@@ -7,11 +7,10 @@ from typing import Any
 from msgspec import Struct
 
 from prefixlint.replay.nearest import Pair
-from prefixlint.replay.prompt import Point, Prompt
+from prefixlint.replay.prompt import STEP_TOKENS, Point, Prompt
 from prefixlint.replay.texts import Change, Kind, change_between, phrases_of, share_among
 
 _ALIKE = 0.5  # the share of its text by which a prompt counts as a variant of another
-_ONE_STEP = 128  # tokens, under which a longest match loses nothing
 _CODES = {
     Kind.CLOCK: "PFX101",
     Kind.ID: "PFX102",
@@ -52,7 +51,7 @@ def compare(pair: Pair, read: Point) -> tuple[Difference | None, bool]:
         if later.by_markers:
             return difference, is_asked and read.end < end
         lost = later.ends[end].size.likely - _size_at(pair, difference, read)
-        return difference, is_asked and lost >= _ONE_STEP and _is_long(later, end)
+        return difference, is_asked and lost >= STEP_TOKENS and _is_long(later, end)
     known = phrases_of(earlier.texts[at:])
     if is_asked and _loses_shared_text(pair, difference, read, known):
         return difference, True
@@ -73,7 +72,7 @@ def _loses_shared_text(pair: Pair, difference: Difference, read: Point, known: s
     reachable = later.ends[at].size.likely + repeated
     lost = reachable - _size_at(pair, difference, read)
     # Like questions share some words by chance, and nobody means those to be cached.
-    enough = _ONE_STEP if later.blocks[at].section != "messages" else later.minimum
+    enough = STEP_TOKENS if later.blocks[at].section != "messages" else later.minimum
     return reachable >= later.minimum and lost >= enough
 
 

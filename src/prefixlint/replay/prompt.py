@@ -1,6 +1,7 @@
 """A request as the cache sees it: where it writes entries, and where it looks for them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from hashlib import blake2b
 from itertools import accumulate
@@ -12,8 +13,8 @@ from prefixlint.prompt.providers import provider_facts
 from prefixlint.prompt.request import Block
 from prefixlint.replay.sizes import Size, sizes_of
 
-# Providers that match the longest prefix do so in steps of about 128 tokens.
-_STEP = 512  # characters
+STEP_TOKENS = 128  # providers that match the longest prefix do so in steps
+_STEP = 4 * STEP_TOKENS  # characters
 _USUAL_MINIMUM = 1024
 _IN_MEMORY = 3600  # seconds, at most
 _RUNS = ("tool_use", "tool_result")  # adjacent blocks of these types are one position
@@ -74,6 +75,10 @@ class Prompt:
                 break
             start -= 1
         return start
+
+    def size_read(self, point: Point) -> Size:
+        size = point.size
+        return size if self.by_markers else replace(size, low=size.low - size.low % STEP_TOKENS)
 
     def opening(self, position: int) -> tuple[object, ...]:
         """What must match at a block, beside its text."""

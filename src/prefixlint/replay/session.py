@@ -105,7 +105,7 @@ class Session:
         elif difference and is_costly:
             loss = Loss(difference.code, describe(difference))
         else:
-            loss = _missed_entry(lookup) or (pair and _no_entry(pair, lookup))
+            loss = _missed_entry(prompt, lookup) or (pair and _no_entry(pair, lookup))
         if is_served:
             self._recent.add(prompt, pair)
         return Outcome(
@@ -113,7 +113,7 @@ class Session:
             capture,
             next(iter(request.models), None),
             prompt.size,
-            lookup.read.size,
+            prompt.size_read(lookup.read),
             pair.earlier.number if pair else None,
             difference,
             self._locator.find(difference) if difference else None,
@@ -122,10 +122,11 @@ class Session:
         )
 
 
-def _missed_entry(lookup: Lookup) -> Loss | None:
+def _missed_entry(prompt: Prompt, lookup: Lookup) -> Loss | None:
     if lookup.expired:
         idle, ttl = (spell_duration(round(seconds)) for seconds in lookup.expired)
-        return Loss("PFX404", f"the entry lasts {ttl}, and was last used {idle} before")
+        message = f"the entry lasts {ttl}, and was last used {idle} before"
+        return Loss("PFX404", message, is_asked=prompt.by_markers)
     if lookup.out_of_reach:
         return Loss("PFX305", "an earlier entry lies further back than any marker looks")
     return None

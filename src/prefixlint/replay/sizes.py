@@ -6,11 +6,17 @@ from dataclasses import dataclass
 from prefixlint.checks.view import View
 from prefixlint.prompt.request import Block
 
-# Allowances for the tokens that frame a request and each of its blocks.
-_REQUEST_FRAME, _BLOCK_FRAME = 12, 5
-_TOOL_RENDERING = 1.5  # providers do not say how they print a schema
-_UNSEEN = 500  # a guess at an image, a document, hidden reasoning or a server tool
-_STRING_VALUE = re.compile(r'"((?:[^"\\]|\\.)*+)"(:?)')
+# Providers do not say how they render a request. These allowances fit their recorded usage:
+# see docs/replay.md.
+_REQUEST_FRAME, _BLOCK_FRAME = 40, 5
+_PREAMBLE = 200  # ahead of tools or an output schema
+_JSON_RENDERING = 1.5
+_UNSEEN = 500  # a guess at an image, a document or a server tool
+_SCHEMA_SETTINGS = (
+    *("output_config", "output_format", "outputConfig"),
+    *("response_format", "text", "generationConfig"),
+)
+_STRING = re.compile(r'("(?:\w*_id|\w*Id|id|type|status)": )?"((?:[^"\\]|\\.)*+)"(:?)')
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,21 +42,40 @@ class Size:
 def sizes_of(blocks: list[Block], texts: list[str], view: View) -> list[Size]:
     sizes = [_size(block, text, view) for block, text in zip(blocks, texts, strict=True)]
     if sizes:
-        has_tools = any(block.section == "tools" for block in view.blocks)
-        overhead = view.model.tool_overhead.high if view.model and has_tools else 0
-        sizes[0] += Size(0, _REQUEST_FRAME + overhead, overhead, view.request.open)
+        sizes[0] += _added_by_provider(view)
     return sizes
+
+
+def _added_by_provider(view: View) -> Size:
+    is_open = view.request.open or not view.model  # an unknown model has an unknown template
+    size = Size(high=_REQUEST_FRAME, is_open=is_open)
+    if any(block.section == "tools" for block in view.blocks):
+        known = view.model.tool_overhead.high if view.model else 0
+        is_measured = bool(known) or view.provider in ("openai", "gemini")
+        size += Size(0, known or _PREAMBLE, known, not is_measured)
+    for name in _SCHEMA_SETTINGS:
+        if "schema" in (value := view.setting(name) or "").lower():
+            schema = _of_json(value, view)
+            size += Size(0, schema.high + _PREAMBLE, schema.likely)
+    return size
 
 
 def _size(block: Block, text: str, view: View) -> Size:
     if any(part.text is None for part in block.parts):
-        return Size(0, 0, _UNSEEN, is_open=True)
-    count = view.facts.counter.count
-    whole = count(text, view.tokenizer)
-    low, high = whole.low, whole.high
+        return Size(likely=0 if block.type in ("thinking", "tool_use") else _UNSEEN, is_open=True)
     if block.type != "text":
-        # How JSON is rendered is not published: from its strings alone to more than all of it.
-        strings = (value for value, is_key in _STRING_VALUE.findall(text) if not is_key)
-        low, high = count(" ".join(strings), view.tokenizer).low, int(high * _TOOL_RENDERING)
-    high += _BLOCK_FRAME
-    return Size(low, high, (low + high) // 2)
+        return _of_json(text, view)
+    count = view.facts.counter.count(text, view.tokenizer)
+    return Size(count.low, count.high + _BLOCK_FRAME, (count.low + count.high + _BLOCK_FRAME) // 2)
+
+
+def _of_json(text: str, view: View) -> Size:
+    """From its strings alone, without ids and tags, to more than all of it."""
+    count = view.facts.counter.count
+    strings = (value for tag, value, is_key in _STRING.findall(text) if not (tag or is_key))
+    unescaped = re.sub(r"\\.", " ", " ".join(strings))
+    least, whole = count(unescaped, view.tokenizer), count(text, view.tokenizer)
+    high = int(whole.high * _JSON_RENDERING) + _BLOCK_FRAME
+    # Claude is shown the JSON itself, and the others a shorter form.
+    shown = whole if (view.tokenizer or "").startswith("claude") else least
+    return Size(least.low, high, (shown.low + shown.high) // 2 + _BLOCK_FRAME)

@@ -18,7 +18,8 @@ _DATE = (
 )
 _COMPACT = r"20\d{6}[T_-]?\d{6}Z?|[12]\d{9}(?:\d{3}){0,3}(?:\.\d+)?|datetime\(\d{4}(?:, \d+)+"
 _STAMP = rf"(?:{_DATE}|{_TIME}|{_COMPACT})"
-_CLOCK = re.compile(rf"(?<![0-9A-Za-z]){_STAMP}(?:(?:T|,? | at ){_STAMP})*(?![0-9A-Za-z])")
+_ENDS = r"(?![0-9a-z]|[A-Z](?![a-z]{2}))"  # a sentence may be joined on with no space
+_CLOCK = re.compile(rf"(?<![0-9A-Za-z]){_STAMP}(?:(?:T|,? | at ){_STAMP})*{_ENDS}")
 # Eight or more characters, with a digit among letters or a run of digits alone.
 _ID = re.compile(r"(?<![\w-])(?=[\w-]{8})(?=[\w-]{0,60}\d)[\w-]{8,200}(?![\w-])", re.ASCII)
 _WORD = re.compile(r"\w+(?:[-:.]\w+)*")
