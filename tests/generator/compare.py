@@ -12,6 +12,7 @@ from support import Project, verdict
 
 from generator.catalogue import PLACES, SOURCES
 from generator.fixed import FLAGS, harm, offered
+from generator.replayed import replay_disagreement
 from generator.writer import DECOY_TEXT, is_decoy, write_program
 
 DISAGREEMENTS = (
@@ -21,6 +22,7 @@ DISAGREEMENTS = (
     "wrong severity",
     "unseen request",
     "unsent text",
+    "replay",
     "unmade fix",
     "harmful fix",
     "useless fix",
@@ -102,6 +104,8 @@ def _compare_as_written(recipe, project, run, findings):
         return Outcome(run.verdict, "unseen request", "explain found no request")
     if text := unsent_text(requests, run.calls):
         return Outcome(run.verdict, "unsent text", f"called fixed, but not sent: {text[:300]!r}")
+    if detail := replay_disagreement(project, run, SOURCES[recipe.source].rules):
+        return Outcome(run.verdict, "replay", detail)
     return Outcome(run.verdict)
 
 
