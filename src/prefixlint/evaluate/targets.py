@@ -12,6 +12,7 @@ from prefixlint.values.model import (
     NONE,
     Const,
     Item,
+    Lazy,
     Map,
     Native,
     Position,
@@ -88,7 +89,19 @@ def _store(run: Run, owner: Value, key: Value, value: Value, sites: tuple[Site, 
         _replace_item(run, owner, key, value)
 
 
+def _finish_reads(run: Run, value: Value) -> None:
+    """A new item is often made from the old one, which a read that was put off would not find."""
+    queue = [value]
+    for current in queue:
+        if type(current) is Lazy and current.thunk:
+            if current.key == "[]":
+                run.force(current)
+            else:
+                queue += [given for given in current.inputs if given not in queue]
+
+
 def _replace_item(run: Run, target: Seq, key: Value, value: Value) -> None:
+    _finish_reads(run, value)
     guard = run.context.guard - target.born.guard
     position = constant(key, int)
     if position is not None and abs(position) < len(target.items) + 4:

@@ -207,7 +207,10 @@ def _next(run: Run, call: Call) -> Value:
         guard = item.guard - repeating | (
             {run.condition("some", call.site)} if repeating else ALWAYS
         )
-        result = item.value if result is ABSENT else logic.when(run, guard, item.value, result)
+        # The test that picks an item from a stretch tells what it is, such as the latest turn.
+        is_picked = repeating and any(logic.tests(run, guard))
+        is_last = result is ABSENT and not is_picked
+        result = item.value if is_last else logic.when(run, guard, item.value, result)
     return result
 
 
