@@ -64,7 +64,7 @@ def _unreadable(path: str, fault: Fault) -> Finding:
         "PFX901",
         Severity.ERROR,
         f"cannot read this file: {fault.cause}",
-        "mend the file, or add it to `extend-exclude`; the requests in it were not checked",
+        "fix the file, or add it to `extend-exclude`; the requests in it were not checked",
         Span(path, fault.row, fault.column, fault.row, fault.column + 1),
     )
 

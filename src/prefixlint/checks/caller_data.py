@@ -13,6 +13,8 @@ def check(view: View) -> Iterator[Report]:
     for spot in view.spots():
         place = placement(view, spot) if spot.cause.kind is CauseKind.CALLER else None
         if place and view.is_cacheable(place.at_stake()):
-            message = f"{spot.cause.what} in {place.where} differs by caller, so none share a cache"
-            advice = "put the shared text first, with its marker, and this in a block behind it"
+            message = (
+                f"{spot.cause.what} in {place.where} differs by caller, so no two share a cache"
+            )
+            advice = "put the shared text first, with its marker, and this in a block after it"
             yield place.report("PFX107", Severity.NOTE, message, advice)

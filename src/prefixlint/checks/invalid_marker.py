@@ -52,7 +52,7 @@ def _top_level_on_bedrock(view: View, mark: Mark) -> tuple[Severity, str, str] |
     if mark.marker.placed_by != "top-level" or client is None:
         return None
     refuses = [any(limit.no_top_level_marker for limit in own) for own in view.limits]
-    advice = "on Bedrock, mark the last block of the last message in its place"
+    advice = "on Bedrock, mark the last block of the last message instead"
     if refuses and not any(refuses):
         message = "Bedrock may refuse a top-level `cache_control`: for this model, reports disagree"
         return Severity.NOTE, message, advice
@@ -65,7 +65,7 @@ def _inside_tool_result(view: View, mark: Mark) -> tuple[Severity, str, str] | N
     request = view.request
     if not mark.marker.nested or request.dialect != "anthropic" or request.translates:
         return None
-    message = "a marker inside the content of a `tool_result` is refused, by many reports"
+    message = "a marker inside the content of a `tool_result` is often reported to be refused"
     return Severity.NOTE, message, "mark the `tool_result` block itself"
 
 

@@ -20,9 +20,7 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
             message = "this marker is removed again before any request is sent"
             advice = "remove the old markers first, and then set the new one"
         else:
-            message = (
-                "this marker is left out when its block is built anew, so its text is not cached"
-            )
+            message = "this marker is left out when its block is rebuilt, so its text is not cached"
             advice = "copy the marker into the new block"
         steps = Step(lost.span, "the marker is set here"), lost.loss
         trace = steps if request.marks_only else view.trace(*steps)

@@ -10,7 +10,7 @@ from prefixlint.prompt.counting import most_together
 
 _GROWING = {
     "unbounded": (
-        "a marker is added for each item of a list whose length has no bound",
+        "a marker is added for each item of a list of any length",
         "mark only the last item",
     ),
     "piles up": (
@@ -46,8 +46,6 @@ def check(view: View) -> Iterator[Report]:
         severity = Severity.ERROR
     steps = [Step(marker.span, f"marker {number}") for number, marker in enumerate(together, 1)]
     message = f"{len(together)} cache markers in one request, where the limit is {limit}: {outcome}"
-    advice = (
-        "a marker covers all that comes before it, so keep one at the end of each stable stretch"
-    )
+    advice = "a marker covers all that comes before it, so keep one at the end of each stable part"
     finding = Finding("PFX301", severity, message, advice, together[limit].span, view.trace(*steps))
     yield Report(finding, view, rejected=severity is Severity.ERROR)

@@ -27,7 +27,7 @@ def _of_history(view: View) -> Report | None:
     if view.has_unseen_blocks or any(mark.position >= view.first_message for mark in view.written):
         return None
     message = (
-        "the history grows with every call, and with no marker on it is paid in full each time"
+        "the history grows with every call, and has no marker, so it is paid for in full each time"
     )
     advice = (
         "mark the last block of the last message"

@@ -64,7 +64,7 @@ def _advice(place: Placement) -> str:
         and not (place.view.request.markers or place.view.adds_own_entry)
     )
     move = "move it to the final user turn" + (
-        ", or to an unmarked block behind the last marker" if unmarked else ""
+        ", or to an unmarked block after the last marker" if unmarked else ""
     )
     if cause.what in ("a random sample", "a random order"):
         return f"draw with a fixed seed, as in `random.Random(0)`, or {move}"

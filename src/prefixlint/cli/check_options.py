@@ -84,10 +84,14 @@ _OPTIONS = (
     _list("--select", "RULES", "Only these rules: codes, prefixes, names or ALL, with commas."),
     _list("--extend-select", "RULES", "These rules as well."),
     _list("--ignore", "RULES", "Not these rules."),
-    click.option("--min-severity", type=_SEVERITY, help="The least to show.  [default: note]"),
-    click.option("--fail-on", type=_SEVERITY, help="The least to exit 1.  [default: warning]"),
+    click.option(
+        "--min-severity", type=_SEVERITY, help="The lowest severity to show.  [default: note]"
+    ),
+    click.option(
+        "--fail-on", type=_SEVERITY, help="The lowest severity that exits 1.  [default: warning]"
+    ),
     _flag("--ignore-noqa", text="Disregard ignore comments."),
-    _list("--exclude", "PATTERNS", "Skip these paths, in place of the usual ones."),
+    _list("--exclude", "PATTERNS", "Skip these paths, instead of the default ones."),
     _list("--extend-exclude", "PATTERNS", "Skip these paths as well."),
     _flag("--force-exclude", text="Skip excluded paths even when they are named."),
     click.option("--stdin-filename", metavar="PATH", help="Read standard input as this file."),
@@ -96,7 +100,7 @@ _OPTIONS = (
     _flag("--no-baseline", text="Report what the baseline accepts, too."),
     _flag("--write-baseline", text="Accept the current findings, so that only new ones fail."),
     _flag("--fix", text="Apply the fixes that are provably safe."),
-    _flag("--unsafe-fixes", text="With --fix or --diff: also the fixes that need a look."),
+    _flag("--unsafe-fixes", text="With --fix or --diff: also the fixes that you should review."),
     _flag("--diff", text="Print the fixes as a diff, and change nothing."),
     click.option(
         "--output-format",

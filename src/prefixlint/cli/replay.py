@@ -50,7 +50,7 @@ def replay(
         echo_lines(["", "]"] if is_json else report.ending())
     if report.counts and reader.other_records:
         passed = plural(reader.other_records, "record")
-        echo_lines([f"note: passed over {passed} with no LLM request"], err=True)
+        echo_lines([f"note: skipped {passed} with no LLM request"], err=True)
     if reader.faults:
         more = reader.fault_count - len(reader.faults)
         raise UserError("\n".join(reader.faults) + (f"\nand {more:,} more" if more else ""))

@@ -41,7 +41,7 @@ def _rate(_: click.Context, option: click.Parameter, value: float | None) -> flo
 @click.option(
     "--time-format",
     metavar="FORMAT",
-    help="With --by: how times are written, for `strptime`, where that is not plain to see.",
+    help="With --by: how times are written, for `strptime`, where that is ambiguous.",
 )
 @click.option(
     "--min-hit-rate",

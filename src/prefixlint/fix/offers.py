@@ -22,7 +22,7 @@ _MESSAGES = {
     RepairKind.SORT: "Sort the items with `sorted()`",
     RepairKind.SORT_KEYS: "Dump with sorted keys",
     RepairKind.RENAME_KEY: "Rename the key to `{}`",
-    RepairKind.SPLIT_BLOCK: "Move the varying text to an unmarked block behind the marker",
+    RepairKind.SPLIT_BLOCK: "Move the varying text to an unmarked block after the marker",
 }
 
 

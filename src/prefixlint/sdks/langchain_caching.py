@@ -23,7 +23,7 @@ _MIDDLEWARE_FOR = {
 }
 _CONVERSE_DROPS = Dropping(
     f"`{_CONVERSE}` drops `cache_control` from a block, so this marker is never sent",
-    f"add `{_CONVERSE}.create_cache_point()` behind it, or pass `cache_control=` to the call",
+    f"add `{_CONVERSE}.create_cache_point()` after it, or pass `cache_control=` to the call",
     key="cache_control",
 )
 

@@ -69,7 +69,7 @@ def read_counts(path: Path) -> ExactCounts:
         entries = msgspec.json.decode(text, type=_File).counts
     except (Unreadable, ValueError, msgspec.DecodeError, RecursionError) as error:
         raise UserError(
-            f"cannot read the exact counts in {path}: {error}; mend the file, or delete it and "
+            f"cannot read the exact counts in {path}: {error}; fix the file, or delete it and "
             "run `prefixlint tokens --exact`"
         ) from error
     return {(entry.model, entry.hash): entry.tokens for entry in entries}

@@ -54,7 +54,7 @@ def read_baseline(path: Path) -> list[Entry]:
         return msgspec.convert(document, _File).findings
     except (Unreadable, ValueError, msgspec.ValidationError, RecursionError) as error:
         raise UserError(
-            f"cannot read the baseline {path}: {error}; mend it, or delete it and write a new one"
+            f"cannot read the baseline {path}: {error}; fix it, or delete it and write a new one"
         ) from error
 
 
