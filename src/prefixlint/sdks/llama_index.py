@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from prefixlint.facts import load_table
 from prefixlint.libraries.registry import model
+from prefixlint.prompt.call_facts import Fault
 from prefixlint.reading.draft import Draft, Dropping
 from prefixlint.sdks.common import (
     Adapter,
@@ -19,6 +21,7 @@ from prefixlint.values.model import NONE, Call, Const, Unknown, Value, constant
 from prefixlint.values.run import Run
 
 _CHATS = ("chat", "achat", "stream_chat", "astream_chat")
+_CACHE_IDX = load_table("agents")["llama-index-cache-idx"]
 _SYSTEM_IS_TEXT = Dropping(
     "LlamaIndex sends the system message as plain text, without this marker",
     "mark the end of the fixed text in the first user message",
@@ -38,9 +41,21 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
         draft.dropping = _SYSTEM_IS_TEXT
         for value, site in argument(client.call, None, "cache_idx"):
             last = constant(logic.single(run, value), int)
-            if last is not None and last >= -1:
+            if last is None or last < -1:
+                continue
+            if name := _skipped_model(run, draft):
+                release = f"llama-index-llms-anthropic {_CACHE_IDX['version']}"
+                message = f"{release} ignores `cache_idx` for `{name}`"
+                advice = "end the fixed text with a `CachePoint` block, which every model gets"
+                draft.faults.append(Fault(site.span, message, advice, is_sure=False))
+            else:
                 place(draft, slice(last + 1 or None), site, run.context.guard)
     return [draft] if draft.messages else None
+
+
+def _skipped_model(run: Run, draft: Draft) -> str | None:
+    name = constant(logic.single(run, draft.settings.get("model", [None])[0]), str)
+    return name if name in _CACHE_IDX["ignored-for"] else None
 
 
 @model("llms.ChatMessage base.llms.types.ChatMessage", "llama_index.core.")
