@@ -6,7 +6,7 @@ from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
 from prefixlint.findings import Finding, Severity
 from prefixlint.prompt.providers import provider_facts
-from prefixlint.prompt.request import CauseKind, Lifetime
+from prefixlint.prompt.request import Cause, CauseKind, Lifetime
 
 _KEY_CAUSES = (CauseKind.CLOCK, CauseKind.RANDOM, CauseKind.GROWTH)
 
@@ -17,22 +17,27 @@ def check_settings(view: View) -> Iterator[Report]:
         return
     rules = provider_facts(view.provider) if implicit and view.provider else view.rules
     mark = next((mark for mark in view.marks if mark.position >= view.first_message), None)
-    for name in (
-        rules.invalidating_settings if mark or implicit else rules.system_invalidating_settings
-    ):
-        setting = view.request.settings.get(name)
-        causes = [c for c in setting.causes if c.lifetime is Lifetime.REQUEST] if setting else []
-        cause = next((c for c in causes if c.decides or c.kind is not CauseKind.DATA), None)
-        if setting and cause:
-            message = (
-                f"`{name}` changes between the turns of one conversation, which loses "
-                "what was cached"
-            )
-            trace = view.trace(*cause.steps, mark=mark or next(iter(view.marks), None))
-            advice = f"keep `{name}` the same for the whole conversation"
-            yield Report(
-                Finding("PFX202", Severity.WARNING, message, advice, setting.span, trace), view
-            )
+    keyed = rules.invalidating_settings if mark or implicit else rules.system_invalidating_settings
+    varying = {name: cause for name in keyed if (cause := _per_turn(view, name))}
+    if not varying:
+        return
+    # One finding, since keeping only some of them the same restores nothing.
+    names = " and ".join(f"`{name}`" for name in varying)
+    message = (
+        f"{names} change{'s' if len(varying) == 1 else ''} between the turns of one "
+        "conversation, which loses what was cached"
+    )
+    steps = (step for cause in varying.values() for step in cause.steps)
+    trace = view.trace(*dict.fromkeys(steps), mark=mark or next(iter(view.marks), None))
+    advice = f"keep {names} the same for the whole conversation"
+    span = view.request.settings[next(iter(varying))].span
+    yield Report(Finding("PFX202", Severity.WARNING, message, advice, span, trace), view)
+
+
+def _per_turn(view: View, name: str) -> Cause | None:
+    setting = view.request.settings.get(name)
+    causes = [c for c in setting.causes if c.lifetime is Lifetime.REQUEST] if setting else []
+    return next((c for c in causes if c.decides or c.kind is not CauseKind.DATA), None)
 
 
 def check_key(view: View) -> Iterator[Report]:

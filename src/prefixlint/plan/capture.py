@@ -115,14 +115,17 @@ class Capture:
         if handed is not None:  # to a thread or a retry helper, with its keywords
             written = node.arguments[handed].value
             target, given = expressions.evaluate(run, written), arguments.shifted(handed + 1)
+        # Of several clients, each is read that sends to an API with other rules.
+        apis: set[frozenset[str]] = set()
         for guard, option in logic.options(run, target):
             with run.within(guard=run.context.guard | guard), run.working_on(Purpose.MESSAGES):
                 drafts = self._drafts(option, given, ir.dotted(written))
-                if drafts is not None:
+                api = frozenset(fact for draft in drafts or () for fact in draft.facts)
+                if drafts is not None and api not in apis:
+                    apis.add(api)
                     self._read(drafts)
-                    if self.sink.sends:
-                        return self._response(arguments.site)
-                    break
+        if apis and self.sink.sends:
+            return self._response(arguments.site)
         return calls.later(run, callee, arguments)
 
     def _adapters_for(self, callee: Unknown) -> list[Adapter]:

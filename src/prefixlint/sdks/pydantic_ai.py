@@ -27,8 +27,10 @@ from prefixlint.values.model import (
     Const,
     Func,
     Map,
+    Piece,
     Seq,
     Site,
+    Text,
     Unknown,
     Value,
     constant,
@@ -70,7 +72,8 @@ def _draft(run: Run, calls: list[Call]) -> Draft:
         section = draft.system if keyword == "system_prompt" else draft.dynamic_system
         for function, lifetime in decorated[keyword]:
             site = Site.of_name(function.scope)
-            section.append((each_turn(run, function, site, context, lifetime), site))
+            returned = each_turn(run, function, site, context, lifetime)
+            section.append((_through(run, returned, site), site))
     for call in calls:
         for source in _settings_of(run, draft, call):
             settings.keywords |= source.keywords
@@ -82,6 +85,19 @@ def _draft(run: Run, calls: list[Call]) -> Draft:
     draft.take("prompt_cache_options", argument(settings, None, "openai_prompt_cache_options"))
     take_cache_options(run, draft)
     return draft
+
+
+def _through(run: Run, returned: Value, function: Site) -> Value:
+    """The same text, with the decorated function as a step of its trace."""
+
+    def traced(option: Value) -> Value:
+        if type(option) is not Text:
+            return option
+        step = run.defer(function, lambda: option)
+        step.is_call = True
+        return text.build(run, function, [Piece(step)])
+
+    return logic.each(run, returned, traced)
 
 
 def _settings_of(run: Run, draft: Draft, call: Call) -> list[Call]:
