@@ -192,8 +192,8 @@ def test_the_rules_on_markers_judge_the_real_body(project, system, code):
 
 
 def test_a_request_that_failed_wrote_no_entry(project):
-    sent = [{"status": status, "body": json.dumps(claude())} for status in (529, 200, 200)]
-    assert verdicts(project, *sent) == [0, "first", "first", "kept"]
+    sent = [{"status": status, "body": json.dumps(claude())} for status in (529, "429", 200, 200)]
+    assert verdicts(project, *sent) == [0, "first", "first", "first", "kept"]
 
 
 def test_an_entry_that_no_marker_asked_for_may_expire(project):
@@ -205,3 +205,20 @@ def test_a_longest_match_is_read_in_steps(project):
     _, [_, second] = replay(project, chat(), chat(RULES, SECOND))
     assert 0 < second["tokens"]["low"] - second["read_tokens"]["low"] < 256
     assert second["read_tokens"]["low"] % 128 == 0
+
+
+def test_one_short_turn_in_common_makes_no_conversation(project):
+    histories = [
+        (FIRST, "In Oslo.", "yes"),
+        (SECOND, "Now?", "yes", "Done.", THIRD),
+        ("[cleared]", "In Oslo.", "yes", "Done.", THIRD),
+    ]
+    sent = [claude(RULES, *history, cache_control=MARKER) for history in histories]
+    assert verdicts(project, *sent[:2]) == [0, "first", "kept"]
+    assert verdicts(project, *sent[::2]) == [1, "first", "partial PFX106 history"]
+
+
+def test_another_image_is_no_id(project):
+    images = [{"type": "image", "source": {"data": letter * 5_000}} for letter in "ab"]
+    sent = [claude([], [image, text(RULES, True), text(FIRST)]) for image in images]
+    assert verdicts(project, *sent) == [1, "first", "lost PFX105 text"]

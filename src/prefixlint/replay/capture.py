@@ -91,7 +91,7 @@ def _text(objects: list[Body], *keys: str) -> str | None:
 
 
 def is_error(status: object) -> bool:
-    return isinstance(status, int) and status >= 400
+    return bool(re.fullmatch(r"[45]\d\d", str(status)))
 
 
 def seconds(value: object) -> float | None:

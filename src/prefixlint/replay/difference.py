@@ -106,7 +106,8 @@ def _difference(pair: Pair) -> Difference:
     where = next(name for name in ("tools", "system", "messages") if name in sections)
     if setting := _changed_setting(pair):
         return setting
-    change = change_between(old, new)
+    is_digest = later.blocks[at].type != "text" and not new.startswith("{")  # of an image, say
+    change = Change(Kind.TEXT, 0, len(new)) if is_digest else change_between(old, new)
     olds, news = _texts_of(earlier, where), _texts_of(later, where)
     if where == "messages" and pair.resumes:
         is_shifted = new in earlier.texts[at + 1 :]

@@ -18,11 +18,12 @@ _DATA = (".yaml", ".yml", ".toml")  # these may be captures too, so only placeho
 _LARGEST_FILE = 1_000_000
 _PLACEHOLDER = re.compile(
     r"\{\{[^{}\n]{1,200}\}\}|\$?\{[\w.\[\]]*(?:![rsa])?(?::[^{}\n]{0,40})?\}|\$[a-z_]\w*"
-    r"|%(?:\(\w+\))?[sdr]\b"
+    r"|(?:%[A-Za-z][-:/., T]{0,2})+%[A-Za-z]|%(?:\(\w+\))?[sdr]\b"
 )
 _ANCHOR = 60  # characters of fixed text that are compared on each side
 _REACH = 4_000  # how far from the difference a long value, such as a dump, may begin or end
 _SLACK = 40  # how much of a value may be the same in both requests, for it to count as beside them
+_BRACKETS = "[]{}()'\" "  # a printed list or dict has these around its items
 _LEAST_BESIDE, _LEAST_AFAR = 3, 10  # characters of fixed text
 
 
@@ -110,11 +111,11 @@ def _rank(seam: _Seam, before: str, after: str) -> tuple[int, bool, float] | Non
     if seam.left:
         if (at := before.rfind(seam.left)) < 0:
             return None
-        gaps.append(len(before) - at - len(seam.left))
+        gaps.append(len(before[at + len(seam.left) :].strip(_BRACKETS)))
     if seam.right:
         if (at := after.find(seam.right)) < 0:
             return None
-        gaps.append(at)
+        gaps.append(len(after[:at].strip(_BRACKETS)))
     if not gaps:
         return None
     gap, length = min(gaps), len(seam.left + seam.right)

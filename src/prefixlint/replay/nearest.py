@@ -9,6 +9,7 @@ MOST_KEPT = 500
 MOST_CHARACTERS = 30_000_000
 _MOST_SKETCHES = 20_000
 _SHORTLIST = 8
+_COMMON_TURN = 16  # characters; many conversations have a turn as short as "yes"
 
 
 class Pair(NamedTuple):
@@ -85,9 +86,17 @@ def _pair(earlier: Prompt, later: Prompt) -> Pair:
     turn = [(block.role, text) for block, text in zip(earlier.blocks, earlier.texts, strict=True)][
         earlier.last_turn :
     ]
+    if sum(len(text) for _, text in turn) < _COMMON_TURN and _has_other_history(earlier, later):
+        return Pair(earlier, later, shared)
     # An example ahead of the difference may well be like the question.
     for position in reversed(range(min(shared, earlier.last_turn), later.last_turn)):
         role, text = later.blocks[position].role, later.texts[position]
         if role != "assistant" and any(r == role and is_same_turn(t, text) for r, t in turn):
             return Pair(earlier, later, shared, position + 1)
     return Pair(earlier, later, shared)
+
+
+def _has_other_history(earlier: Prompt, later: Prompt) -> bool:
+    past = zip(earlier.blocks[: earlier.last_turn], earlier.texts, strict=False)
+    history = {text for block, text in past if block.section == "messages"}
+    return bool(history) and history.isdisjoint(later.texts)

@@ -172,6 +172,7 @@ def _difference(outcome: Outcome, difference: Difference) -> dict[str, Any]:
         "later": _excerpt(difference.new, difference),
         "filename": place and relative_path(place.path),
         "location": place and {"row": place.row, "column": place.column},
+        "exact": place and place.is_exact,
     }
 
 
