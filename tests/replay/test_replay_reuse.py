@@ -222,3 +222,22 @@ def test_another_image_is_no_id(project):
     images = [{"type": "image", "source": {"data": letter * 5_000}} for letter in "ab"]
     sent = [claude([], [image, text(RULES, True), text(FIRST)]) for image in images]
     assert verdicts(project, *sent) == [1, "first", "lost PFX105 text"]
+
+
+def test_the_rules_know_which_api_the_body_is_for(project):
+    def codes(body):
+        return [finding["code"] for finding in replay(project, body)[1][0]["findings"]]
+
+    options = {"model": "gpt-5.6", "prompt_cache_options": {"prewarm": True}}
+    assert codes(chat(**options)) == ["PFX303"]
+    assert codes(responses(RULES, FIRST, **options)) == []
+    assert codes(claude(cache_control=MARKER, anthropic_version="bedrock-2023-05-31")) == ["PFX303"]
+    assert codes(claude(cache_control=MARKER)) == []
+
+
+def test_a_cache_point_may_move(project):
+    sent = [converse(RULES, FIRST), converse(RULES, FIRST, "In Oslo.", SECOND)]
+    for body in sent:
+        body["messages"][-1]["content"].append({"cachePoint": {"type": "default"}})
+    code, [first, second] = replay(project, *sent)
+    assert (code, second["findings"], second["read_tokens"]) == (0, [], first["tokens"])

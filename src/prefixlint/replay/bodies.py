@@ -8,6 +8,7 @@ from typing import Any, cast, get_args
 from msgspec.structs import replace
 
 from prefixlint.findings import Span
+from prefixlint.prompt.call_facts import BEDROCK_RUNTIME, CHAT_API
 from prefixlint.prompt.marker_keys import MARKER_KEYS, marker_form
 from prefixlint.prompt.models import ModelTable
 from prefixlint.prompt.request import Block, Dialect, Marker, Part, Request, Section, Setting
@@ -49,20 +50,27 @@ def request_of(capture: Capture, models: ModelTable, default_model: str | None) 
         place = replace(span, column=len(blocks) + 1)
         markers = tuple(_markers(entry, place))
         content = _unmarked(entry)
-        if content or not blocks:
+        if not content and "cachePoint" in entry:
+            blocks.append(Block(section, (), role, "marker", markers, message=message, span=place))
+        elif content or not blocks:
             blocks.append(_block(section, role, message, content, markers, place))
-        elif markers:  # a `cachePoint`, or a marker beside a message's content
-            beside = dialect != "converse" and section == "messages"
-            markers = tuple(replace(marker, on_message=beside) for marker in markers)
+        elif markers:  # beside a message's content
+            markers = tuple(replace(m, on_message=section == "messages") for m in markers)
             blocks[-1] = replace(blocks[-1], markers=blocks[-1].markers + markers)
     top = {"cache_control": body.get("cache_control")} if dialect != "gemini" else {}
+    platform = capture.endpoint.platform or ("bedrock" if dialect == "converse" else None)
+    settings = dict(_settings(body, model))
+    if dialect == "openai" and "messages" in body:
+        settings[CHAT_API] = ""
+    if dialect == "anthropic" and str(body.get("anthropic_version")).startswith("bedrock"):
+        settings[BEDROCK_RUNTIME], platform = "", "bedrock"
     return Request(
         span,
         "http",
         dialect,
         tuple(blocks),
-        platform=capture.endpoint.platform or ("bedrock" if dialect == "converse" else None),
-        settings={name: Setting(span, (value,), True) for name, value in _settings(body, model)},
+        platform=platform,
+        settings={name: Setting(span, (value,), True) for name, value in settings.items()},
         markers=tuple(replace(marker, placed_by="top-level") for marker in _markers(top, span)),
         open=any(body.get(key) for key in _HELD_KEYS),
         # A gateway, such as OpenRouter or LiteLLM's, takes OpenAI's form for every model.
@@ -208,6 +216,6 @@ def _settings(body: Body, model: str) -> Iterator[tuple[str, str]]:
     for name in ("modelId", "tools", "functions", "toolConfig", *SYSTEM_KEYS, *MESSAGE_KEYS):
         found.pop(name, None)
     for name, value in found.items():
-        if value not in _DEFAULTS:
+        if value not in _DEFAULTS and " " not in name:  # names with a space are call facts
             text = value if isinstance(value, str) else json.dumps(value, sort_keys=True)
             yield name, text[:_LONGEST_SETTING]

@@ -11,7 +11,8 @@ from prefixlint.replay.cassettes import capture_of, yaml_interactions
 
 _MOST_FAULTS = 10
 _YAML = re.compile(r"---|(interactions|version):")
-_OPENS_DOCUMENT = re.compile(r"[\[{\s]+$|\[?\s*\{.*[\[{,]\s*$")
+_OPENS_DOCUMENT = re.compile(r"[\[{\s]+$")
+_GOES_ON = re.compile(r"\[?\s*\{.*[\[{,]\s*$")  # or else it is a line that was cut off
 _NEXT_VALUE = re.compile(r"[^\s\ufeff]")
 # A logger may write its time and level ahead of the object.
 _OPENS_OBJECT = re.compile(r"""\[?\s*\{""")
@@ -47,17 +48,20 @@ class Reader:
         first, lines = "".join(head).strip(), chain(head, lines)
         if "\0" in first:
             raise BadInput("NUL bytes, as in a compressed file; unpack it first")
+        has_lines = name.lower().endswith((".jsonl", ".ndjson"))
         if name.lower().endswith((".yaml", ".yml")) or _YAML.match(first):
             for row, interaction in yaml_interactions("".join(lines)):
                 yield from self._counted(capture_of(interaction, name, row))
-        elif _OPENS_DOCUMENT.match(first) and not name.lower().endswith((".jsonl", ".ndjson")):
+        elif _OPENS_DOCUMENT.match(first) or (_GOES_ON.match(first) and not has_lines):
             for row, value in _documents("".join(lines)):
                 yield from self._captures(value, name, row)
         else:
             for row, line in enumerate(lines, 1):
                 try:
-                    if _NEXT_VALUE.search(line):
-                        yield from self._captures(_line(line), name, row)
+                    if start := _OPENS_OBJECT.search(line):
+                        yield from self._captures(_line(line[start.start() :]), name, row)
+                    elif _NEXT_VALUE.search(line):  # a comment, or a logger's plain message
+                        self.other_records += 1
                 except BadInput as error:
                     self.fault(f"{name}:{row}", error)
 
@@ -78,11 +82,9 @@ class Reader:
             self.other_records += 1
 
 
-def _line(line: str) -> Any:
-    start = _OPENS_OBJECT.search(line)
-    text = line[start.start() :] if start else line
+def _line(text: str) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text.rstrip().removesuffix(","))
     except (ValueError, RecursionError) as error:
         if text.startswith("{'"):
             raise BadInput("a Python dict, not JSON; log it with `json.dumps`") from error

@@ -35,7 +35,7 @@ class Prompt:
     def __init__(self, view: View, number: int) -> None:
         request = view.request
         self.number, self.dialect = number, request.dialect
-        self.blocks = [block for block in view.blocks if not block.deferred]
+        self.blocks = [block for block in view.blocks if _is_shown(block)]
         self.texts = ["".join(part.text or "" for part in block.parts) for block in self.blocks]
         self.sizes = sizes_of(self.blocks, self.texts, view)
         self.settings = _settings(view, self.blocks)
@@ -110,7 +110,7 @@ class Prompt:
         rules, found = view.rules, {}
         default = view.setting("prompt_cache_options.ttl") or rules.default_ttl
         for position, marker in view.marks:
-            end = sum(not block.deferred for block in view.blocks[: position + 1])
+            end = sum(map(_is_shown, view.blocks[: position + 1]))
             found[end] = rules.ttls.get(marker.ttl or default)
         return found
 
@@ -129,6 +129,10 @@ class Prompt:
         own = dict.fromkeys((opening + turns)[-1:], ttl)
         stored = own | dict([*marked.items()][1 - rules.max_markers :])
         return stored, {*marked, *opening, *turns[-rules.lookback - 1 :]}
+
+
+def _is_shown(block: Block) -> bool:
+    return not block.deferred and block.type != "marker"
 
 
 def _chained(key: bytes, text: str) -> bytes:
