@@ -28,7 +28,8 @@ def check(view: View) -> Iterator[Report]:
         first, (growth, advice) = growing[0].marker, _GROWING[growing[0].marker.count]
         severity = Severity.WARNING if rejected else Severity.NOTE
         steps = [Step(first.loop, "each pass of this loop adds a marker")] if first.loop else []
-        others = dict.fromkeys(m.marker.span for m in growing if m.marker.span != first.span)
+        several = (mark.marker for mark in view.marks if mark.marker.count != "one")
+        others = dict.fromkeys(marker.span for marker in several if marker.span != first.span)
         steps += [Step(span, "more are added here") for span in others]
         message, trace = f"{growth}; past {limit}, {outcome}", view.trace(*steps, mark=growing[0])
         yield Report(Finding("PFX301", severity, message, advice, first.span, trace), view)

@@ -29,6 +29,7 @@ from prefixlint.values.model import (
     Const,
     Frame,
     Func,
+    Gap,
     Lazy,
     Link,
     Map,
@@ -168,7 +169,8 @@ def invoke(run: Run, function: Func, arguments: Call, link: Link | None = None) 
     if scope.is_stub:
         return run.unknown(site, f"`{scope.name}` has no body here", *arguments.values)
     if run.context.functions.count(scope) >= limits.RECURSION:
-        return run.unknown(site, f"`{scope.name}` calls itself", *arguments.values, carries=True)
+        reason = f"`{scope.name}` calls itself"
+        return run.unknown(site, reason, *arguments.values, carries=True, via=Gap())
     if budget := _spent_budget(run, scope, site):
         result = run.spent(budget, site, *arguments.values)
         result.carries = False  # nothing says that a function prints what it is given

@@ -34,6 +34,7 @@ from prefixlint.values.model import (
     constant,
     settled,
     type_of,
+    via_of,
 )
 from prefixlint.values.run import Run
 
@@ -62,7 +63,9 @@ def run_over(run: Run, node: ir.For, source: Value) -> int:
     items, loop.origins = sequences.items_of(run, source, site)
     repeated = [item for item in items if sequences.repeats(run, item.guard)]
     if surplus := repeated[limits.REPEATED_ITEMS // 2 : -limits.REPEATED_ITEMS // 2]:
-        items = [item for item in items if item not in surplus]
+        # An item of which nothing is known stands for those that are left out.
+        anything = next((i for i in repeated if isinstance(via_of(i.value), Element)), None)
+        items = [item for item in items if item not in surplus or item is anything]
     if len(items) > limits.UNROLLED:
         run.limits["the length of a loop"] = None
         rest = run.unknown(site, "items past the limit on the length of a loop")

@@ -17,6 +17,7 @@ from prefixlint.values.model import (
     Const,
     Dump,
     Element,
+    Gap,
     Map,
     Native,
     Obj,
@@ -150,8 +151,9 @@ def _is_listed(key: Value) -> bool:
 
 def _may_be_text(run: Run, value: Value) -> bool:
     """Whether the code has just found that it is no string, as a general converter does."""
-    for literal in run.context.guard:
-        tested = run.condition_of(literal).value if literal < 0 else None
+    failed = frozenset(literal for literal in run.context.guard if literal < 0)
+    for number in logic.tests(run, logic.reduce(run, failed, frozenset()) or failed):
+        tested = run.condition_of(number).value
         if type(tested) is Unknown and isinstance(test := tested.via, TypeTest):
             if test.class_name == "str" and settled(tested.deps[0]) in leaves(value):
                 return True
@@ -187,6 +189,9 @@ def _mappings_in(run: Run, value: Value, depth: int = 4) -> tuple[int, bool]:
             grade, string_keys = max(grade, _FIXED), False
         string_keys = string_keys and (bool(depth) or not inner)
         for part in inner if depth else ():
+            if isinstance(via_of(run.force(part)), Gap):
+                string_keys = False  # what was not evaluated is no sign of a mapping
+                continue
             nested, nested_keys = _mappings_in(run, part, depth - 1)
             grade = max(grade, nested if type(option) is Seq else _NONE)
             string_keys = string_keys and nested_keys
