@@ -1,99 +1,45 @@
 """Recall and noise of prefixlint on commits of public repositories. See docs/benchmarks.md."""
 
-import shutil
-import sys
-import tempfile
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from difflib import SequenceMatcher
-from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, NamedTuple, TypeVar
 
 import click
-import msgspec
 import options
 from commits import Commits
-from linters import Linter, Outcome, Reported, prefixlint
-from msgspec import Meta, Struct
-from releases import DEFAULT_FOLDER, HERE, BenchmarkError
+from linters import prefixlint
+from records import Bench, Lines, Mistake, Plant, Record, meets, recall, worst
+from releases import DEFAULT_FOLDER, HERE
 from scoring import NEAR
 from tables import listing, table
 
-from prefixlint.findings import Severity
 
-
-class Record(Struct):
-    id: str
+class Bug(Mistake):
     repo: str
     commit: str
-
-
-class Bug(Record):
-    kind: str
     codes: list[str]
     file: str
     line: int
     fixed_commit: str | None = None
 
 
-class Edit(Struct):
-    file: str
-    after_line: int
-    text: str
-
-
-class Plant(Record):
-    kind: str
-    code: str
-    edits: Annotated[list[Edit], Meta(min_length=1)]  # the last is the mistake
+class CommitPlant(Plant):
+    repo: str
+    commit: str
 
 
 class Verdict(Record):
+    repo: str
+    commit: str
     code: str
     file: str
     line: int
     worth: bool
 
 
-R = TypeVar("R", bound=Record)
-
-
-class Lines(NamedTuple):
-    file: str
-    first: int
-    last: int
-
-
 @dataclass
-class Bench:
-    records: Path
+class CommitBench(Bench):
     commits: Commits
-    linter: Linter
-    timeout: float
-    outcomes: dict[Path, Outcome] = field(default_factory=dict)
-
-    def read(self, name: str, shape: type[R], patterns: Sequence[str]) -> list[R]:
-        path = self.records / f"{name}.jsonl"
-        try:
-            records = msgspec.json.Decoder(shape).decode_lines(path.read_bytes())
-        except (OSError, msgspec.DecodeError) as error:
-            raise BenchmarkError(f"cannot read {path}: {error}") from error
-        for pattern in patterns:
-            if not any(fnmatchcase(record.id, pattern) for record in records):
-                raise BenchmarkError(f"{path} has no record {pattern}")
-        return [r for r in records if any(fnmatchcase(r.id, p) for p in patterns or ["*"])]
-
-    def lint(self, folder: Path) -> Outcome:
-        if folder not in self.outcomes:
-            self.outcomes[folder] = self.linter.run(folder, "--no-cache", timeout=self.timeout)
-            click.echo(f"{folder.name}: {self.outcomes[folder].seconds:.1f} s", err=True)
-        return self.outcomes[folder]
-
-    def finish(self, *sections: str) -> None:
-        failed = [f"{f.name}: {o.failure}" for f, o in self.outcomes.items() if o.failure]
-        click.echo("\n\n".join([*sections, *listing("Failed runs", failed)]))
-        sys.exit(bool(failed))
 
 
 @click.group()
@@ -122,25 +68,27 @@ def main(
 
     Exits 1 if prefixlint fails on one of them.
     """
-    context.obj = Bench(records, Commits(folder, remote, clones), prefixlint(program), timeout)
+    context.obj = CommitBench(
+        records, prefixlint(program), timeout, Commits(folder, remote, clones)
+    )
 
 
 @main.command()
 @click.argument("ids", nargs=-1)
 @click.option("--fixes", is_flag=True, help="Check that a found bug goes at its fixing commit.")
 @click.pass_obj
-def bugs(bench: Bench, ids: tuple[str, ...], fixes: bool) -> None:
+def bugs(bench: CommitBench, ids: tuple[str, ...], fixes: bool) -> None:
     """How many of the bugs that projects had are found."""
     results, fixed = [], {}
     for bug in bench.read("bugs", Bug, ids):
         folder = bench.commits.files(bug.repo, bug.commit)
         lines = Lines(bug.file, bug.line - NEAR, bug.line + NEAR)
-        found = _worst(bench.lint(folder).findings, bug.codes, lines)
+        found = worst(f for f in bench.lint(folder).findings if meets(f, bug.codes, lines))
         results.append((bug, found))
         if fixes and found and bug.fixed_commit:
             mended = bench.commits.files(bug.repo, bug.fixed_commit)
             fixed[bug.id] = _after_fix(bench, bug, lines, folder, mended)
-    sections = _recall(results)
+    sections = recall(results)
     if fixes:
         sections.append(table(["Record", "At the fixing commit"], fixed.items(), left=2))
         sections.append(f"{list(fixed.values()).count('gone')} of {len(fixed)} go with the fix.")
@@ -150,22 +98,19 @@ def bugs(bench: Bench, ids: tuple[str, ...], fixes: bool) -> None:
 @main.command()
 @click.argument("ids", nargs=-1)
 @click.pass_obj
-def plants(bench: Bench, ids: tuple[str, ...]) -> None:
+def plants(bench: CommitBench, ids: tuple[str, ...]) -> None:
     """How many of the mistakes planted in applications are found."""
     results = []
-    for plant in bench.read("plants", Plant, ids):
-        with tempfile.TemporaryDirectory() as scratch:
-            copy = Path(scratch, plant.id)
-            shutil.copytree(bench.commits.files(plant.repo, plant.commit), copy)
-            lines = _insert(plant, copy)
-            results.append((plant, _worst(bench.lint(copy).findings, [plant.code], lines)))
-    bench.finish(*_recall(results))
+    for plant in bench.read("plants", CommitPlant, ids):
+        found = bench.try_plant(plant, bench.commits.files(plant.repo, plant.commit))
+        results.append((plant, worst(found)))
+    bench.finish(*recall(results))
 
 
 @main.command()
 @click.argument("ids", nargs=-1)
 @click.pass_obj
-def verdicts(bench: Bench, ids: tuple[str, ...]) -> None:
+def verdicts(bench: CommitBench, ids: tuple[str, ...]) -> None:
     """Which judged findings block a commit, and which blocking ones have no verdict."""
     judged = bench.read("verdicts", Verdict, ids)
     blocking, unjudged = [], []
@@ -173,7 +118,7 @@ def verdicts(bench: Bench, ids: tuple[str, ...]) -> None:
         own = [verdict for verdict in judged if (verdict.repo, verdict.commit) == (repo, commit)]
         for finding in bench.lint(bench.commits.files(repo, commit)).findings:
             if finding.blocks:
-                met = [v for v in own if _meets(finding, [v.code], Lines(v.file, v.line, v.line))]
+                met = [v for v in own if meets(finding, [v.code], Lines(v.file, v.line, v.line))]
                 blocking += met
                 unjudged += [] if met else [f"{repo} {finding}"]
     worth, noise = ([v for v in judged if v.worth is wanted] for wanted in (True, False))
@@ -189,20 +134,7 @@ def verdicts(bench: Bench, ids: tuple[str, ...]) -> None:
     )
 
 
-def _meets(finding: Reported, codes: Sequence[str], lines: Lines) -> bool:
-    spans = zip((finding.place, *finding.trace), finding.last_lines, strict=True)
-    return finding.code in codes and any(
-        Path(place.file) == Path(lines.file) and place.line <= lines.last and lines.first <= last
-        for place, last in spans
-    )
-
-
-def _worst(findings: Iterable[Reported], codes: Sequence[str], lines: Lines) -> Severity | None:
-    severities = (finding.severity for finding in findings if _meets(finding, codes, lines))
-    return max(severities, key=lambda severity: severity.rank, default=None)
-
-
-def _after_fix(bench: Bench, bug: Bug, lines: Lines, before: Path, after: Path) -> str:
+def _after_fix(bench: CommitBench, bug: Bug, lines: Lines, before: Path, after: Path) -> str:
     """Neither a failed run nor a file that is gone, perhaps renamed, proves silence."""
     if not all((folder / bug.file).is_file() for folder in (before, after)):
         return "no such file"
@@ -219,37 +151,8 @@ def _after_fix(bench: Bench, bug: Bug, lines: Lines, before: Path, after: Path) 
             rows += [new_start + 1, new_end]
     if not rows:
         return "gone"
-    return _worst(outcome.findings, bug.codes, Lines(bug.file, min(rows), max(rows))) or "gone"
-
-
-def _insert(plant: Plant, folder: Path) -> Lines:
-    """Make the edits, whose line numbers are those of the commit, and give the last one's lines."""
-    # From the bottom up, so that no edit moves the line that another one names.
-    edits = sorted(plant.edits, key=lambda edit: edit.after_line)
-    for edit in reversed(edits):
-        path = folder / edit.file
-        rows = path.read_bytes().splitlines() if path.is_file() else None
-        if rows is None or edit.after_line > len(rows):
-            raise BenchmarkError(f"{plant.id}: there is no line {edit.file}:{edit.after_line}")
-        rows[edit.after_line : edit.after_line] = edit.text.encode().splitlines()
-        path.write_bytes(b"".join(row + b"\n" for row in rows))
-    mistake = plant.edits[-1]
-    above = (e for e in edits if e.file == mistake.file and e.after_line <= mistake.after_line)
-    last = mistake.after_line + sum(len(edit.text.encode().splitlines()) for edit in above)
-    return Lines(mistake.file, last - len(mistake.text.encode().splitlines()) + 1, last)
-
-
-def _recall(results: Sequence[tuple[Bug | Plant, Severity | None]]) -> list[str]:
-    def counts(kind: str) -> list[object]:
-        own = [found for record, found in results if kind in (record.kind, "all")]
-        hits = [found for found in own if found]
-        return [kind, len(own), len(hits), sum(hit is not Severity.NOTE for hit in hits)]
-
-    kinds = [*dict.fromkeys(record.kind for record, _ in results), "all"]
-    return [
-        table(["Record", "Result"], ([r.id, found or "missed"] for r, found in results), left=2),
-        table(["Kind", "Records", "Found", "As error or warning"], map(counts, kinds)),
-    ]
+    moved = Lines(bug.file, min(rows), max(rows))
+    return worst(f for f in outcome.findings if meets(f, bug.codes, moved)) or "gone"
 
 
 def _named(verdict: Verdict) -> str:

@@ -1,4 +1,4 @@
-"""benchmarks/run.py and real.py, on a package and a repository made here."""
+"""The benchmark commands, on a package and a repository made here."""
 
 import hashlib
 import json
@@ -253,3 +253,35 @@ def test_a_missing_clone_or_record_is_named(project, ids, message):
     bug = {"codes": ["PFX101"], "file": "app.py", "line": 7}
     result = real(project, "bugs", "0" * 40, {"a": bug}, *ids)
     assert result.returncode == 2 and message in result.stderr
+
+
+def test_first_contact_counts_only_what_the_plant_brings(project):
+    def plant(name, code, *edits):
+        edits = [{"file": "app.py", "after_line": line, "text": text} for line, text in edits]
+        record = {"id": name, "kind": code, "code": code, "edits": edits}
+        return json.dumps({**record, "requirement": "kiosk==1", "sha256": sha256}) + "\n"
+
+    sha256 = write_wheel(project)
+    imports = (0, "import os\nimport uuid\n")
+    records = [
+        plant("id", "PFX102", imports, (8, "    system += f'{uuid.uuid4()}'\n")),
+        plant("harmless", "PFX102", imports, (8, "    print(uuid.uuid4())\n")),
+        plant("old", "PFX101", imports, (8, "    system = f'{system} Be brief.'\n")),
+        plant("new", "PFX101", (8, "    system += f'{datetime.now()}'\n")),
+    ]
+    project.write({"first_contact.jsonl": "".join(records)})
+    script = [sys.executable, REPOSITORY / "benchmarks" / "first_contact.py"]
+    result = subprocess.run(
+        [*script, "--records", ".", "--folder", "unzipped"],
+        cwd=project.root,
+        env={**os.environ, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(project.root)},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stderr
+    scores = [row(result, name)[0] for name in ("id", "harmless", "old", "new")]
+    assert scores == ["warning", "missed", "missed", "warning"]
+    assert row(result, "PFX102") == ["2", "1", "1"]
+    assert "has them too:\n- old app.py:10 PFX101" in result.stdout
+    assert row(result, "kiosk==1") == ["0", "1"]
+    assert "unplanted packages:\n- kiosk==1 app.py:8 PFX101 warning" in result.stdout
