@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from prefixlint.report.drawing import as_concise
+
 APP = """
     import os
     from datetime import date
@@ -177,10 +179,23 @@ def test_tools_are_shown_by_name_and_alike_ones_once(project):
     assert "3 tools" not in project.run("explain", "app.py:6", "--verbose").stdout
 
 
+TURNS = f'[{{"role": "user", "content": [{marked("text")}]}} for text in question]'
+PILING = sending(marked("GUIDE")).replace('[{"role": "user", "content": question}]', TURNS)
+
+
+@pytest.mark.parametrize(("marker_moved_by", "lines"), [(0, 1), (50, 2)])
+def test_an_unknown_prompt_shares_the_fault_of_its_markers(project, marker_moved_by, lines):
+    (faulty,), (vague,) = explained(project.write({"app.py": PILING})), explained(project)
+    vague["verdict"] |= {"state": "cached", "reason": {"message": "", "code": None, "place": None}}
+    vague["blocks"] = [block for block in vague["blocks"] if block["section"] == "messages"]
+    for marker in (marker for block in vague["blocks"] for marker in block["markers"]):
+        marker["location"]["row"] += marker_moved_by
+    shown = as_concise([vague, faulty])
+    assert len(shown.splitlines()) == lines and "PFX301" in shown
+
+
 def test_markers_that_pile_up_are_said_to_fail_some_calls(project):
-    turns = f'[{{"role": "user", "content": [{marked("text")}]}} for text in question]'
-    app = sending(marked("GUIDE")).replace('[{"role": "user", "content": question}]', turns)
-    (line,) = concise(project.write({"app.py": app}))
+    (line,) = concise(project.write({"app.py": PILING}))
     assert ": partly cached: " in line and "; some calls fail: " in line
     assert "also reports: PFX301" not in project.run("explain").stdout
 

@@ -14,6 +14,7 @@ from prefixlint.prompt.request import Block, CauseKind, Lifetime, Part
 # What these rules find leaves nothing to read. The others cost what follows their cause, or else
 # the history.
 _TOTAL_LOSS = ("PFX203", "PFX303", "PFX304", "PFX401", "PFX403", "PFX404")
+_REJECTIONS = ("PFX301", "PFX302")
 # Notes that are sure of a loss, though it is not worth blocking a commit for.
 _CERTAIN_NOTES = ("PFX106", "PFX107")
 # What must hold for each other note to cost nothing.
@@ -267,7 +268,7 @@ def _with_a_cache(view: View, verdict: Verdict, change: Point) -> Verdict:
         "skipped code changes nothing": bool(view.request.limits) and not verdict.unknown,
         **{_RISKS[f.code]: True for f in verdict.findings if f.code in _RISKS and not _is_fault(f)},
     }
-    if verdict.reason.code == "PFX301":
+    if verdict.reason.code in _REJECTIONS:
         verdict = verdict.reworded("some calls fail: {}")
     loses = has_fault or leaves_history or view.is_cacheable(view.parts(unmarked))
     assumes = tuple(text for text, is_assumed in conditions.items() if is_assumed)

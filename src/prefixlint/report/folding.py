@@ -27,12 +27,27 @@ def folded(requests: list[Description]) -> list[Alike]:
             continue
         key: tuple[object, ...] = (call, state, fault, opening(request))
         if not opening(request):
-            same = 3 if fault else 2
-            matches = (other for other in groups if other[:same] == key[:same])
-            key = min(matches, key=lambda other: other[2] != fault, default=key)
+            matches = (other for other, alike in groups.items() if _covers(alike, request))
+            key = min(matches, key=lambda other: other[1:3] != key[1:3], default=key)
         groups.setdefault(key, []).append(request)
     merged = [_merged(sorted(alike, key=_telling, reverse=True)) for alike in groups.values()]
     return sorted(merged, key=lambda alike: _order(alike[0]["sent_at"]))
+
+
+def _covers(alike: Alike, request: Description) -> bool:
+    """Whether a request whose prompt is not known has nothing to add to a group."""
+    first, fault = alike[0], _fault(alike[0])
+    if _call(first) != _call(request) or _fault(request) not in (fault, None):
+        return False
+    if _state(first) == _state(request):
+        return True
+    # It passes through the same faulty marking code, of which a wrapper's summary shows less.
+    marked, own = set().union(*map(_markers, alike)), _markers(request)
+    return bool(fault and fault[0] == "PFX301" and own and own <= marked and not _fault(request))
+
+
+def _markers(request: Description) -> set[str]:
+    return {at(marker) for block in request["blocks"] for marker in block["markers"]}
 
 
 def _order(place: Description) -> tuple[str, int, int]:
