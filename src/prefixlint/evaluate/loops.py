@@ -70,6 +70,7 @@ def run_over(run: Run, node: ir.For, source: Value) -> int:
         run.limits["the length of a loop"] = None
         rest = run.unknown(site, "items past the limit on the length of a loop")
         items = [*items[: limits.UNROLLED], sequences.stretch(run, site, rest)]
+    loop.items = tuple(item.value for item in items)
     passes = [(item.guard, partial(_enter, run, target, item, site)) for item in items]
     return _iterate(run, loop, passes, body, otherwise)
 

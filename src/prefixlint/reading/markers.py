@@ -23,6 +23,7 @@ from prefixlint.values.model import (
     Element,
     Entry,
     Lazy,
+    Loop,
     Map,
     Member,
     Obj,
@@ -217,13 +218,22 @@ def _is_bounded(run: Run, guard: Guard, write: Write) -> bool:
     """Whether something on the way to the marker may let only a few items through."""
     loops = [loop for loop in write.loops if loop.repeating and not loop.sends]
     if len(loops) > 1 and not loops[-1].exits:  # a few lists, each of any length, have no bound
-        guard -= loops[-1].entry
+        guard = frozenset(n for n in guard - loops[-1].entry if _tells_apart(run, n, loops[-1]))
     elif any(loop.exits for loop in loops):
         return True
     if any(literal > 0 and run.condition_of(literal).kind == "some" for literal in guard):
         return True
     literals, known = logic.reduce(run, guard, ALWAYS) or guard, dict[int, bool]()
     return any(_keeps_few(run, literal, known) for literal in literals)
+
+
+def _tells_apart(run: Run, literal: int, loop: Loop) -> bool:
+    """A message's flag holds for all of its parts, wherever it is tested."""
+    values = [run.condition_of(number).value for number in logic.tests(run, (literal,))]
+    if not values or any(type(value) is not Unknown for value in (*values, *loop.items)):
+        return True
+    behind = (unknown for value in values for unknown in ancestry(run, value or ABSENT))
+    return any(u in loop.items or isinstance(u.via, Position | Counter) for u in behind)
 
 
 def _keeps_few(run: Run, literal: int, known: dict[int, bool]) -> bool:

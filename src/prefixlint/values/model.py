@@ -83,6 +83,7 @@ class Loop(Unique):
     outlives: bool = False  # not a loop, but a closure that is called again and again
     entry: Guard = ALWAYS
     data: list[Value] = field(default_factory=list)  # its variable and counters
+    items: tuple[Value, ...] = ()  # that it runs over, if it sends nothing
     concurrent: Site | None = None
     schedule: Site | None = None
     period: float | None = None
