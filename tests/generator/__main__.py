@@ -7,13 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import click
-import hypothesis
 
 from generator.compare import DISAGREEMENTS, Outcome, compare, save
-from generator.recipe import Recipe, recipes
-
-# Hypothesis follows a recipe with near copies of it. Keeping one draw in several spreads them out.
-DRAWS_PER_RECIPE = 5
+from generator.recipe import Recipe, draw_recipes
 
 
 @dataclass
@@ -61,26 +57,6 @@ def main(count, seed, save_to):
             kind.count += 1
     report(executed, fixes, kinds, save_to)
     sys.exit(bool(kinds))
-
-
-def draw_recipes(count, seed):
-    drawn = {}
-
-    @hypothesis.seed(seed)
-    @hypothesis.settings(
-        max_examples=count * DRAWS_PER_RECIPE,
-        phases=[hypothesis.Phase.generate],
-        suppress_health_check=list(hypothesis.HealthCheck),
-        database=None,
-        deadline=None,
-    )
-    @hypothesis.given(recipes)
-    def collect(recipe):
-        drawn[recipe] = None
-
-    collect()
-    distinct = list(drawn)
-    return distinct[:: max(len(distinct) // count, 1)][:count]
 
 
 def shrink(recipe, outcome):

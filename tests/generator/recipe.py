@@ -1,8 +1,7 @@
 """What a generated program is made of: how recipes are drawn, and how they are made smaller."""
 
+import random
 from dataclasses import dataclass, replace
-
-from hypothesis import strategies as st
 
 from generator.catalogue import CARRIERS, HANDOVERS, IMPORT_STYLES, LAYERS, PLACES, SENDERS, SOURCES
 
@@ -69,36 +68,41 @@ class Recipe:
                 yield from (replace(self, **{key: name}) for name in plain)
 
 
-@st.composite
-def _recipes(draw):
+def draw_recipes(count, seed):
+    """They depend on the seed and the pieces alone, and a longer sample extends a shorter one."""
+    chance, drawn = random.Random(seed), {}
+    while len(drawn) < count:
+        if (recipe := _draw(chance)).runs:
+            drawn[recipe] = None
+    return list(drawn)
+
+
+def _draw(chance):
     # Varying sources twice over, since many layers and places make them harmless.
     varying = [name for name, source in SOURCES.items() if source.rules]
-    source = draw(st.sampled_from([*SOURCES, *varying]))
+    source = chance.choice([*SOURCES, *varying])
 
     def fitting(pieces):
-        return st.sampled_from([name for name in pieces if pieces[name].fits(SOURCES[source])])
+        return chance.choice([name for name in pieces if pieces[name].fits(SOURCES[source])])
 
     def steps(pieces, fewest, most):
-        styles = st.sampled_from([None] * 2 * len(IMPORT_STYLES) + list(IMPORT_STYLES))
-        count = draw(st.integers(fewest, most))
-        return tuple(Step(draw(fitting(pieces)), draw(styles)) for _ in range(count))
+        styles = [None] * 2 * len(IMPORT_STYLES) + list(IMPORT_STYLES)
+        count = chance.randint(fewest, most)
+        return tuple(Step(fitting(pieces), chance.choice(styles)) for _ in range(count))
 
     recipe = Recipe(
         source=source,
         carriers=steps(CARRIERS, 0, 2),
         layers=steps(LAYERS, 1, 4),
-        place=draw(fitting(PLACES)),
-        sender=draw(st.sampled_from(list(SENDERS))),
+        place=fitting(PLACES),
+        sender=chance.choice(list(SENDERS)),
     )
     # Only some programs are large, since those take longer.
-    if not draw(st.sampled_from([False, True, False])):
+    if chance.random() > 1 / 3:
         return recipe
     return replace(
         recipe,
-        relays=draw(st.sampled_from([0, 2, 10, 16])),
-        decoys=draw(st.sampled_from([0, 24, 48])),
-        handover=draw(st.sampled_from([None] * len(HANDOVERS) + list(HANDOVERS))),
+        relays=chance.choice([0, 2, 10, 16]),
+        decoys=chance.choice([0, 24, 48]),
+        handover=chance.choice([None] * len(HANDOVERS) + list(HANDOVERS)),
     )
-
-
-recipes = _recipes().filter(lambda recipe: recipe.runs)

@@ -1,30 +1,18 @@
 """A short, seeded run of the generator. docs/testing.md has the command for a long one."""
 
-import hypothesis
 import pytest
 from oracle import run_program
 
 from generator.catalogue import HANDOVERS, IMPORT_STYLES, LAYERS, SOURCES
 from generator.compare import compare, compare_fixed, disagreement, execute, save
-from generator.recipe import Recipe, Step, recipes
-from generator.writer import is_decoy, write_program
+from generator.recipe import Recipe, Step, draw_recipes
+from generator.writer import is_decoy
 
 
-@hypothesis.seed(0)
-@hypothesis.settings(
-    max_examples=50,
-    database=None,
-    phases=[hypothesis.Phase.generate],  # shrinking takes minutes; a long run does it
-    deadline=None,
-    suppress_health_check=[hypothesis.HealthCheck.too_slow],
-    report_multiple_bugs=False,
-)
-@hypothesis.given(recipes)
+@pytest.mark.parametrize("recipe", draw_recipes(50, seed=0))
 def test_static_and_executed_verdicts_agree(recipe):
-    for name, text in write_program(recipe).items():
-        hypothesis.note(f"--- {name}\n{text}")
     outcome = compare(recipe)
-    assert outcome.disagreement is None, outcome
+    assert outcome.disagreement is None, f"{recipe}\n{outcome}"
 
 
 @pytest.mark.parametrize("handover", [None, *HANDOVERS])
