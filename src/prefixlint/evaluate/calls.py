@@ -112,6 +112,8 @@ def later(run: Run, callee: Value, arguments: Call) -> Value:
         run.attach(lazy, callee.owner, (callee.key,))
     elif type(callee) is Native and callee.kind == "method" and callee.data:
         run.attach(lazy, callee.data[0])
+    elif type(callee) is Native and callee.kind == "setter":
+        run.attach(lazy, callee)
     elif type(callee) is Unknown and callee.owner and unknowns.changes_container(callee):
         run.attach(lazy, callee.owner)
     elif type(callee) is Func and callee.me is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from prefixlint.evaluate import heap, statements, unknowns
+from prefixlint.evaluate import heap, setters, statements, unknowns
 from prefixlint.flow.graph import Writer
 from prefixlint.project.module import Module
 from prefixlint.prompt.request import Lifetime
@@ -84,8 +84,10 @@ def global_value(
     is_later = run.context.time[0] != IMPORT_TIME or imported
     if before == END and is_later and name not in state.aged:
         state.aged.add(name)
-        value = state.names[name] = _as_found_later(run, module, name, value, site)
-    return value
+        state.names[name] = _as_found_later(run, module, name, value, site)
+    if before == END:
+        setters.catch_up(run, state, name, site)
+    return state.names[name]
 
 
 def _as_found_later(run: Run, module: Module, name: str, value: Value, site: Site) -> Value:
@@ -219,5 +221,8 @@ def module_member(run: Run, path: str, name: str, site: Site) -> Value:
         return ModuleRef(submodule)
     module = load(run, path)
     value = global_value(run, module, name, END, site, imported=True) if module else None
+    if value:
+        for effect, way in run.member_effects.pop((path, name), ()):
+            run.attach(effect, value, way)
     reason = f"`{name}` is not defined where it is imported from"
     return value or run.unknown(site, reason, name=name)

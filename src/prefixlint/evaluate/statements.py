@@ -20,6 +20,7 @@ from prefixlint.evaluate import (
     memos,
     names,
     objects,
+    setters,
     targets,
 )
 from prefixlint.frameworks import FRAMEWORKS
@@ -79,8 +80,13 @@ def _effect(run: Run, node: ir.Effect) -> int:
         _note_effect(run, effect)
         # A call whose result is not used may well be there to set up an object that it is given.
         if type(effect) is Lazy and effect.is_call:
-            for argument in map(settled, effect.inputs[1:]):
-                if type(argument) is Obj:
+            setters.note(run, effect)
+            callee, *arguments = map(settled, effect.inputs)
+            may_set = type(callee) is Lazy or (
+                type(callee) is Func and callee.scope.assigned_attributes
+            )
+            for argument in arguments:
+                if type(argument) is Obj or (may_set and type(argument) is Lazy):
                     run.attach(effect, argument, objects.GIVEN)
     return FALLS
 

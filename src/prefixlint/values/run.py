@@ -30,6 +30,7 @@ from prefixlint.values.model import (
     Item,
     Lazy,
     Map,
+    ModuleRef,
     Mutable,
     Native,
     Obj,
@@ -70,6 +71,13 @@ class Condition(Unique):
     bound: int | None = None  # the most items that a stretch stands for
 
 
+class Setters(Mutable):
+    """The calls that write one global. Those that are `pending` rebind it."""
+
+    rebinds: dict[tuple[str, int, int], bool]  # by the path and extent of each call
+    seen: int = 0  # how many of the run's call statements have been looked at
+
+
 class ModuleState(Unique):
     """The globals of a module, of which only those that are asked for get evaluated."""
 
@@ -79,6 +87,7 @@ class ModuleState(Unique):
     started: set[int] = field(default_factory=set)  # positions of top-level statements
     effects: dict[int, list[Value]] = field(default_factory=dict)  # the calls of each of those
     aged: set[str] = field(default_factory=set)  # names whose writers have been considered
+    setters: dict[str, Setters] = field(default_factory=dict)
     starring: set[str] = field(default_factory=set)  # names being sought in star imports
 
 
@@ -141,6 +150,7 @@ class Run:
         self.ends = Ends()
         self.writers_of: dict[Value, list[Writer]] = {}  # of what other code has put somewhere
         self.calls_between_rounds: list[Lazy] = []
+        self.call_statements: list[Lazy] = []
 
         self.steps = 0
         self.steps_in: Counter[Scope] = Counter()
@@ -157,6 +167,8 @@ class Run:
         self.anywhere = 0  # the literal of items that have no fixed place, once there is one
 
         self.modules: dict[str, ModuleState] = {}
+        # Effects on `module.name`, which wait for the next read of that name from outside.
+        self.member_effects: dict[tuple[str, str], list[tuple[Lazy, tuple[str, ...]]]] = {}
         self.definitions: dict[Scope, Func | Class | None] = {}
         self.externals: dict[str, Unknown] = {}
         self.settings: dict[tuple[str, Site], Unknown] = {}
@@ -304,6 +316,8 @@ class Run:
             for held in target.data if type(target.data) is tuple else (target.data,):
                 if isinstance(held, Seq | Map):
                     held.pending.append((effect, path))
+        elif type(target) is ModuleRef and len(path) > 1:
+            self.member_effects.setdefault((target.path, path[0]), []).append((effect, path[1:]))
         elif isinstance(target, Mutable) and not (type(target) is Obj and path == ("*",)):
             target.pending.append((effect, path))
             if type(target) is Lazy and target.owner is not None:
