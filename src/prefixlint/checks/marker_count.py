@@ -34,19 +34,19 @@ def check(view: View) -> Iterator[Report]:
         message, trace = f"{growth}; past {limit}, {outcome}", view.trace(*steps, mark=growing[0])
         yield Report(Finding("PFX301", severity, message, advice, first.span, trace), view)
     chosen = most_together([mark for mark in view.marks if mark.marker.count != "unbounded"])
-    together = [marker for marker in chosen for _ in range(min(marker.bound, limit + 1))]
-    if len(together) <= limit:
+    places = [at for m in chosen for at in m.picks or [m.span] * min(m.bound, limit + 1)]
+    if len(places) <= limit:
         return
     # Markers under options of their own may never be on together.
     options = combinations({marker.options for marker in chosen}, 2)
     if not rejected or any(not (first <= second or second <= first) for first, second in options):
         severity = Severity.NOTE
-    elif len(together) > len(chosen) or any(marker.conditional for marker in chosen):
+    elif len(places) > len(chosen) or any(marker.conditional for marker in chosen):
         severity = Severity.WARNING
     else:
         severity = Severity.ERROR
-    steps = [Step(marker.span, f"marker {number}") for number, marker in enumerate(together, 1)]
-    message = f"{len(together)} cache markers in one request, where the limit is {limit}: {outcome}"
+    steps = [Step(span, f"marker {number}") for number, span in enumerate(places, 1)]
+    message = f"{len(places)} cache markers in one request, where the limit is {limit}: {outcome}"
     advice = "a marker covers all that comes before it, so keep one at the end of each stable part"
-    finding = Finding("PFX301", severity, message, advice, together[limit].span, view.trace(*steps))
+    finding = Finding("PFX301", severity, message, advice, places[limit], view.trace(*steps))
     yield Report(finding, view, rejected=severity is Severity.ERROR)

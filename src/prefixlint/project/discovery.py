@@ -11,7 +11,7 @@ from prefixlint.project.text import NOTEBOOK_SUFFIX, PYTHON_SUFFIXES, Unreadable
 
 _SUFFIXES = (".py", ".pyw", NOTEBOOK_SUFFIX)
 _TEST_FOLDERS = frozenset({"test", "tests"})
-_TEST_FILE = re.compile(r"(test_.*|.*_tests?|tests|conftest)\.py")
+_TEST_FILE = re.compile(r"(test_.*|.*_test|tests|conftest)\.py")
 _ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 
 

@@ -24,6 +24,8 @@ def _distinct(marks: Sequence[tuple[int, Marker]]) -> list[Marker]:
 def _covers(position: int, marker: Marker, other_position: int, other: Marker) -> bool:
     if other.count != "some":
         return (position, marker.span) == (other_position, other.span)
+    if other.bounded_by and other.bounded_by == marker.bounded_by:
+        return True
     is_akin = marker.span == other.span or (other.loop is not None and marker.loop == other.loop)
     is_unrolled = position != other_position and marker.guard == other.guard and marker.bound == 1
     return is_akin and not is_unrolled

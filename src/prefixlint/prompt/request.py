@@ -96,6 +96,8 @@ class Marker(Struct, frozen=True, omit_defaults=True):
     options: Guard = frozenset()  # the part of `guard` that is not tested item by item
     count: Literal["one", "some", "unbounded", "piles up"] = "one"
     bound: int = 1  # how many there are at most, where a slice or a countdown says so
+    bounded_by: Span | None = None  # markers under one bound share it
+    picks: tuple[Span, ...] = ()  # where each of the indices that it is written at is chosen
     loop: Span | None = None  # the innermost one in which it is written
     key_span: Span | None = None
     nested: bool = False  # inside a tool result's content

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from prefixlint.evaluate import objects
+from prefixlint.findings import Span
 from prefixlint.prompt.marker_keys import marker_form
-from prefixlint.prompt.request import Guard, Marker
+from prefixlint.prompt.request import Guard, Marker, compatible
 from prefixlint.reading import latest_turn
 from prefixlint.reading.causes import Causes
 from prefixlint.reading.dependence import ancestry
@@ -22,6 +23,7 @@ from prefixlint.values.model import (
     Counter,
     Element,
     Entry,
+    Item,
     Lazy,
     Loop,
     Map,
@@ -42,6 +44,12 @@ from prefixlint.values.run import Run
 
 _EVERY_TURN = ("user", "assistant", "tool", "human", "text", "tool_result")
 Count = Literal["one", "some", "unbounded", "piles up"]
+
+
+class _Bound(NamedTuple):
+    most: int
+    test: Span | None = None
+    picks: tuple[Span, ...] = ()
 
 
 def described(causes: Causes, value: Value, site: Site, **fields: Any) -> list[Marker]:
@@ -123,7 +131,9 @@ def _written(
         yield replace(
             marker,
             count="some" if bound and count != "piles up" else count,
-            bound=bound or 1,
+            bound=bound.most if bound else 1,
+            bounded_by=bound.test if bound and bound.most > 1 else None,
+            picks=bound.picks if bound else (),
             loop=write.loops[-1].site.span if write.loops else None,
             options=causes.closed(entry) if conditional else frozenset(),
         )
@@ -175,36 +185,35 @@ def _count(causes: Causes, record: Map, write: Write, value: Value, stored: bool
     return "some" if bounded and write.loops else "one"
 
 
-def _bound(run: Run, guard: Guard) -> int | None:
+def _bound(run: Run, guard: Guard) -> _Bound | None:
     """How many items a slice, a countdown or a set of indices lets through."""
-    bounds = [run.condition_of(literal).bound for literal in guard if literal > 0]
+    bounds = [_Bound(run.condition_of(literal).bound or 0) for literal in guard if literal > 0]
     for number in logic.tests(run, logic.reduce(run, guard, frozenset()) or guard):
-        tested = run.condition_of(number).value
-        match via_of(tested):
+        test = run.condition_of(number).site.span
+        match via_of(run.condition_of(number).value):
             case Counter(initial=int(start)):
-                bounds.append(start)
+                bounds.append(_Bound(start, test))
             case Comparison(symbol="in", left=Unknown(via=Position()), right=Seq() as indices):
-                bounds.append(_most_items(run, indices))
+                picks = tuple((i.added_at or indices.site).span for i in _together(indices.items))
+                bounds.append(_Bound(len(picks), test, picks))
             case (
                 Comparison(
                     left=Unknown(via=Counter(initial=int(start))), right=Const(value=int(end))
-                ) as test
-            ):
-                toward_zero = start > end and test.symbol in (">=", "<")
-                inclusive = toward_zero or (start < end and test.symbol in ("<=", ">"))
-                bounds.append(
-                    None if test.symbol == "==" and start == end else abs(end - start) + inclusive
-                )
-    return min(filter(None, bounds), default=None)
+                ) as count
+            ) if count.symbol != "==" or start != end:
+                toward_zero = start > end and count.symbol in (">=", "<")
+                inclusive = toward_zero or (start < end and count.symbol in ("<=", ">"))
+                bounds.append(_Bound(abs(end - start) + inclusive, test))
+    return min((bound for bound in bounds if bound.most), key=lambda b: b.most, default=None)
 
 
-def _most_items(run: Run, indices: Seq) -> int:
-    """One for each addition that can go with those before it."""
-    known, count = ALWAYS, 0
-    for item in indices.items:
-        if logic.reduce(run, item.guard, known) is not None:
-            known, count = known | item.guard, count + 1
-    return count
+def _together(indices: list[Item]) -> Iterator[Item]:
+    """Each that can go with those before it. Two searches of one list find different items."""
+    known = ALWAYS
+    for item in indices:
+        if compatible(item.guard, known):
+            known |= item.guard
+            yield item
 
 
 def _is_ever_removed(run: Run, write: Write) -> bool:

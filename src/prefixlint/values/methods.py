@@ -179,7 +179,7 @@ def sort(run: Run, target: Seq, key: Value | None, reverse: Value | None) -> Non
 def _of_sequence(run: Run, owner: Seq, name: str, arguments: Call) -> Value:
     site, first = arguments.site, arguments.get(0)
     if name in ("append", "add", "appendleft") and first:
-        sequences.add(run, owner, [Item(first)], 0 if name == "appendleft" else None)
+        sequences.add(run, owner, [Item(first, added_at=site)], 0 if name == "appendleft" else None)
     elif name in ("extend", "update"):
         for position, source in enumerate(arguments.args):
             items, origins = sequences.items_of(run, source, arguments.site_of(position))

@@ -157,6 +157,7 @@ class Item(Unique):
     value: Value
     guard: Guard = ALWAYS
     stored: bool = False  # it was added to a history
+    added_at: Site | None = None
 
 
 class Seq(Mutable):

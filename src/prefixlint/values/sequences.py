@@ -216,7 +216,7 @@ def add(run: Run, target: Seq, items: list[Item], position: int | None = None) -
     lasting = target.kept or looping
     guard = context.guard - target.born.guard
     stored = position is None and (lasting or run.stored or _is_given(run, target))
-    fresh = [Item(item.value, guard | item.guard, item.stored or stored) for item in items]
+    fresh = [Item(i.value, guard | i.guard, i.stored or stored, i.added_at) for i in items]
     for item in fresh if lasting else ():
         keep(item.value)
     if target.kind == "set":
