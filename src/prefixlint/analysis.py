@@ -39,7 +39,7 @@ class Result:
 
 def analyse(layout: Layout, options: Options) -> Result:
     project = Project(layout, options.hints.source_roots)
-    store = Store(options.cache_dir) if options.cache_dir else None
+    store = Store(options.cache_dir, layout.root) if options.cache_dir else None
     rebuilt = rebuild(project, options.hints, store, options.progress)
     requests = rebuilt.requests
     counter = TokenCounter(options.cache_dir, options.exact_file)

@@ -89,16 +89,16 @@ DAMAGE = {
     "empty": lambda data: b"",
     "truncated": lambda data: data[: len(data) // 2],
     "last byte lost": lambda data: data[:-1],
-    "flipped bit": lambda data: data[:40] + bytes([data[40] ^ 4]) + data[41:],
-    "noise": lambda data: data[:32] + random.Random(0).randbytes(200),
-    "pickle": lambda data: data[:32] + b"cos\nmkdir\n(S'ran'\ntR.",
+    "flipped bit": lambda data: data[:-40] + bytes([data[-40] ^ 4]) + data[-39:],
+    "noise": lambda data: data[: data.index(0) + 1] + random.Random(0).randbytes(200),
+    "pickle": lambda data: data[: data.index(0) + 1] + b"cos\nmkdir\n(S'ran'\ntR.",
 }
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_cache_is_rebuilt(project, filled, damage):
     expected, entries = filled
-    assert len(entries) > 3
+    assert len(entries) == 3
     for path in entries:
         path.write_bytes(DAMAGE[damage](path.read_bytes()))
     assert output(project) == expected
@@ -106,9 +106,8 @@ def test_a_damaged_cache_is_rebuilt(project, filled, damage):
 
 
 def test_entries_that_are_swapped_or_no_files_are_passed_over(project, filled):
-    expected, (first, second, third, *others) = filled
-    for path in others:
-        shutil.copy(first, path)
+    expected, (first, second, third) = filled
+    shutil.copy(second, first)
     for path, make in ((second, os.mkfifo), (third, os.mkdir)):
         path.unlink()
         make(path)

@@ -50,7 +50,7 @@ class Fixes:
         offers = Offers(
             Project(layout, run.scope.settings.hints().source_roots),
             set(layout.targets if self.flags.stdin_filename else layout.files),
-            Store(folder) if folder and has_repairs else None,
+            Store(folder, layout.root) if folder and has_repairs else None,
         )
         offers.consider(run.review.shown, run.review.raw)
         return offers

@@ -75,7 +75,7 @@ def global_value(
     run: Run, module: Module, name: str, before: int, site: Site, imported: bool = False
 ) -> Value | None:
     state = state_of(run, module)
-    for position in module.statements_by_name.get(name, ()):
+    for position in module.binders(name):
         if position < before and position not in state.started:
             run_statement(run, state, position)
     value = state.names.get(name)
@@ -155,10 +155,11 @@ def _implicit(run: Run, module: Module, name: str, site: Site) -> Value | None:
         package = os.path.dirname(stem) if name == "__package__" else stem.removesuffix("/__init__")
         return Const(package.replace(os.sep, "."))
     starring = state_of(run, module).starring
-    if "*" not in module.statements_by_name or name in starring:
+    if not module.binders("*") or name in starring:
         return None
     starring.add(name)  # star imports may form a cycle
-    imports = (node for node in ir.statements(module.body) if type(node) is ir.Import)
+    holders = [module.statements[position] for position in module.binders("*")]
+    imports = (node for node in ir.statements(holders) if type(node) is ir.Import)
     found = None
     for node in reversed([node for node in imports if node.names[0].local == "*"]):
         dotted = f"{node.names[0].module}.{name}"
@@ -181,7 +182,7 @@ def run_statement(run: Run, state: ModuleState, position: int, link: Link | None
     lifetime = Lifetime.REQUEST if run.script is module else Lifetime.PROCESS
     at_import = Context(lifetime=lifetime, time=(IMPORT_TIME, -state.serial, position))
     with run.within(frame, None if link else at_import):
-        statements.execute(run, [module.body[position]])
+        statements.execute(run, [module.statements[position]])
     state.names.update(frame.locals)
 
 

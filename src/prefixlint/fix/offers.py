@@ -12,12 +12,13 @@ from msgspec.structs import replace
 from prefixlint.findings import Finding, Repair, RepairKind, Severity
 from prefixlint.fix.edits import Declined
 from prefixlint.project.project import Project
-from prefixlint.project.store import Store
+from prefixlint.project.store import Store, digest_within
 from prefixlint.project.text import NOTEBOOK_SUFFIX
 
 if TYPE_CHECKING:
     from prefixlint.fix.reaching import Reaching
 
+_SLOT = "fixes"
 _MESSAGES = {
     RepairKind.SORT: "Sort the items with `sorted()`",
     RepairKind.SORT_KEYS: "Dump with sorted keys",
@@ -69,10 +70,7 @@ class Offers:
                 continue
             if repair.kind is not RepairKind.SORT_KEYS or repair in weighty:
                 self._add(finding, repair)
-        repairs = repairs_of(self.open)
-        refused: dict[Repair, str] = {}
-        for path in {repair.span.path for repair in repairs}:
-            refused |= self._refusals(path, [r for r in repairs if r.span.path == path])
+        refused = self._refusals(repairs_of(self.open))
         for offer in list(self.open):
             if reason := next(filter(None, map(refused.get, offer.repairs)), None):
                 self.decline(offer, reason)
@@ -115,15 +113,21 @@ class Offers:
 
         return Reaching(self.project)
 
-    def _refusals(self, path: str, repairs: list[Repair]) -> dict[Repair, str]:
+    def _refusals(self, repairs: list[Repair]) -> dict[Repair, str]:
         """Kept in the cache, since libcst is slow to import and to run."""
-        slot, key = ("fixes", path), (self.project.content_digest(path), repairs)
-        reasons = self.store.get(slot, key, list[str]) if self.store else None
-        if reasons is None:
-            from prefixlint.fix.plan import refusals
+        project, refused = self.project, dict[Repair, str]()
+        stored = self.store and self.store.inherited(_SLOT, dict[str, list[str]])
+        known, used = stored[1] if stored else {}, {}
+        for path in {repair.span.path for repair in repairs}:
+            own = [repair for repair in repairs if repair.span.path == path]
+            key = digest_within(project.root, (project.content_digest(path), own))
+            if (reasons := known.get(key)) is None:
+                from prefixlint.fix.plan import refusals
 
-            found = refusals(path, repairs, self.project.layout.overlay)
-            reasons = [found.get(repair, "") for repair in repairs]
-            if self.store:
-                self.store.put(slot, key, reasons)
-        return dict(zip(repairs, reasons, strict=True))
+                found = refusals(path, own, project.layout.overlay)
+                reasons = [found.get(repair, "") for repair in own]
+            used[key] = reasons
+            refused.update(zip(own, reasons, strict=True))
+        if self.store and stored != (project.root, used):
+            self.store.put(_SLOT, used)
+        return refused

@@ -6,7 +6,7 @@ Every answer is plain data and is logged, so that a cached result lasts only as 
 from __future__ import annotations
 
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -59,7 +59,7 @@ class Graph:
         self.index, self.symbols = index, Symbols(index, project.imports)
         self.calls, self.heap = CallGraph(self.symbols), Heap(self.symbols)
         self.reach = Reach(self.calls, self.heap, sources)
-        logged = project.questions.logged
+        logged = partial(project.questions.logged, of_graph=True)
         self.callers, self.callees = logged(self._callers), logged(self._callees)
         self.users_of = logged(self._users_of)
         self.handed_to, self.overriders = logged(self._handed_to), logged(self._overriders)

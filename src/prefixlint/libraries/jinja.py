@@ -10,7 +10,7 @@ from typing import Any
 from prefixlint.evaluate import attributes, calls, statements
 from prefixlint.libraries import files
 from prefixlint.libraries.registry import MODELS, model
-from prefixlint.project.module import Module
+from prefixlint.project.module import TOP, Module
 from prefixlint.syntax.ir import Node
 from prefixlint.values import limits, logic, mappings, methods, sequences, text, unpacking
 from prefixlint.values.model import (
@@ -134,6 +134,8 @@ class _Environment:
         module = (
             Module(path, source, []) if path else Module(site.module.path, site.module.source, [])
         )
+        if not path:
+            site.module.read.add(TOP)
         lines = source.split("\n")
         starts = [0]
         for line in lines:
@@ -162,7 +164,7 @@ class _Environment:
         lowered = lower(source, self.options, locate)
         if lowered is None:
             return None
-        module.body = lowered[0]
+        module.statements = lowered[0]
         return module, lowered[1]
 
     def render(

@@ -6,7 +6,7 @@ import os
 import traceback
 
 import msgspec
-from msgspec import Struct
+from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from prefixlint.evaluate import interpreter
@@ -18,6 +18,7 @@ from prefixlint.libraries import library
 from prefixlint.plan.prompts import lone_prompts
 from prefixlint.plan.routes import Outcome, Route, Sink
 from prefixlint.plan.runs import outcome_of
+from prefixlint.project.outline import outline
 from prefixlint.project.project import Project
 from prefixlint.project.questions import Asked
 from prefixlint.sdks.registry import adapters
@@ -36,13 +37,15 @@ class IndexedFile(Struct, array_like=True):
     index: FileIndex | None = None
     prompts: list[Sink] = []
     fault: Fault | None = None
+    outline: bytes = msgspec.msgpack.encode([])  # its pieces, decoded only after an edit
 
 
 class Evaluated(Struct, array_like=True):
     """The outcome of a route, and every answer that it rests on."""
 
-    outcome: Outcome
+    outcome: Raw
     asked: list[Asked]
+    read: dict[str, bytes]  # `Module.read`, of each file
 
 
 def index_task(project: Project, path: str) -> bytes:
@@ -50,7 +53,8 @@ def index_task(project: Project, path: str) -> bytes:
     result = IndexedFile(fault=project.faults.get(path))
     try:
         if module:
-            result = IndexedFile(index_file(module), lone_prompts(module.top))
+            pieces = msgspec.msgpack.encode(outline(module))
+            result = IndexedFile(index_file(module), lone_prompts(module.top), None, pieces)
         return msgspec.msgpack.encode(result)
     except RecursionError:
         return msgspec.msgpack.encode(IndexedFile(fault=TOO_DEEP))
@@ -74,7 +78,12 @@ class RouteTask:
             outcome = outcome_of(setup, self.adapters, route)
         except Exception as error:
             outcome = Outcome(failure=_failure(project, route, error))
-        return msgspec.msgpack.encode(Evaluated(outcome, list(project.questions.log.items())))
+        parts = (part for r in outcome.requests for block in r.blocks for part in block.parts)
+        if any(part.text and project.root in part.text for part in parts):
+            project.location()
+        encode, asked = msgspec.msgpack.encode, list(project.questions.log.items())
+        read = {path: encode(own) for path, own in project.take_reads().items()}
+        return encode(Evaluated(Raw(encode(outcome)), asked, read))
 
 
 def _sources(hints: Hints) -> dict[str, SourceRow]:

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from prefixlint.findings import Span
 from prefixlint.syntax import bindings, ir
 from prefixlint.syntax.ir import Node
 
+T = TypeVar("T")
+_START = attrgetter("start")
 TOP = -1  # in place of an offset, for the top level of a module
 
 
@@ -26,8 +30,15 @@ class Module:
     """Python source or a template, with its lowered statements."""
 
     def __init__(self, path: str, source: str, body: list[Node]) -> None:
-        self.path, self.source, self.body = path, source, body
+        self.path, self.source, self.statements = path, source, body
         self._scopes: dict[Node, Scope] = {}
+        # What a cached result rests on: globals by name, pieces by an offset, or `TOP` for all.
+        self.read: set[int | str] = set()
+
+    @property
+    def body(self) -> list[Node]:
+        self.read.add(TOP)
+        return self.statements
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -51,17 +62,21 @@ class Module:
     def scope_at(self, offset: int) -> Scope:
         """The innermost function, class or module whose definition holds the offset."""
         scope = self.top
-        while ahead := bisect_right(scope.children, offset, key=lambda child: child.start):
-            if offset >= scope.children[ahead - 1].end:
+        while ahead := bisect_right(scope.inner, offset, key=_START):
+            if offset >= scope.inner[ahead - 1].end:
                 break
-            scope = scope.children[ahead - 1]
+            scope = scope.inner[ahead - 1]
         return scope
 
+    def binders(self, name: str) -> Sequence[int]:
+        """The positions of the top-level statements that bind a global or may change its value."""
+        self.read.add(name)
+        return self._binders.get(name, ())
+
     @cached_property
-    def statements_by_name(self) -> dict[str, list[int]]:
-        """For each global, the top-level statements that bind it or may change its value."""
+    def _binders(self) -> dict[str, list[int]]:
         table: dict[str, list[int]] = {}
-        for position, statement in enumerate(self.body):
+        for position, statement in enumerate(self.statements):
             for name in dict.fromkeys(bindings.touched_names([statement])):
                 table.setdefault(name, []).append(position)
         return table
@@ -73,6 +88,20 @@ class SelfEffects(NamedTuple):
     assigned: set[str]
     changed: set[str]
     called: set[str]
+
+
+class _of_body(Generic[T]):
+    """A cached property that counts as a reading of the scope's body, each time."""
+
+    def __init__(self, derive: Callable[[Scope], T]) -> None:
+        self._derive = derive
+
+    def __get__(self, scope: Scope, _: object) -> T:
+        scope.module.read.add(scope._piece)
+        if self not in scope._derived:
+            scope._derived[self] = self._derive(scope)
+        found: T = scope._derived[self]
+        return found
 
 
 class Scope:
@@ -87,7 +116,9 @@ class Scope:
         self.is_method = self.is_function and parent is not None and parent.is_class
         self.name = node.name if node else "<module>"
         self.start, self.end = (node.start, node.end) if node else (TOP, len(module.source))
-        self.body = node.body if node else module.body
+        self._body = node.body if node else module.statements
+        self._piece = self.end - 1 if self.function else self.start  # an offset into its body's
+        self._derived: dict[object, Any] = {}
         self.decorators = node.decorators if node else []
         self.parameters = self.function.parameters if self.function else []
 
@@ -101,17 +132,27 @@ class Scope:
         is_part = self.is_class or isinstance(self.node, ir.Lambda)
         return self.parent.runnable if is_part and self.parent else self
 
-    @cached_property
+    @property
+    def body(self) -> list[Node]:
+        self.module.read.add(self._piece)
+        return self._body
+
+    @_of_body
     def children(self) -> list[Scope]:
-        found = (n for n in ir.statements(self.body) if isinstance(n, ir.Function | ir.Class))
-        return [self.module.scope_of(node, self) for node in found]
+        return self.inner
 
     @cached_property
+    def inner(self) -> list[Scope]:
+        """As `children`, for finding a place, which does not depend on the others."""
+        found = (n for n in ir.statements(self._body) if isinstance(n, ir.Function | ir.Class))
+        return [self.module.scope_of(node, self) for node in found]
+
+    @_of_body
     def nodes(self) -> list[Node]:
         """Everything that runs in this scope, the bodies of its lambdas and classes included."""
         return ir.walk(self.body)
 
-    @cached_property
+    @_of_body
     def parents(self) -> dict[Node, Node]:
         return {child: node for node in self.nodes for child in node.children() if child}
 
@@ -119,30 +160,30 @@ class Scope:
         """The innermost node with just this extent."""
         return next((n for n in reversed(self.nodes) if n.start == start and n.end == end), None)
 
-    @cached_property
+    @_of_body
     def local_names(self) -> frozenset[str]:
         outer = {name for n in ir.statements(self.body) if type(n) is ir.Outer for name in n.names}
         return frozenset(bindings.bound_names(self.body)) - outer
 
-    @cached_property
+    @_of_body
     def _changed(self) -> list[Node]:
         """What this scope assigns to, and what it calls a mutating method on."""
         called = (node.callee for node in self.nodes if type(node) is ir.Call)
         methods = [c for c in called if type(c) is ir.Attribute and c.name in bindings.MUTATORS]
         return [*(target for node in self.nodes for target in bindings.targets(node)), *methods]
 
-    @cached_property
+    @_of_body
     def called_names(self) -> frozenset[str]:
         return frozenset(ir.last_name(n.callee) for n in self.nodes if type(n) is ir.Call)
 
-    @cached_property
+    @_of_body
     def changed_outer_names(self) -> list[str]:
         """Names of enclosing scopes whose lists and dicts this function changes in place."""
         heads = (ir.base(node) for node in self._changed if type(node) is not ir.Name)
         own = self.local_names.union(parameter.name for parameter in self.parameters)
         return sorted({head.id for head in heads if type(head) is ir.Name} - own)
 
-    @cached_property
+    @_of_body
     def assigned_attributes(self) -> frozenset[str]:
         """Those that it sets or adds to, of any object."""
         paths = (ir.dotted(node).split(".") for node in self._changed)
@@ -159,7 +200,7 @@ class Scope:
     def decorator_names(self) -> list[str]:
         return [ir.dotted(node).rpartition(".")[2] for node in self.decorators]
 
-    @cached_property
+    @_of_body
     def is_stub(self) -> bool:
         return all(
             type(node) is ir.Raise
@@ -167,7 +208,7 @@ class Scope:
             for node in self.body
         )
 
-    @cached_property
+    @_of_body
     def self_effects(self) -> SelfEffects:
         effects = SelfEffects(set(), set(), set())
         me = self.parameters[0].name if self.parameters else None

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from prefixlint.project.imports import Imports
 from prefixlint.project.layout import Layout
-from prefixlint.project.module import Module, Place, Scope
+from prefixlint.project.module import TOP, Module, Place, Scope
 from prefixlint.project.questions import Questions
 from prefixlint.project.store import digest
 from prefixlint.project.text import Unreadable, decode_source, read_bytes
@@ -27,11 +27,14 @@ class Project:
         self.lost: set[str] = set()  # files whose fault is a lost worker, and may well pass
         self.on_parse: Callable[[str | None], None] = lambda path: None  # told before and after
         self.imports = Imports(layout.root, layout.files, source_roots, self._is_file)
-        self.questions = Questions()
+        self.questions = Questions(layout.root)
         logged = self.questions.logged
         self.content_digest, self.kind_of = logged(self._content), logged(self._kind)
         self.files_named, self._listed = logged(self._named), logged(self._entries)
         self._resolved = logged(self.imports.resolve)
+        self._standing, self.location = logged(self._standing_of), logged(self._location)
+        self._outlined = frozenset(layout.files)
+        self._visited: dict[str, Module] = {}
         self._real_root = os.path.join(os.path.realpath(layout.root), "")
         self._texts: dict[str, str] = {}
         self._modules: dict[str, Module | None] = {}
@@ -75,6 +78,19 @@ class Project:
         text = self.text(path)
         return digest(text.encode("utf-8", "replace")) if text else repr(self.faults.get(path))
 
+    def _location(self) -> str:
+        """Asked by a run whose result would differ if the project lay elsewhere."""
+        return digest(os.fsencode(self.root))
+
+    def _standing_of(self, path: str) -> tuple[str, str]:
+        """What a run depends on, of a file whose pieces are compared, or else of all of it."""
+        is_whole = path not in self._outlined or path in self.faults
+        return self._content(path) if is_whole else "", self._tie(path)
+
+    def _tie(self, path: str) -> str:
+        """A file that spells out the root's path means something else in another place."""
+        return self._location() if self.root in self.text(path) else ""
+
     def _kind(self, path: str) -> str:
         """ "file" or "folder" for what lies inside the project, else nothing."""
         if self._is_file(path):
@@ -114,13 +130,23 @@ class Project:
         if self.kind_of(path) != "file":
             return None
         self.content_digest(path)
+        self._standing(path)
         return None if path in self.faults else self.text(path)
 
     def module(self, path: str) -> Module | None:
-        self.content_digest(path)
+        self._standing(path)
         if path not in self._modules:
             self._modules[path] = self.parsed(path)
-        return self._modules[path]
+        if module := self._modules[path]:
+            self._visited[path] = module
+        return module
+
+    def take_reads(self) -> dict[str, set[int | str]]:
+        """What has been read of each module since the last call."""
+        visited, self._visited, reads = self._visited, {}, {}
+        for path, module in visited.items():
+            reads[path], module.read = module.read, set()
+        return reads
 
     def parsed(self, path: str) -> Module | None:
         """The module, parsed anew and not kept."""
@@ -137,4 +163,8 @@ class Project:
 
     def scope(self, place: Place) -> Scope | None:
         module = self.module(place.path)
-        return module.scope_at(place.start) if module else None
+        if module is None:
+            return None
+        if place.start != TOP:
+            module.read.add(place.start)
+        return module.scope_at(place.start)

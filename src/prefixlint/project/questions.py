@@ -3,10 +3,10 @@
 A cached result is valid exactly as long as all of its questions still get the same answers.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar, cast
 
-from prefixlint.project.store import digest_of
+from prefixlint.project.store import digest_within
 
 Question = tuple[str | int, ...]
 Asked = tuple[Question, str]  # with a digest of the answer
@@ -15,29 +15,33 @@ T = TypeVar("T")
 
 
 class Questions:
-    def __init__(self) -> None:
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self.of_graph: set[str | int] = set()  # the questions that the index alone answers
         self.log: dict[Question, str] = {}
         self._answerers: dict[str | int, Callable[..., Any]] = {}
         self._answers: dict[Question, tuple[Any, str]] = {}
 
-    def logged(self, answerer: Callable[P, T]) -> Callable[P, T]:
+    def logged(self, answerer: Callable[P, T], of_graph: bool = False) -> Callable[P, T]:
         """The function, with its calls remembered and logged. It takes strings and integers."""
         name = answerer.__name__
         self._answerers[name] = answerer
+        if of_graph:
+            self.of_graph.add(name)
 
         def ask(*arguments: str | int) -> Any:
             question = (name, *arguments)
-            value, self.log[question] = self._answer(question)
+            value, self.log[question] = self.answer(question)
             return value
 
         return cast(Callable[P, T], ask)
 
-    def _answer(self, question: Question) -> tuple[Any, str]:
+    def answer(self, question: Question) -> tuple[Any, str]:
+        """With its digest."""
         if question not in self._answers:
             value = self._answerers[question[0]](*question[1:])
-            self._answers[question] = value, digest_of(value)
+            self._answers[question] = value, self.digest(value)
         return self._answers[question]
 
-    def still_hold(self, asked: Iterable[Asked]) -> bool:
-        """In the order of asking, so that none is put about a file that has changed."""
-        return all(self._answer(question)[1] == known for question, known in asked)
+    def digest(self, answer: object) -> str:
+        return digest_within(self._root, answer)

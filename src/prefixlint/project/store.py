@@ -3,7 +3,9 @@
 import contextlib
 import hashlib
 import os
+import re
 import tempfile
+import time
 import zlib
 from functools import cache
 from pathlib import Path
@@ -14,15 +16,20 @@ import msgspec
 from prefixlint.facts import RULES_DIR
 
 T = TypeVar("T")
-_LARGEST_ENTRY = 1 << 28  # bytes, unpacked
+_LARGEST_ENTRY = 1 << 30  # bytes, unpacked
+_LONGEST_HEADER = 1 << 16
+_OURS = re.compile(r"([a-z]+-)?[0-9a-f]{32}\.bin|prefixlint-\w+\.tmp")  # earlier builds' too
+_HEADER = re.compile(rb"([0-9a-f]{32})(?::([^\0]*)\0)?")  # the build and slot, then the root
+_LONGEST_WRITE = 3600  # seconds, after which a temporary file is a killed run's
 
 
 def digest(data: bytes) -> str:
     return hashlib.blake2b(data, digest_size=16).hexdigest()
 
 
-def digest_of(value: object) -> str:
-    return digest(repr(value).encode("utf-8", "backslashreplace"))
+def digest_within(root: str, value: object) -> str:
+    """The same for paths below a root, wherever that is."""
+    return digest(repr(value).replace(repr(root)[:-1], "'").encode("utf-8", "backslashreplace"))
 
 
 @cache
@@ -33,39 +40,37 @@ def build_digest() -> str:
 
 
 class Store:
-    """One entry per slot, valid for one key. A new key overwrites, so the cache does not grow."""
+    """One entry for each slot and project. With no root, the entries are those of any project."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._build = build_digest()
+    def __init__(self, folder: Path, root: str = "") -> None:
+        self.folder, self._root = folder, root
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
             # A folder that the user filled with other files is not ours to hide.
             if not any(folder.iterdir()):
                 (folder / ".gitignore").write_text("*\n", encoding="utf-8")
 
-    def _path(self, slot: object) -> Path:
-        return self.folder / f"{digest_of(slot)}.bin"
+    def _path(self, slot: str) -> Path:
+        return self.folder / f"{slot}-{digest(os.fsencode(self._root))}.bin"
 
-    def _stamp(self, slot: object, key: object) -> bytes:
-        return digest_of((self._build, slot, key)).encode()
+    def get(self, slot: str, shape: type[T]) -> T | None:
+        found = _read(self._path(slot), slot, shape)
+        return found[1] if found else None
 
-    def get(self, slot: object, key: object, shape: type[T]) -> T | None:
-        path, stamp = self._path(slot), self._stamp(slot, key)
-        try:
-            data = path.read_bytes() if path.is_file() else b""
-            if not data.startswith(stamp):
-                return None
-            unpacker = zlib.decompressobj()
-            payload = unpacker.decompress(data[len(stamp) :], _LARGEST_ENTRY)
-            return msgspec.msgpack.decode(payload, type=shape) if unpacker.eof else None
-        except (OSError, zlib.error, msgspec.DecodeError, UnicodeError, RecursionError):
-            return None
+    def inherited(self, slot: str, shape: type[T]) -> tuple[str, T] | None:
+        """The project's own entry, or else the newest, as it may have moved. Each with its root."""
+        if own := _read(self._path(slot), slot, shape):
+            return own
+        with contextlib.suppress(OSError, ValueError):
+            newest = max(self.folder.glob(f"{slot}-*.bin"), key=os.path.getmtime)
+            return _read(newest, slot, shape)
+        return None
 
-    def put(self, slot: object, key: object, value: Any) -> None:
+    def put(self, slot: str, value: Any) -> None:
         with contextlib.suppress(OSError, UnicodeError):
-            data = self._stamp(slot, key) + zlib.compress(msgspec.msgpack.encode(value), 1)
-            handle, temporary = tempfile.mkstemp(dir=self.folder, suffix=".tmp")
+            header = b"%s:%s\0" % (_stamp(slot), os.fsencode(self._root))
+            data = header + zlib.compress(msgspec.msgpack.encode(value), 1)
+            handle, temporary = tempfile.mkstemp(".tmp", "prefixlint-", self.folder)
             try:
                 with open(handle, "wb") as file:
                     file.write(data)
@@ -73,3 +78,39 @@ class Store:
             except BaseException:
                 os.unlink(temporary)
                 raise
+            for path in self.folder.iterdir():
+                if _OURS.fullmatch(path.name) and path.is_file() and self._is_dead(path):
+                    path.unlink()
+
+    def _is_dead(self, path: Path) -> bool:
+        if path.suffix == ".tmp":
+            return time.time() - path.stat().st_mtime > _LONGEST_WRITE
+        with path.open("rb") as file:
+            header = _HEADER.match(file.read(_LONGEST_HEADER))
+        if header is None or header[2] is None:
+            return header is not None
+        root = os.fsdecode(header[2])
+        if not root or not self._root:
+            return False
+        # A cache that lies in a project was copied with it.
+        is_copy = Path(os.path.abspath(self.folder)).is_relative_to(self._root)
+        return not os.path.isdir(root) or (is_copy and not Path(root).is_relative_to(self._root))
+
+
+def _stamp(slot: str) -> bytes:
+    return digest(f"{build_digest()} {slot}".encode()).encode()
+
+
+def _read(path: Path, slot: str, shape: type[T]) -> tuple[str, T] | None:
+    try:
+        data = path.read_bytes() if path.is_file() else b""
+        header = _HEADER.match(data)
+        if header is None or header[1] != _stamp(slot) or header[2] is None:
+            return None
+        unpacker = zlib.decompressobj()
+        payload = unpacker.decompress(memoryview(data)[header.end() :], _LARGEST_ENTRY)
+        if not unpacker.eof:
+            return None
+        return os.fsdecode(header[2]), msgspec.msgpack.decode(payload, type=shape)
+    except (OSError, zlib.error, msgspec.DecodeError, UnicodeError, RecursionError):
+        return None

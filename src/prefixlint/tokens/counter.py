@@ -12,7 +12,7 @@ from prefixlint.tokens.exact import ExactCounts, prefix_hash, read_counts
 
 EXACT_COUNTS_FILENAME = ".prefixlint-tokens.json"
 
-_SLOT = "token counts"
+_SLOT = "tokens"
 _MOST_CACHED = 20_000
 _CLAUDE = ("claude-3", "claude-4.7")
 # No tokenizer of Gemini, DeepSeek or Nova was measured: this is an allowance around o200k.
@@ -56,7 +56,7 @@ class TokenCounter:
         if self._fresh and self._store:
             # Read again: another process may have saved since.
             entries = list({**self._read_cache(), **self._fresh}.items())
-            self._store.put(_SLOT, None, dict(entries[-_MOST_CACHED:]))
+            self._store.put(_SLOT, dict(entries[-_MOST_CACHED:]))
 
     def _ranges(self, text: str) -> _Ranges:
         key = digest(_as_bytes(text))
@@ -68,7 +68,7 @@ class TokenCounter:
         return ranges
 
     def _read_cache(self) -> dict[str, _Ranges]:
-        return (self._store and self._store.get(_SLOT, None, dict[str, _Ranges])) or {}
+        return (self._store and self._store.get(_SLOT, dict[str, _Ranges])) or {}
 
     @cached_property
     def _cached(self) -> dict[str, _Ranges]:

@@ -1,0 +1,151 @@
+"""What the cache remembers of a project: the index of each file, and the outcome of each route.
+
+Only what a run used is written back, so the entries of deleted files and routes go.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+
+import msgspec
+from msgspec import Raw, Struct
+from msgspec.structs import replace
+
+from prefixlint.hints import Hints
+from prefixlint.plan.moves import Moves
+from prefixlint.plan.routes import Outcome, Route
+from prefixlint.plan.tasks import Evaluated, IndexedFile
+from prefixlint.project.outline import Edit, Gone, Piece
+from prefixlint.project.project import Project
+from prefixlint.project.questions import Asked
+from prefixlint.project.store import Store, digest_within
+
+_SLOT = "project"
+_READS = msgspec.msgpack.Decoder(set[int | str])
+_PIECES = msgspec.msgpack.Decoder(list[Piece])
+_OUTCOME = msgspec.msgpack.Decoder(Outcome)
+
+
+class _Entry(Struct, array_like=True):
+    route: Route
+    outcome: Raw
+    asked: list[int]  # positions in the table of questions
+    read: dict[str, bytes]  # `Module.read`, of each file
+
+
+class _Stored(Struct, array_like=True):
+    files: dict[str, tuple[str, IndexedFile]] = {}  # each with the digest of its content
+    hints: str = ""
+    questions: list[Asked] = []
+    entries: list[_Entry] = []
+
+
+class Memory:
+    """Ask it for `indexed` files, tell it the whole index, then ask it for outcomes."""
+
+    def __init__(self, project: Project, hints: Hints, store: Store) -> None:
+        self._project, self._store = project, store
+        self._root, stored = store.inherited(_SLOT, _Stored) or (project.root, _Stored())
+        self._hints = digest_within(project.root, hints)
+        self._stored = stored if stored.hints == self._hints else _Stored(stored.files)
+        self._forth = self._back = Moves(self._root, project.root, {})
+        self._old_files = {self._forth.path(path): pair for path, pair in stored.files.items()}
+        self._files: dict[str, tuple[str, IndexedFile]] = {}
+        self._edits: dict[str, Edit] = {}
+        self._has_same_graph = False
+        self._known: dict[Route, _Entry] = {}
+        self._kept: dict[Route, _Entry] = {}
+        self._questions: dict[Asked, int] = {}
+        self._renewed = cache(self._renew)
+        self._is_changed = self._root != project.root
+
+    def indexed(self) -> dict[str, IndexedFile]:
+        """The files that are as they were."""
+        return {
+            path: replace(old[1], prompts=self._forth.of(old[1].prompts))
+            for path in self._project.layout.files
+            if (old := self._old_files.get(path)) and old[0] == self._project.content_digest(path)
+        }
+
+    def compare(self, files: Mapping[str, IndexedFile]) -> None:
+        """Find what has changed, and where the rest has moved."""
+        self._files = {p: (self._project.content_digest(p), file) for p, file in files.items()}
+        same_graph, undoings = self._files.keys() == self._old_files.keys(), {}
+        self._is_changed |= not same_graph
+        for path, (old_key, old) in self._old_files.items():
+            key, new = self._files.get(path, (None, IndexedFile()))
+            if key != old_key:
+                before, after = _PIECES.decode(old.outline), _PIECES.decode(new.outline)
+                self._edits[path] = Edit(before, after)
+                undoings[path] = Edit(after, before)
+                same_graph = same_graph and old.index == new.index
+                self._is_changed = True
+        self._forth = Moves(self._root, self._project.root, self._edits)
+        # An answer is compared as it would have been before the edits. Its digest has no root.
+        self._back = Moves(self._project.root, self._project.root, undoings)
+        self._has_same_graph = same_graph and self._forth.is_still
+        for entry in self._stored.entries:
+            with suppress(Gone):
+                self._known[self._forth.of(entry.route)] = entry
+
+    def outcome(self, route: Route) -> Outcome | None:
+        if route in self._kept:
+            return _OUTCOME.decode(self._kept[route].outcome)
+        if (entry := self._known.get(route)) is None:
+            return None
+        try:
+            read = dict(self._still_read(*pair) for pair in entry.read.items())
+            # In the order of asking, so that none is put about what has changed.
+            asked = list(map(self._renewed, entry.asked))
+            outcome, data = _OUTCOME.decode(entry.outcome), entry.outcome
+            if route != entry.route or any(map(self._forth.shifts, read)):
+                outcome = self._forth.of(outcome)
+                data = Raw(msgspec.msgpack.encode(outcome))
+        except Gone:
+            return None
+        self._kept[route] = _Entry(route, data, asked, read)
+        return outcome
+
+    def _still_read(self, path: str, data: bytes) -> tuple[str, bytes]:
+        path = self._forth.path(path)
+        if path not in self._edits:
+            return path, data
+        if not self._edits[path].spares(read := _READS.decode(data)):
+            raise Gone
+        moved = {self._forth.offset(path, at) if isinstance(at, int) else at for at in read}
+        return path, msgspec.msgpack.encode(moved)
+
+    def _renew(self, position: int) -> int:
+        """The place of a question in the new table, if it still gets its answer."""
+        question, known = self._stored.questions[position]
+        questions = self._project.questions
+        if not (self._has_same_graph and question[0] in questions.of_graph):
+            question = self._forth.question(question)
+            answer, current = questions.answer(question)
+            if known != (
+                current if self._back.is_still else questions.digest(self._back.of(answer))
+            ):
+                raise Gone
+            known = current
+        return self._number((question, known))
+
+    def _number(self, asked: Asked) -> int:
+        return self._questions.setdefault(asked, len(self._questions))
+
+    def add(self, route: Route, result: Evaluated) -> None:
+        asked = list(map(self._number, result.asked))
+        self._kept[route], self._is_changed = (
+            _Entry(route, result.outcome, asked, result.read),
+            True,
+        )
+
+    def save(self) -> None:
+        """A file that cost a worker may be read next time, so nothing is kept that lacks it."""
+        if self._is_changed:
+            lost = self._project.lost
+            files = {path: pair for path, pair in self._files.items() if path not in lost}
+            entries = [] if lost else list(self._kept.values())
+            stored = _Stored(files, self._hints, list(self._questions), entries)
+            self._store.put(_SLOT, stored)
