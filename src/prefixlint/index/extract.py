@@ -182,7 +182,8 @@ class _Extractor:
             if self._marks(name, value):
                 term = Source(term)
             entries.append((name, term))
-        if all(term is None and name != "role" for name, term in entries):
+        # Of dicts that hold only constants, a message and a row of Celery's table are searched for.
+        if all(term is None and name not in ("role", "schedule") for name, term in entries):
             return None
         self._note_keys(entries)
         return Record(entries)

@@ -304,6 +304,8 @@ def _isinstance(run: Run, call: Call) -> Value | None:
             return False
         elif type(kind) is Unknown and (name := kind.name.rpartition(".")[2]):
             name = _TYPE_NAMES.get(name, name)
+            if type(value) is Unknown and value.external and value.name == f"{kind.name}()":
+                return True
             if (
                 type(value) is Unknown
                 and value.call
