@@ -37,6 +37,9 @@ def test_a_providers_ttls_are_as_long_as_their_names_say(name):
     ("spelling", "model", "minimum"),
     [
         ("claude-sonnet-5", "claude-sonnet-5", 1024),
+        ("ft:gpt-4o-mini-2024-07-18:acme:support:9x1", "ft:gpt-4o-mini", 1024),
+        ("openai/ft:gpt-4.1-2025-04-14:acme::9x1", "ft:gpt-4.1", 1024),
+        ("us.amazon.nova-2-lite-v1:0", "nova-2-lite", 1000),
         ("claude-sonnet-5-5", "claude-sonnet-5-5", 512),
         ("claude-opus-4-20250514", "claude-opus-4-0", 1024),
         ("claude-3-5-haiku-latest", "claude-3-5-haiku", 2048),

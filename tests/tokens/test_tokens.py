@@ -151,6 +151,16 @@ def test_hidden_tool_overhead_may_lift_a_prefix_over_the_minimum(project):
     assert count(project, body)["verdict"] == "too-close"
 
 
+@pytest.mark.parametrize(
+    ("tool", "is_open"),
+    [({"type": "web_search_20250305", "name": "web_search"}, True), (TOOL, False)],
+)
+def test_a_server_tool_leaves_the_high_end_open(project, tool, is_open):
+    found = count(project, {"model": "claude-haiku-4-5", "tools": [tool], "system": [MARKED]})
+    assert (found["tokens"]["high"] is None) == is_open
+    assert found["verdict"] == ("too-close" if is_open else "below")
+
+
 def test_an_image_leaves_the_size_open(project):
     image = {"type": "image", "source": {"type": "base64", "data": "QUJD" * 5000}}
     found = count(project, {"model": "gpt-5", "messages": [{"role": "user", "content": [image]}]})

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from prefixlint.findings import Step, TokenRange
-from prefixlint.prompt.call_facts import CACHE_MODE, CACHE_TTL, CHAT_API
+from prefixlint.prompt.call_facts import CACHE_MODE, CACHE_TTL, CHAT_API, GEMINI_CACHE_MODE
 from prefixlint.prompt.marker_keys import MARKER_KEYS
 from prefixlint.prompt.model_ids import platform_in
 from prefixlint.prompt.models import Model, ModelTable
@@ -213,6 +213,8 @@ class View:
     def is_switched_off(self) -> bool:
         """Whether caching is off on purpose, or the model has none."""
         if self.models and all(model.read == 1 for model in self.models):
+            return True
+        if self.setting(GEMINI_CACHE_MODE) == "OFF":
             return True
         is_explicit = self.setting(CACHE_MODE) == "explicit"
         return is_explicit and not (self.written or self.request.open or self.request.limits)

@@ -11,6 +11,7 @@ UNREAD_REPLY = "the reply is not read"
 # Its setting is `complete` where the call has no other client.
 BEDROCK_RUNTIME = "the body goes to Bedrock's InvokeModel"
 CACHE_MODE, CACHE_TTL, PREWARM = (f"prompt_cache_options.{f}" for f in ("mode", "ttl", "prewarm"))
+GEMINI_CACHE_MODE = "cache_control.mode"
 _FAULT = "the library's fault number "
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from prefixlint.prompt.call_facts import GEMINI_CACHE_MODE
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks.common import Adapter, argument, as_turns, makers, spread
 from prefixlint.values.model import Call, Unknown
@@ -16,6 +17,8 @@ def from_config(run: Run, call: Call, config: Call, sdk: str = "google-genai") -
     turns = argument(call, 0, "contents", "input", "history")
     draft.messages = [(as_turns(run, value, site), site) for value, site in turns]
     draft.take("model", argument(call, None, "model"))
+    control = spread(run, config.get(None, "cache_control", "cacheControl"), call.site)
+    draft.take(GEMINI_CACHE_MODE, argument(control, None, "mode"))
     return draft
 
 
