@@ -48,6 +48,7 @@ FILES = {
     "remarks.jsonl": b"# today\n```\n" + lines(BODIES).replace(b"\n", b",\n[INFO] sent\n"),
     "array.jsonl": json.dumps(BODIES, indent=2).encode(),
     "array.json": json.dumps(BODIES, indent=2).encode(),
+    "pasted.json": f"// today\n```json\n{json.dumps(BODIES, indent=2)}\n```\n".encode(),
     "one-line.json": json.dumps(BODIES).encode(),
     "jq.json": "\n".join(json.dumps(body, indent=2) for body in BODIES).encode(),
     "cassette.yaml": yaml.safe_dump(cassette()).encode(),

@@ -10,6 +10,7 @@ from prefixlint.replay.capture import BadInput, Capture, capture_in
 from prefixlint.replay.cassettes import capture_of, yaml_interactions
 
 _MOST_FAULTS = 10
+_REMARKS = ("#", "//", "```")
 _YAML = re.compile(r"---|(interactions|version):")
 _OPENS_DOCUMENT = re.compile(r"[\[{\s]+$")
 _GOES_ON = re.compile(r"\[?\s*\{.*[\[{,]\s*$")  # or else it is a line that was cut off
@@ -33,7 +34,7 @@ class Reader:
 
     def read(self, name: str, lines: Iterable[str]) -> Iterator[Capture]:
         try:
-            yield from self._read(name, iter(lines))
+            yield from self._read(name, ("\n" if x.startswith(_REMARKS) else x for x in lines))
         except BadInput as error:
             self.fault(name, error)
         except RecursionError:
@@ -60,7 +61,7 @@ class Reader:
                 try:
                     if start := _OPENS_OBJECT.search(line):
                         yield from self._captures(_line(line[start.start() :]), name, row)
-                    elif _NEXT_VALUE.search(line):  # a comment, or a logger's plain message
+                    elif _NEXT_VALUE.search(line):  # a logger's plain message
                         self.other_records += 1
                 except BadInput as error:
                     self.fault(f"{name}:{row}", error)
