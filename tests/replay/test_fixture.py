@@ -8,6 +8,7 @@ import pytest
 from captures import CLOCKS, QUESTIONS, RULES, claude, converse, replay_files
 from local_provider import answer, serving
 from senders import KEY, OFFLINE, SENDERS, bedrock, send
+from support import REPOSITORY
 
 from prefixlint.replay.plugin import prompt_cache  # noqa: F401
 
@@ -75,6 +76,12 @@ def test_a_clock_from_a_database_fails_with_its_line(prompt_cache, server, name)
     prompt_cache.requests.clear()
     ask_twice(name, server.url, CLOCKS[:1] * 2)
     prompt_cache.assert_reused()
+
+
+def test_the_docs_show_the_real_cause(prompt_cache, server):
+    ask_twice("plain_urllib", server.url, CLOCKS[:2])
+    cause = failure(prompt_cache).split("\n\n")[2].partition("help:")[0]
+    assert "PFX101" in cause and cause in (REPOSITORY / "docs/replay.md").read_text("utf-8")
 
 
 def mocked(url, **options):
