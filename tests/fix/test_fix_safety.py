@@ -24,6 +24,16 @@ def ask(text):
     send([{"type": "text", "text": GUIDE + text, "cache_control": MARK}])
 """
 BULLETS = 'def bullets(items):\n    return "".join(f"- {item}" for item in items)\n'
+LISTED = "def run():\n    ask(''.join(f'{t}' for t in TAGS))\n"
+MENU = """
+@dataclass
+class Menu:
+    tags: object
+    def show(self):
+        return ", ".join(self.tags)
+menu = Menu(TAGS)
+ask(menu.show())
+"""
 
 # `«…»` is what `--fix` puts `sorted()` around.
 SAFE = {
@@ -46,6 +56,8 @@ SAFE = {
     "        tags.add('fish')\n    ask(f'{«tags»}')",
     "a callee adds a string": "def grow(s):\n    s.add('nut')\n"
     "def run():\n    ask(''.join(f'{t}' for t in «TAGS»))\ndef more():\n    grow(TAGS)",
+    "a string is added through a field": LISTED.replace("TAGS", "«TAGS»")
+    + "@dataclass\nclass Box:\n    held: object\ndef more():\n    Box(TAGS).held.add('nut')",
     "a field": """
         class Menu:
             def __init__(self, tags):
@@ -67,17 +79,19 @@ UNSAFE = {
     "    return ', '.join(items)\nask(show(TAGS))\nshow({'b': 1, 'a': 2})",
     "another caller has mixed items": "def show(items):\n    return f'{set(items)}'\n"
     "ask(show(STEPS))\nshow(['a', 1])",
-    "a callee adds a number": "def grow(s):\n    same = s\n    same.add(3)\n"
-    "def run():\n    ask(''.join(f'{t}' for t in TAGS))\ndef more():\n    grow(TAGS)",
-    "another object holds a list": """
-        @dataclass
-        class Menu:
-            tags: object
-            def show(self):
-                return ", ".join(self.tags)
-        ask(Menu(TAGS).show())
-        print(Menu(STEPS).show())
-    """,
+    "a callee adds a number": LISTED + "def grow(s):\n    same = s\n    same.add(3)\ngrow(TAGS)",
+    "a callee unites it with numbers": LISTED + "def grow(s):\n    s |= {3}\ngrow(TAGS)",
+    "a number is added to a result": LISTED
+    + "def tags():\n    return TAGS\ndef more():\n    tags().add(3)",
+    "None is added through a field": LISTED
+    + "@dataclass\nclass Box:\n    held: object\ndef more():\n    Box(TAGS).held.add(None)",
+    "another object holds a list": MENU + "print(Menu(STEPS).show())",
+    "a copy holds a list": MENU + "from dataclasses import replace\nreplace(menu, tags=STEPS)",
+    "some object is given a list": MENU
+    + "class Page:\n    tags = ()\ndef order(thing):\n    thing.tags = STEPS",
+    "the object is called too": "class Show:\n    def __call__(self, items):\n"
+    "        print(items | items)\n        return ', '.join(items)\n"
+    "show = Show()\nask(show.__call__(TAGS))\nshow({'b': 1, 'a': 2})",
     "a shared dump": "def dump(data):\n    return json.dumps(data)\n"
     "def run(settings):\n    ask(dump(settings))\ndump({'a': 1, 2: 3})",
 }

@@ -6,10 +6,11 @@ Branches and the order of statements are disregarded, so the answer errs towards
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from prefixlint.findings import Span
-from prefixlint.fix.aliases import additions_by_other_names
+from prefixlint.fix.aliases import Alias, Aliases
 from prefixlint.fix.shapes import (
     EMPTY,
     NONE,
@@ -20,6 +21,7 @@ from prefixlint.fix.shapes import (
     declared,
     items_of,
     trusting,
+    with_more_items,
 )
 from prefixlint.flow.calls import CallGraph
 from prefixlint.flow.heap import Heap, Writing
@@ -69,6 +71,7 @@ class Reaching:
         self.index = OnDemandIndex(project)
         self._symbols = Symbols(self.index, project.imports)
         self._calls, self._heap = CallGraph(self._symbols), Heap(self._symbols)
+        self._aliases = Aliases(self.index, self._calls, self._heap)
         self._steps = 0
 
     def spot(self, span: Span) -> Spot | None:
@@ -195,13 +198,24 @@ class Reaching:
             ]
             if not unit.parent:
                 writings += self._heap.global_writers(unit, own)
-            writings += additions_by_other_names(self._calls, unit, own)
             promised, seen = self._bound(self._scope(unit), own, trail)
             seen += [shape for writing in writings for shape in self._written(writing, trail)]
             if not self._is_ours(unit, own):
                 seen.append(UNKNOWN)
+            seen = with_more_items(seen, partial(self._added, Alias(unit, own), trail))
             found += trusting(promised, seen) if promised else seen
         return found
+
+    def _added(self, first: Alias, trail: Trail) -> list[Shape]:
+        """What is put into a set under any of its names."""
+        found: list[Shape] = []
+        for alias in self._aliases.of(first):
+            found += [s for w in self._aliases.additions(alias) for s in self._written(w, trail)]
+            scope = self._scope(alias.scope) if alias.scope else None
+            for node in scope.nodes if scope else ():
+                if scope and type(node) is ir.Augment and ir.dotted(node.target) == alias.name:
+                    found += self._stored(Spot(scope, node), None, trail)
+        return items_of(found)
 
     def _is_ours(self, unit: Unit, name: str) -> bool:
         """Whether the project binds it, here or in every module that it is imported from."""
@@ -243,16 +257,15 @@ class Reaching:
         """Whether it is used as a value, as in a table of handlers, and so has unseen callers."""
         if not function.is_function or function.name == "__init__":
             return False
-        for path in self.index.mentioning(function.name):
-            for unit in self.index.units(path).values():
-                scope = self._scope(unit)
-                for node in (n for n in scope.nodes if ir.last_name(n) == function.name):
-                    parent = scope.parents.get(node)
-                    is_called = type(parent) is ir.Call and parent.callee is node
-                    meanings = self._symbols.meanings(unit, self._term(unit, node))
-                    if not is_called and self._unit(function) in meanings:
-                        return True
-        return False
+        for unit in self.index.units_mentioning(function.name):
+            scope = self._scope(unit)
+            for node in (n for n in scope.nodes if ir.last_name(n) == function.name):
+                parent = scope.parents.get(node)
+                is_called = type(parent) is ir.Call and parent.callee is node
+                meanings = self._symbols.meanings(unit, self._term(unit, node))
+                if not is_called and self._unit(function) in meanings:
+                    return True
+        return function.name.endswith("__")  # Python calls it
 
     def _stored(self, statement: Spot, target: Node | None, trail: Trail) -> list[Shape]:
         scope, node = statement
@@ -310,6 +323,8 @@ class Reaching:
                 seen += self._given(self._scope(holder), name, trail)
         for writing in self._heap.field_writers(cls, name):
             seen += self._written(writing, trail)
+        seen += [UNKNOWN] * self._aliases.is_set_on_unknown_object(cls, name)
+        seen = with_more_items(seen, partial(self._added, Alias(None, name), trail))
         return trusting(promised, seen)
 
     def _result(self, scope: Scope, node: ir.Call, trail: Trail) -> list[Shape]:

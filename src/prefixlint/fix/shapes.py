@@ -44,6 +44,12 @@ def items_of(shapes: Iterable[Shape]) -> list[Shape]:
     return [item for shape in shapes if shape is not NONE for item in shape.items()]
 
 
+def with_more_items(shapes: list[Shape], more: Callable[[], list[Shape]]) -> list[Shape]:
+    """`more` may be in any of the sets. It is asked only if the items matter."""
+    has_set = any(shape.kind is Kind.SET for shape in shapes)
+    return [*shapes, Shape(Kind.SET, more)] if has_set else shapes
+
+
 def declared(annotation: Node | None, birth: Span | None = None) -> list[Shape]:
     inner: list[Node] = []
     if type(annotation) is ir.Subscript:
