@@ -183,7 +183,10 @@ def put(
 
 def _note_edit(run: Run, target: Map, guard: Guard, site: Site) -> None:
     older = target.rest is not None or target.born.loops[-1:] != run.context.loops[-1:]
-    if older and run.context.lifetime is Lifetime.REQUEST and sequences.repeats(run, guard):
+    is_earlier = sequences.repeats(run, guard) or sequences.is_left_by_rehearsal(
+        run, target.born.guard
+    )
+    if older and is_earlier and run.context.lifetime is Lifetime.REQUEST:
         what = "an edit to an earlier message"
         target.origins += (run.origin(CauseKind.EDIT, what, site, guard=guard, consumed=site),)
 

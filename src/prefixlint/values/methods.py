@@ -219,7 +219,8 @@ def _pop(run: Run, owner: Seq, index: Value, site: Site) -> Value:
         return subscripts.index(run, owner, index, site)
     run.touch(owner)
     endless = [n for n, item in enumerate(owner.items) if sequences.repeats(run, item.guard)]
-    if position >= 0 and endless and endless[0] <= position and owner.kept:
+    is_oldest = position >= 0 and endless and endless[0] <= position
+    if is_oldest and sequences.outlives_request(run, owner):
         owner.origins += slices.window(run, site, None)
         return owner.items[endless[0]].value
     value = sequences.item_at(run, owner, position)
@@ -241,7 +242,7 @@ def delete(run: Run, owner: Value, key: Value, site: Site) -> None:
     elif type(owner) is Seq and type(key) is Native and key.kind == "slice":
         upper = slices.bound(run, key.data[1])
         if (
-            owner.kept
+            sequences.outlives_request(run, owner)
             and upper is not None
             and (isinstance(upper, Value) or upper < 0 or upper <= 4)
         ):

@@ -51,6 +51,16 @@ def is_earlier(run: Run, guard: Guard) -> bool:
     return any(run.condition_of(literal).kind == "earlier" for literal in repeats(run, guard))
 
 
+def is_left_by_rehearsal(run: Run, guard: Guard) -> bool:
+    """As `is_earlier`, but not while those turns are being made."""
+    return is_earlier(run, guard) and not any(loop.rehearsal for loop in run.context.loops)
+
+
+def outlives_request(run: Run, target: Seq) -> bool:
+    """As a field or a global does, or a local list ahead of the loop that sends."""
+    return target.kept or any(is_left_by_rehearsal(run, item.guard) for item in target.items)
+
+
 def stretch(run: Run, site: Site, value: Value, kind: ConditionKind = "many") -> Item:
     return Item(value, frozenset((run.condition(kind, site),)), stored=kind == "earlier")
 
