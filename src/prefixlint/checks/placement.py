@@ -8,7 +8,6 @@ from prefixlint.findings import Finding, Repair, Severity, Step
 from prefixlint.prompt.request import CauseKind, Lifetime
 
 _IN_ANY_TURN = (CauseKind.CLOCK, CauseKind.RANDOM, CauseKind.ORDER)
-_BLURRING = {"alternatives", "steps for conditions"}
 _PLACES = {"tools": "the tools", "system": "the system prompt", "messages": "an early message"}
 
 
@@ -48,7 +47,7 @@ class Placement:
             return cause.unconfirmed
         if view.request.partial and (cause.in_prose or cause.kind is not CauseKind.DATA):
             return False
-        if _BLURRING.isdisjoint(view.request.limits):
+        if not view.request.is_blurred:
             return False
         in_turns = (spot.cause.birth for spot in view.spots() if spot.block.section == "messages")
         on_a_branch = self.spot.part.optional or bool(cause.guard) or cause.decides

@@ -11,8 +11,10 @@ from prefixlint.plan.routes import Input, Outcome, Role, Route, Summary
 from prefixlint.prompt.counting import most_together
 from prefixlint.prompt.marker_keys import MARKER_KEYS
 from prefixlint.prompt.request import Marker, Request
+from prefixlint.values.limits import Purpose
 
 _PREFIX: tuple[Role, ...] = ("tools", "system", "late system", "messages")
+_TEXT = {Purpose.WAY, Purpose.TEXT, Purpose.MESSAGES}  # the budgets that system text may need
 
 
 def summarise(route: Route, outcome: Outcome, carried: Iterable[Input]) -> Summary | None:
@@ -20,7 +22,13 @@ def summarise(route: Route, outcome: Outcome, carried: Iterable[Input]) -> Summa
     sections = {block.section for request in outcome.requests for block in request.blocks}
     # A table that is spread into the call may hold any part, so the graph proposes them all.
     carried = [one for one in carried if one.role in sections or len(one.path) < 2]
-    placed = {(one.parameter, one.path): one for one in carried if one.role == "system"}
+    # Where the run has read the system text, it decides which parameters are in it.
+    is_read = bool(outcome.requests) and all(_TEXT.isdisjoint(r.limits) for r in outcome.requests)
+    placed = {
+        (one.parameter, one.path): one
+        for one in carried
+        if one.role == "system" and (not is_read or one.parameter in outcome.open_parameters)
+    }
     placed |= {(one.parameter, one.path): one for one in outcome.inputs}
     placed |= {(one.parameter, one.path): one for one in carried if one.role != "system"}
     lists = [key for key, one in placed.items() if one.role in ("tools", "messages")]

@@ -54,6 +54,12 @@ def inputs_of(run: Run, head: Scope, reading: Reading) -> Iterator[Input]:
 
     yield from (as_input("turn", a) for a in own(reading.causes.data) if a.within_item is None)
     yield from (as_input("model", a) for a in own(reading.model) if a.within_item is None)
+    in_turns = {
+        access.parameter
+        for block, values in zip(blocks, reading.holes, strict=False)
+        if block.section == "messages" and reading.request.is_blurred
+        for access in own(values)
+    }
     holes = sorted(enumerate(reading.holes), key=lambda pair: blocks[pair[0]].section == "messages")
     for position, values in holes:
         section = blocks[position].section
@@ -66,6 +72,8 @@ def inputs_of(run: Run, head: Scope, reading: Reading) -> Iterator[Input]:
                 for value in reversed(values)
                 for access in own([value])
                 if access.within_item in (None, (), ("text",))
+                # Where turns could not be told apart, one may have passed for the system text.
+                and not (access.parameter in in_turns and reading.causes.entries[value].guard)
             }
             yield from _framed(printed)
         elif section == "tools" or blocks[position].role is None:

@@ -181,6 +181,11 @@ class Request(Struct, frozen=True, omit_defaults=True):
         return [cause for block in self.blocks for part in block.parts for cause in part.causes]
 
     @property
+    def is_blurred(self) -> bool:
+        """Whether branches were left open that the source may settle."""
+        return not {"alternatives", "steps for conditions"}.isdisjoint(self.limits)
+
+    @property
     def is_marked(self) -> bool:
         return bool(self.markers) or any(block.markers for block in self.blocks)
 
