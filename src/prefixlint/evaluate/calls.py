@@ -46,6 +46,9 @@ from prefixlint.values.model import (
 )
 from prefixlint.values.run import Run
 
+# They change nothing, and no later change to their argument changes their result.
+_TESTS_TYPE = ("builtins.isinstance", "builtins.type", "builtins.callable")
+
 
 def arguments_of(run: Run, node: ir.Call) -> Call:
     result = Call(run.site(node))
@@ -73,7 +76,7 @@ def arguments_of(run: Run, node: ir.Call) -> Call:
 
 def _acts_at_once(run: Run, callee: Value, arguments: Call) -> bool:
     """Cheap calls are made at once, and so are those that need the running frame."""
-    if not isinstance(callee, Native | Unknown):
+    if type(callee) is not Native and type(callee) is not Unknown:
         return False
     given_settled = not any(is_open(settled(value)) for value in arguments.values)
     if isinstance(callee, Native):
@@ -101,6 +104,8 @@ def later(run: Run, callee: Value, arguments: Call) -> Value:
 
     lazy = run.defer(arguments.site, make, callee, *values)
     lazy.is_call = True
+    if type(callee) is Unknown and callee.name in _TESTS_TYPE:
+        return lazy
     if type(callee) is Unknown and callee.name.startswith(FRAMEWORKS.silent):
         if "file" not in arguments.keywords:
             return lazy

@@ -84,6 +84,9 @@ def link_calling(
 def link_above(run: Run, scope: Scope, sites: Iterable[CallSite], inner: Link) -> Link:
     link = link_calling(run, scope, sites, inner.scope, partial(_enter, run, inner))
     link.next = inner
+    below: Link | None = inner
+    while below and (len(link.stops) > 1 or not run.sends):
+        below.is_reused, below = True, below.next
     return link
 
 
@@ -103,6 +106,20 @@ def is_past(run: Run, link: Link, node: Node) -> bool:
         return False
     in_loop = link.probing and any(loop.frame is run.frame for loop in run.context.loops)
     return bool(link.stops) and not in_loop and all(node.start >= stop.end for stop in link.stops)
+
+
+def is_aside(run: Run, link: Link, node: ir.If, body: list[Node]) -> bool:
+    """Whether a branch rules out every stop that is still ahead, and so has no say in them."""
+    if not body or not link.stops or not link.on_way.isdisjoint(body) or link.is_reused:
+        return False
+    if any(
+        loop.rehearsal or (link.probing and loop.frame is run.frame) for loop in run.context.loops
+    ):
+        return False
+    if type(body[-1]) is ir.Return:
+        return True
+    is_last = node in link.on_way and all(stop.start < node.end for stop in link.stops)
+    return is_last and type(body[-1]) is not ir.Raise
 
 
 def towards_stop(run: Run, node: ir.If, position: int, verdict: bool) -> bool:

@@ -48,6 +48,8 @@ def evaluate(run: Run, node: Node) -> Value:
     link = run.frame.link
     if link is not None and node in link.stops:
         return link.arrive(node)
+    if type(node) is ir.Name and (value := run.frame.locals.get(node.id)) is not None:
+        return value
     return _EXPRESSIONS[type(node)](run, node)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -88,6 +89,7 @@ def _finds_stored(run: Run, test: Node) -> bool:
     return False
 
 
+@cache
 def _lookup_behind(scope: Scope, name: str) -> tuple[Node, Node] | None:
     """The table and key, if a variable is `table.get(key)` and the function sets `table[key]`."""
     if not scope.self_effects.changed and not scope.changed_outer_names:

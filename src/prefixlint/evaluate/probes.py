@@ -123,9 +123,19 @@ def _order_of_calls(run: Run, target: Scope, seen: set[Scope]) -> Iterator[Origi
     for caller in chosen(run, [pair for pair in callers if pair[1] is not None], "callers"):
         scope = run.project.scope(caller.place)
         if scope and scope not in seen:
-            loops = [loop for _, context in _calls(run, target, caller) for loop in context.loops]
+            seen_there = _calls(run, target, caller) if _may_repeat(scope, caller) else ()
+            loops = [loop for _, context in seen_there for loop in context.loops]
             yield from (origin for loop in loops for origin in loop.origins)
             yield from () if loops else _order_of_calls(run, scope, seen)
+
+
+def _may_repeat(scope: Scope, caller: Caller) -> bool:
+    """Whether a call stands in a loop, or is handed to something that may run it in one."""
+    loops = [node for node in scope.runnable.nodes if isinstance(node, ir.Loop)]
+    return any(
+        site.handed is not None or any(loop.start <= site.start < loop.end for loop in loops)
+        for site in caller.sites
+    )
 
 
 def distances(run: Run, writers: Iterable[Writer]) -> list[tuple[Writer, int | None]]:

@@ -60,11 +60,7 @@ def execute(run: Run, body: list[Node]) -> int:
     for node in body:
         run.steps += 1
         if chain.is_past(run, link, node) if link else run.exhausted:
-            given = (run.frame.locals.get(one.name) for one in run.frame.scope.parameters)
-            reason = "the rest of the function was not run"
-            rest = run.unknown(run.site(node), reason, *filter(None, given), via=Gap())
-            run.frame.exits.append(Exit("return", run.context.guard, rest))
-            return LEAVES
+            return _leave(run, node)
         if link and node in link.stops:
             link.arrive(node)
         elif link and node in link.idle:
@@ -72,6 +68,14 @@ def execute(run: Run, body: list[Node]) -> int:
         elif outcome := _STATEMENTS[type(node)](run, node):
             return outcome
     return FALLS
+
+
+def _leave(run: Run, node: Node) -> int:
+    given = (run.frame.locals.get(one.name) for one in run.frame.scope.parameters)
+    reason = "the rest of the function was not run"
+    rest = run.unknown(run.site(node), reason, *filter(None, given), via=Gap())
+    run.frame.exits.append(Exit("return", run.context.guard, rest))
+    return LEAVES
 
 
 def _effect(run: Run, node: ir.Effect) -> int:
@@ -172,8 +176,10 @@ def _if(run: Run, node: ir.If, position: int = 0) -> int:
     if (lifetime := memos.lifetime_of(run, branch.test)) is not None:
         return memos.fill(run, branch, rest, lifetime)
     verdict = expressions.test(run, branch.test)
-    if run.frame.link and type(verdict) is bool:
+    if (link := run.frame.link) and type(verdict) is bool:
         verdict = chain.towards_stop(run, node, position, verdict)
+    elif link and link.scope is run.frame.scope and chain.is_aside(run, link, node, branch.body):
+        return branches.fork(run, verdict, lambda: _leave(run, branch.body[0]), rest)
     return branches.fork(run, verdict, lambda: execute(run, branch.body), rest)
 
 

@@ -80,6 +80,15 @@ class Unit:
         return {(call.start, call.end): call for call in reversed(self.facts.calls)}
 
     @cached_property
+    def calls_given(self) -> dict[str, list[Call]]:
+        """The calls that have each variable for an argument."""
+        table: dict[str, list[Call]] = {}
+        for call in self.facts.calls:
+            for name in {term for _, term in call.arguments if type(term) is str}:
+                table.setdefault(name, []).append(call)
+        return table
+
+    @cached_property
     def writes_through(self) -> dict[str, list[tuple[tuple[str, ...], Write]]]:
         """The writes that begin at each variable, with their paths from it."""
         table: dict[str, list[tuple[tuple[str, ...], Write]]] = {}

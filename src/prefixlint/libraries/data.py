@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import tomllib
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from prefixlint.findings import RepairKind
@@ -38,6 +39,7 @@ _FLAT = (Type.STR, Type.INT, Type.KEY, Type.SET_OF_STR)
 _SCHEMAS = ("json_schema()", ".schema()", ".model_dump()")
 _NONE, _FIXED, _OPEN = range(3)  # a value holds no mapping, only literal ones, or any other
 _DEEPEST = 20
+_MOST_KEPT = 128
 
 
 class _NotConstant(Exception):
@@ -54,6 +56,8 @@ def _yaml(source: str) -> Any:
 
 
 def _parser(parse: Callable[[str], Any]) -> Model:
+    parse = lru_cache(_MOST_KEPT)(parse)  # every route reads the same files
+
     def load(run: Run, call: Call) -> Value | None:
         def one(source: Value) -> Value:
             source = (

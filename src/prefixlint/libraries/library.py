@@ -72,7 +72,7 @@ def call(run: Run, callee: Unknown, arguments: Call) -> Value | None:
 
 def declared_source(run: Run, function: Func, arguments: Call) -> Value | None:
     """The result of one of the project's own functions that its configuration describes."""
-    for name, row in run.sources.items():
-        if not row.source and function.scope.qualified_name.endswith(f".{name.lstrip('*.')}"):
+    for name, row in run.own_sources:
+        if function.scope.qualified_name.endswith(f".{name.lstrip('*.')}"):
             return volatile.born(run, row, arguments)
     return None

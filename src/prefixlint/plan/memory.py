@@ -21,6 +21,7 @@ from prefixlint.project.outline import Edit, Gone, Piece
 from prefixlint.project.project import Project
 from prefixlint.project.questions import Asked
 from prefixlint.project.store import Store, digest_within
+from prefixlint.prompt.request import Request
 
 _SLOT = "project"
 _READS = msgspec.msgpack.Decoder(set[int | str])
@@ -40,6 +41,7 @@ class _Stored(Struct, array_like=True):
     hints: str = ""
     questions: list[Asked] = []
     entries: list[_Entry] = []
+    requests: bytes = b""  # what the planner made of the entries, if no route failed
 
 
 class Memory:
@@ -57,6 +59,7 @@ class Memory:
         self._has_same_graph = False
         self._known: dict[Route, _Entry] = {}
         self._kept: dict[Route, _Entry] = {}
+        self._used: set[Route] = set()
         self._questions: dict[Asked, int] = {}
         self._renewed = cache(self._renew)
         self._is_changed = self._root != project.root
@@ -80,7 +83,7 @@ class Memory:
                 before, after = _PIECES.decode(old.outline), _PIECES.decode(new.outline)
                 self._edits[path] = Edit(before, after)
                 undoings[path] = Edit(after, before)
-                same_graph = same_graph and old.index == new.index
+                same_graph = same_graph and (old.index, old.prompts) == (new.index, new.prompts)
                 self._is_changed = True
         self._forth = Moves(self._root, self._project.root, self._edits)
         # An answer is compared as it would have been before the edits. Its digest has no root.
@@ -90,23 +93,31 @@ class Memory:
             with suppress(Gone):
                 self._known[self._forth.of(entry.route)] = entry
 
+    def requests(self) -> list[Request] | None:
+        """Those of the last run, if the planner would only find them again."""
+        if self._has_same_graph and self._stored.requests and all(map(self._keep, self._known)):
+            self._used.update(self._known)
+            return msgspec.msgpack.decode(self._stored.requests, type=list[Request])
+        return None
+
     def outcome(self, route: Route) -> Outcome | None:
-        if route in self._kept:
-            return _OUTCOME.decode(self._kept[route].outcome)
-        if (entry := self._known.get(route)) is None:
-            return None
+        self._used.add(route)
+        return _OUTCOME.decode(self._kept[route].outcome) if self._keep(route) else None
+
+    def _keep(self, route: Route) -> bool:
+        if route in self._kept or (entry := self._known.get(route)) is None:
+            return route in self._kept
         try:
             read = dict(self._still_read(*pair) for pair in entry.read.items())
             # In the order of asking, so that none is put about what has changed.
             asked = list(map(self._renewed, entry.asked))
-            outcome, data = _OUTCOME.decode(entry.outcome), entry.outcome
+            data = entry.outcome
             if route != entry.route or any(map(self._forth.shifts, read)):
-                outcome = self._forth.of(outcome)
-                data = Raw(msgspec.msgpack.encode(outcome))
+                data = Raw(msgspec.msgpack.encode(self._forth.of(_OUTCOME.decode(data))))
         except Gone:
-            return None
+            return False
         self._kept[route] = _Entry(route, data, asked, read)
-        return outcome
+        return True
 
     def _still_read(self, path: str, data: bytes) -> tuple[str, bytes]:
         path = self._forth.path(path)
@@ -141,11 +152,13 @@ class Memory:
             True,
         )
 
-    def save(self) -> None:
+    def save(self, requests: list[Request]) -> None:
         """A file that cost a worker may be read next time, so nothing is kept that lacks it."""
         if self._is_changed:
             lost = self._project.lost
             files = {path: pair for path, pair in self._files.items() if path not in lost}
-            entries = [] if lost else list(self._kept.values())
-            stored = _Stored(files, self._hints, list(self._questions), entries)
+            entries = [e for route, e in self._kept.items() if route in self._used and not lost]
+            is_whole = not lost and len(entries) == len(self._used)
+            planned = msgspec.msgpack.encode(requests) if is_whole else b""
+            stored = _Stored(files, self._hints, list(self._questions), entries, planned)
             self._store.put(_SLOT, stored)

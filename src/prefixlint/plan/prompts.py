@@ -11,6 +11,7 @@ from prefixlint.project.module import Scope
 from prefixlint.syntax import ir
 from prefixlint.syntax.ir import Node
 
+_TELLING = frozenset({ir.Call, ir.Dict, ir.Display, ir.Assign, ir.Return})
 _ADDERS = ("append", "extend", "insert", "appendleft")
 
 
@@ -23,6 +24,7 @@ def lone_prompts(scope: Scope) -> list[Sink]:
 class _Search:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
+        self._nodes = [node for node in scope.nodes if type(node) in _TELLING]
 
     def _sink(
         self, kind: Kind, node: Node, anchor: Node | None = None, named: bool = False
@@ -35,12 +37,12 @@ class _Search:
 
     def sinks(self) -> Iterator[Sink]:
         seen: set[CallSite] = set()
-        for node in self.scope.nodes:
+        for node in self._nodes:
             if isinstance(node, ir.Call | ir.Dict | ir.Display) and (sink := self._system(node)):
                 if sink.sites[0] not in seen:
                     seen.add(sink.sites[0])
                     yield sink
-        yield from (self._sink(Kind.KEY, key) for key in map(_cache_key, self.scope.nodes) if key)
+        yield from (self._sink(Kind.KEY, key) for key in map(_cache_key, self._nodes) if key)
         for value in self._named_values(with_variables=not seen or not self.scope.is_function):
             holds_sink = any(value.start <= site.start < value.end for site in seen)
             if type(value) is not ir.Constant and not holds_sink and not self._is_parameter(value):
@@ -48,7 +50,7 @@ class _Search:
 
     def _named_values(self, with_variables: bool) -> Iterator[Node]:
         """What is returned, stored or added under the name of a system prompt."""
-        for node in self.scope.nodes:
+        for node in self._nodes:
             if type(node) is ir.Return and suggests("system-text", self.scope.name):
                 yield node.value
             elif type(node) is ir.Assign and node.value:
@@ -67,6 +69,8 @@ class _Search:
         return in_class or not any(ir.dotted(node.targets[0]) == name for node in later)
 
     def _system(self, node: ir.Call | ir.Dict | ir.Display) -> Sink | None:
+        if type(node) is ir.Call and not node.arguments:
+            return None
         if _is_system_message(node):
             return self._holder(node)
         if isinstance(node, ir.Call):

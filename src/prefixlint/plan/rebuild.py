@@ -39,14 +39,17 @@ def rebuild(
     faults = {path: file.fault for path, file in files.items() if file.fault}
     project.faults |= faults
     task = RouteTask(project, {p: file.index for p, file in files.items() if file.index}, hints)
-    with closing(Pool(project, task)) as pool:
-        runner = _Runner(project, pool, memory, progress)
-        prompts = [sink for file in files.values() for sink in file.prompts]
-        sinks = Sinks(project, task.graph, task.adapters)
-        requests = Planner(sinks, runner.outcomes).requests(prompts)
+    requests = memory.requests() if memory else None
+    if requests is None:
+        with closing(Pool(project, task)) as pool:
+            runner = _Runner(project, pool, memory, progress)
+            prompts = [sink for file in files.values() for sink in file.prompts]
+            sinks = Sinks(project, task.graph, task.adapters)
+            requests = Planner(sinks, runner.outcomes).requests(prompts)
+        failures += runner.failures
     if memory:
-        memory.save()
-    return Rebuilt(requests, faults, sorted({*failures, *runner.failures}))
+        memory.save(requests)
+    return Rebuilt(requests, faults, sorted(set(failures)))
 
 
 def _indexed(

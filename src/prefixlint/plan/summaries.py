@@ -98,6 +98,6 @@ def _markers(request: Request) -> list[tuple[str, Marker]]:
 def traits(summary: Summary) -> set[object]:
     """What a summary tells its callers. One with no new trait is not worth another run of them."""
     inputs = {(one.role, one.parameter, one.path) for one in summary.inputs if one.role in _PREFIX}
-    return {
-        (summary.partial, trait) for trait in (*inputs, *(where for where, _ in summary.markers))
-    }
+    own = (*inputs, *(where for where, _ in summary.markers))
+    # A whole request tells all that a partial one does.
+    return {(partial, trait) for trait in own for partial in (True, summary.partial)}

@@ -22,18 +22,15 @@ def changed_by_tool(run: Run, state: Unknown) -> Site | None:
 
 
 def _is_in_tool(run: Run, writer: Writer) -> bool:
-    dispatches = {
-        (call.site.module.path, call.site.start)
-        for call in run.calls_between_rounds
-        if _takes_tool_call(run, call)
-    }
     places: list[Place] = [writer.place]
     for _ in range(_DEPTH):
         scopes = [scope for scope in map(run.project.scope, places) if scope and scope.is_function]
         if any(name in FRAMEWORKS.tools for scope in scopes for name in scope.decorator_names):
             return True
         callers = [caller for scope in scopes for caller in run.graph.callers(*scope.place)]
-        if any((c.place[0], site.start) in dispatches for c in callers for site in c.sites):
+        sites = {(caller.place.path, site.start) for caller in callers for site in caller.sites}
+        made = (c for c in run.calls_between_rounds if (c.site.module.path, c.site.start) in sites)
+        if any(_takes_tool_call(run, call) for call in made):
             return True
         places = list(dict.fromkeys(caller.place for caller in callers))
     return False

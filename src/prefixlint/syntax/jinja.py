@@ -4,6 +4,7 @@ What has no Python form becomes a call to a helper whose name starts with `%`.
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from jinja2 import Environment, TemplateError, nodes
@@ -25,13 +26,18 @@ _COMPARISONS = {
 _EXTENSIONS = ("jinja2.ext.do", "jinja2.ext.loopcontrols")
 
 
+@lru_cache(128)
+def _parsed(source: str, **options: Any) -> nodes.Template:
+    return Environment(extensions=_EXTENSIONS, **options).parse(source)
+
+
 def lower(
     source: str, options: dict[str, Any], locate: Locate
 ) -> tuple[list[Node], dict[str, list[Node]]] | None:
     """The template's body and its named blocks. None if it does not parse."""
     lowering = _Lowering(locate)
     try:
-        tree = Environment(extensions=_EXTENSIONS, **options).parse(source)
+        tree = _parsed(source, **options)
         return lowering.block(tree.body), lowering.blocks
     except (TemplateError, RecursionError, AssertionError, ValueError):
         return None

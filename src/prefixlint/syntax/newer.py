@@ -4,6 +4,7 @@ libcst finds it, and it is rewritten in place to what `ast` accepts, so that eve
 one lowering serves all files.
 """
 
+import ast
 import codecs
 import warnings
 from collections.abc import Iterator, Sequence
@@ -18,6 +19,40 @@ from prefixlint.syntax.python import Hole, Strings
 
 def rewritten(source: str) -> tuple[str, Strings] | None:
     """The older source, and the f-strings that were taken apart. None for a syntax error."""
+    # libcst is slow, so it gets only the definitions that need it.
+    texts, strings, start = list[str](), dict[int, Sequence[str | Hole]](), 0
+    for text in _definitions(source):
+        older = (text, {}) if _is_accepted(text) else _rewritten(text)
+        if older is None:  # the cut may have gone through a string
+            return None if text == source else _rewritten(source)
+        texts.append(older[0])
+        strings |= {start + offset: parts for offset, parts in older[1].items()}
+        start += len(text)
+    return "".join(texts), strings
+
+
+def _definitions(source: str) -> Iterator[str]:
+    """The source, cut where a top-level definition seems to follow a blank line."""
+    first, *others = source.split("\n\n")
+    held = [first]
+    for paragraph in others:
+        if paragraph.lstrip("\n").startswith(("def ", "async def ", "class ", "@")):
+            yield "\n\n".join([*held, ""])
+            held = []
+        held.append(paragraph)
+    yield "\n\n".join(held)
+
+
+def _is_accepted(source: str) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(source)
+    except SyntaxError:
+        return False
+    return True
+
+
+def _rewritten(source: str) -> tuple[str, Strings] | None:
     try:
         wrapper = MetadataWrapper(cst.parse_module(source), unsafe_skip_copy=True)
     except (cst.ParserSyntaxError, cst.CSTValidationError):

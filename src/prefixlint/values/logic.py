@@ -181,7 +181,9 @@ def tests(run: Run, guard: Iterable[int], seen: set[int] | None = None) -> Itera
         if outcome is not None and abs(outcome) != number:
             stack.append(abs(outcome))
         elif condition.kind == "all":
-            stack += sorted(set(map(abs, condition.literals)) - seen)
+            if condition.parts is None:
+                condition.parts = frozenset(map(abs, condition.literals))
+            stack += sorted(condition.parts - seen)
         elif condition.kind == "test":
             yield number
 

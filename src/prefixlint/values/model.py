@@ -376,6 +376,7 @@ class Link(Unique):
     probing: bool = (
         False  # it leads to a call or a write whose values are wanted, and sends nothing
     )
+    is_reused: bool = False  # a stop that lies ahead may see what it leaves behind or returns
     entered: int = 0
     arguments: dict[str, Value] = field(default_factory=dict)  # as it was last called
 
@@ -471,6 +472,8 @@ class Call(Unique):
 
     @property
     def values(self) -> tuple[Value, ...]:
+        if not self.keywords and not self.spread and self.more is None:
+            return tuple(self.args)
         more = [self.more] if self.more else []
         return (*self.args, *self.keywords.values(), *self.spread, *more)
 
@@ -506,9 +509,12 @@ def leaves(value: Value, most: int = 200) -> list[Value]:
     queue, seen = [settled(value)], set[Value]()
     for current in queue:
         if type(current) is Choice and len(queue) < most:
-            fresh = dict.fromkeys(settled(option) for _, option in current.options)
-            queue += [option for option in fresh if option not in seen]
-            seen.update(fresh)
+            for _, option in current.options:
+                while type(option) is Lazy and option.result is not None:
+                    option = option.result
+                if option not in seen:
+                    seen.add(option)
+                    queue.append(option)
     return [current for current in queue if type(current) is not Choice]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from operator import neg
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct, field
@@ -66,6 +67,7 @@ class Condition(Unique):
     excluded_by: set[int] = field(default_factory=set)  # literals that make it false
     completes: list[int] = field(default_factory=list)  # each `all` whose newest part it is
     implied: Guard | None = None
+    parts: frozenset[int] | None = None  # the conditions of `literals`, without their signs
     worked_out: bool = False  # its deferred value has been looked at
     outcome: bool | int | None = None  # once worked out: known, or the same as another literal
     bound: int | None = None  # the most items that a stretch stands for
@@ -138,6 +140,7 @@ class _Purposed(Struct, gc=False):
 class Run:
     def __init__(self, setup: Setup, frame: Frame) -> None:
         self.project, self.graph, self.sources = setup.project, setup.graph, setup.sources
+        self.own_sources = [(name, row) for name, row in self.sources.items() if not row.source]
         self.interpreter, self.library = setup.interpreter, setup.library
         self.context, self.frame = Context(), frame
         self.sends = True  # the sink sends a request, and does not merely build one
@@ -161,6 +164,7 @@ class Run:
         self._deadline = limits.ALLOWANCES[self.purpose].in_all
 
         self.conditions: list[Condition] = []
+        self.repeating: set[int] = set()  # the conditions that stand for stretches
         self.literals: dict[object, int] = {}  # of the conditions, by what they were made for
         self.rivals: dict[Value, list[int]] = {}  # the tests of one value against constants
         self.comparisons: dict[tuple[object, ...], Unknown] = {}
@@ -245,6 +249,8 @@ class Run:
 
     def condition(self, kind: ConditionKind, site: Site, **fields: Any) -> int:
         self.conditions.append(Condition(kind, site, **fields))
+        if kind in ("many", "earlier"):
+            self.repeating.add(len(self.conditions))
         return len(self.conditions)
 
     def condition_of(self, literal: int) -> Condition:
@@ -336,6 +342,7 @@ class Run:
         if not value.pending:
             return
         now, passed_over = self.now(), set[Lazy]()
+        opposites = set(map(neg, self.context.guard))
         while not self.exhausted:
             value.pending = waiting = [
                 e for e in value.pending if e[0].thunk or e[0].result is None
@@ -343,9 +350,10 @@ class Run:
             due = [
                 effect
                 for effect, path in waiting.copy()
-                if effect.born.time < now
-                and effect.thunk
+                if effect.thunk
+                and effect.born.time < now
                 and effect not in passed_over
+                and opposites.isdisjoint(effect.born.guard)
                 and (wanted is None or wanted(effect, path))
             ]
             if not due:

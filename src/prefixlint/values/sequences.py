@@ -39,11 +39,9 @@ from prefixlint.values.model import (
 )
 from prefixlint.values.run import ConditionKind, Run
 
-_REPEATING = ("many", "earlier")
-
 
 def repeats(run: Run, guard: Guard) -> Guard:
-    return frozenset(n for n in guard if n > 0 and run.condition_of(n).kind in _REPEATING)
+    return guard & run.repeating
 
 
 def is_earlier(run: Run, guard: Guard) -> bool:
