@@ -89,12 +89,16 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
     traced = {birth for request in requests if not request.guessed for birth in request.births}
     is_tied, reports = ties(requests), list[Report]()
     shown = {m.span for view in views if not view.request.partial for _, m in view.written}
+    placed = {m.span for view in views if view.request.shows_blocks for _, m in view.written}
     keys = {_key_span(view) for view in views if not view.request.partial}
     for view in views:
         reports += lost_marker.check(view, views)
         if view.request.marks_only:
-            if not {marker.span for _, marker in view.written} <= shown:
+            written = {marker.span for _, marker in view.written}
+            if not written <= shown:
                 reports += [report for rule in MARKER_RULES for report in rule(view)]
+            elif not written <= placed:
+                reports += risky_marker.check(view)
             if _key_span(view) not in keys | {None}:
                 reports += varying_setting.check_key(view)
             continue

@@ -6,7 +6,7 @@ from prefixlint.checks.placement import placement
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
 from prefixlint.findings import Severity
-from prefixlint.prompt.request import CauseKind
+from prefixlint.prompt.request import CauseKind, Lifetime
 
 _ADVICE = (
     "send the same tools every time and limit them with `tool_choice`; a check of permissions "
@@ -20,7 +20,11 @@ def check(view: View) -> Iterator[Report]:
         spots = [spot for spot in spots if spot.cause.from_history]
     data = [spot for spot in spots if spot.cause.kind is CauseKind.DATA]
     tools = [block for block in view.blocks if block.section == "tools"]
-    selectors = [spot for spot in spots if spot.cause.kind is CauseKind.SELECTOR]
+    selectors = [
+        spot
+        for spot in spots
+        if spot.cause.kind is CauseKind.SELECTOR and spot.cause.lifetime is Lifetime.REQUEST
+    ]
     for spot in data + selectors * all(spot.cause.weak for spot in data):
         cause, place = spot.cause, placement(view, spot)
         if place is None:

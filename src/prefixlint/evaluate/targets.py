@@ -9,6 +9,7 @@ from prefixlint.syntax import ir
 from prefixlint.syntax.ir import Node
 from prefixlint.values import logic, mappings, sequences, subscripts
 from prefixlint.values.model import (
+    ALWAYS,
     NONE,
     Const,
     Item,
@@ -108,6 +109,9 @@ def _replace_item(run: Run, target: Seq, key: Value, value: Value) -> None:
         count = -position if position < 0 else position + 1
         found = sequences.edge(run, target, count, position < 0)
         chosen = found if count == 1 else found[count - 1 : count]
+        if len(chosen) > 1 or any(item not in target.items for item in chosen):
+            _replace_one_of(run, target, chosen, value, position < 0)
+            chosen = []
     else:
         run.touch(target)
         old = via.of if isinstance(via := via_of(key), Position) else None
@@ -122,6 +126,18 @@ def _replace_item(run: Run, target: Seq, key: Value, value: Value) -> None:
         item.value = logic.when(run, guard - item.guard, value, item.value)
     if target.kept:
         keep(value)
+
+
+def _replace_one_of(run: Run, target: Seq, items: list[Item], value: Value, from_end: bool) -> None:
+    """The first of these items that is there gives way to the value, which is in the list once."""
+    guard, stored = run.context.guard - target.born.guard, items[0].stored
+    absent = ALWAYS
+    for item in items:
+        present = logic.all_of(run, item.guard)
+        with run.within(guard=run.context.guard | absent):
+            sequences.remove(run, target, item)
+        absent |= ALWAYS if type(present) is bool else {-present}
+    target.items.insert(len(target.items) if from_end else 0, Item(value, guard, stored))
 
 
 def _unpack(run: Run, elements: list[Node], value: Value, site: Site) -> None:

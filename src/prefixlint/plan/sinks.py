@@ -54,7 +54,7 @@ class Sinks:
 
     def marking_functions(self, requests: list[Request]) -> list[Sink]:
         """Those with a marker that no whole request shows."""
-        whole = (request for request in requests if not request.partial)
+        whole = (request for request in requests if request.shows_blocks)
         spans = {m.span for r in whole for block in r.blocks for m in block.markers}
         shown = {(span.path, row) for span in spans for row in (span.row, span.end_row)}
         found = [

@@ -9,7 +9,8 @@ _MOST_COMPARED = 16
 
 def most_together(marks: Sequence[tuple[int, Marker]]) -> list[Marker]:
     """Of markers with the positions of their blocks. Each stands for as many as its bound."""
-    return _best(_distinct(marks)[:_MOST_COMPARED], frozenset())
+    own = [(position, marker) for position, marker in marks if not marker.copied]
+    return _best(_distinct(own)[:_MOST_COMPARED], frozenset())
 
 
 def _distinct(marks: Sequence[tuple[int, Marker]]) -> list[Marker]:
@@ -22,6 +23,9 @@ def _distinct(marks: Sequence[tuple[int, Marker]]) -> list[Marker]:
 
 
 def _covers(position: int, marker: Marker, other_position: int, other: Marker) -> bool:
+    if other.holder and (other.holder, other.span) == (marker.holder, marker.span):
+        if position != other_position and other.guard != marker.guard:
+            return True
     if other.count != "some":
         return (position, marker.span) == (other_position, other.span)
     if other.bounded_by and other.bounded_by == marker.bounded_by:

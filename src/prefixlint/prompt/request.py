@@ -100,6 +100,8 @@ class Marker(Struct, frozen=True, omit_defaults=True):
     picks: tuple[Span, ...] = ()  # where each of the indices that it is written at is chosen
     loop: Span | None = None  # the innermost one in which it is written
     key_span: Span | None = None
+    holder: int = 0  # numbers its dict, which may be seen in several alternatives of one request
+    copied: bool = False  # from an input that is not known to have one
     nested: bool = False  # inside a tool result's content
     on_message: bool = False  # beside `content`, not inside it
     on_last: bool = False  # its block was picked as the last of a list
@@ -184,6 +186,11 @@ class Request(Struct, frozen=True, omit_defaults=True):
     def is_blurred(self) -> bool:
         """Whether branches were left open that the source may settle."""
         return not {"alternatives", "steps for conditions"}.isdisjoint(self.limits)
+
+    @property
+    def shows_blocks(self) -> bool:
+        """Whether it tells which blocks its markers may fall on."""
+        return not (self.partial or self.is_blurred)
 
     @property
     def is_marked(self) -> bool:

@@ -104,6 +104,7 @@ def on(causes: Causes, record: Map, stored: bool, **fields: Any) -> list[Marker]
         if not marker_form(key):
             continue
         writes = record.writes.get(key) or [Write(record.site, record.site, frozenset(), ())]
+        holder = causes.holders.setdefault(record, len(causes.holders) + 1)
         by_line = list({write.key: write for write in writes}.values())
         # One block holds one marker, but each line may mark other blocks of a stretch.
         is_shared = len(by_line) > 1 and sequences.repeats(run, run.context.guard - causes.base)
@@ -114,8 +115,14 @@ def on(causes: Causes, record: Map, stored: bool, **fields: Any) -> list[Marker]
                     with run.within(guard=run.context.guard | guard):
                         count = _count(causes, record, write, option, stored)
                         marked = {"key": key, "on_last": record in run.ends.last, **fields}
+                        marked |= {"holder": holder, "copied": _is_copied(option)}
                         found += _written(causes, write, option, count, marked)
     return found
+
+
+def _is_copied(value: Value) -> bool:
+    via = via_of(value)
+    return isinstance(via, Entry) and bool(marker_form(via.key))
 
 
 def _written(

@@ -13,6 +13,7 @@ from prefixlint.prompt.request import Cause, CauseKind, Lifetime
 from prefixlint.reading.causes import Causes
 from prefixlint.reading.dependence import accesses, ancestry
 from prefixlint.reading.layout import Slot
+from prefixlint.syntax import ir
 from prefixlint.values import logic
 from prefixlint.values.model import (
     Comparison,
@@ -21,6 +22,7 @@ from prefixlint.values.model import (
     Link,
     Member,
     Obj,
+    Parameter,
     Reformatting,
     Seq,
     Site,
@@ -28,6 +30,7 @@ from prefixlint.values.model import (
     TypeTest,
     Unknown,
     Value,
+    leaves,
     settled,
     via_of,
 )
@@ -62,19 +65,40 @@ def of_tools(
         for value in _arguments(causes, link)
         if value not in describing and value.parameter not in holding
     }
+    only_builds = not run.sends and run.context.lifetime is not Lifetime.REQUEST
     found = []
     for value, site, decides in questions:
-        searched = _searched_text(value)
         # A search of its words shows that a caller's value is input, and no option.
-        is_input = searched and searched not in describing and any(accesses(run, searched))
+        searched = _searched_text(value)
+        text = _as_given(causes, link, searched, site) if searched not in describing else None
         own = (u for u in islice(ancestry(run, value), _NEAR) if u in candidates)
-        if selector := searched if is_input else next(own, None):
+        if selector := text or (None if only_builds else next(own, None)):
             causes.parameters.update([selector.parameter] if selector.parameter else ())
             kind = CauseKind.SELECTOR
             cause = causes.of_data(selector, frozenset(), (), site, kind, decides)
             # What was skipped may show it to be an option, or to choose the whole assistant.
-            found.append(replace(cause, unconfirmed=bool(run.limits) and not is_input))
+            cause = replace(cause, unconfirmed=bool(run.limits and not text))
+            # Only a caller shows whether an agent is built for each message.
+            found.append(replace(cause, lifetime=run.context.lifetime) if only_builds else cause)
     return found
+
+
+def _as_given(causes: Causes, link: Link, text: Unknown | None, test: Site) -> Unknown | None:
+    """The parameter, or the part of one, that brings in a text which is not known to stay."""
+    run = causes.run
+    if text is None:
+        return None
+    if (text.fresh or not text.kept) and any(accesses(run, text)):
+        return text
+    # What is known of an argument, by its class or its callers, hides that it is one.
+    scope, site = link.scope, Site.of_name(link.scope)
+    node = scope.expression_at(test.start, test.end) if test.module is scope.module else None
+    named = {n.id for n in ir.walk([node] if node else []) if type(n) is ir.Name}
+    for name, given in list(link.arguments.items())[scope.is_method :]:
+        if name in named or text in leaves(given):
+            is_open = causes.analysis.lifetime(text) is Lifetime.UNKNOWN
+            return run.unknown(site, "", name=name, via=Parameter(scope, name)) if is_open else None
+    return None
 
 
 def _tests(causes: Causes, tools: list[Slot]) -> Iterator[_Question]:
@@ -103,7 +127,7 @@ def _searched_text(tested: Value | None) -> Unknown | None:
         case Comparison(
             symbol="in", left=Const(value=str()), right=Unknown(via=Reformatting(owner=text))
         ):
-            return None if text.kept and not text.fresh else text
+            return text
     return None
 
 
