@@ -49,6 +49,38 @@ def test_a_longer_lifetime_is_advised_only_where_there_is_one(project, api, mode
 
 
 @pytest.mark.parametrize(
+    ("api", "model", "options", "needs_mode"),
+    [
+        ("chat", "gpt-6.2-sol", "", True),
+        ("responses", "gpt-6.2-sol", "", True),
+        ("responses", "gpt-6.2-sol", 'prompt_cache_options={"mode": "explicit"}', False),
+        ("converse", "us.anthropic.claude-sonnet-4-6", "", False),
+    ],
+)
+def test_a_slow_job_is_told_how_to_stop_paying_for_writes(project, api, model, options, needs_mode):
+    call = f"{CALLS[api][:-1]}, {options})"
+    source = f"MODEL = {model!r}\nwhile True:\n    {call}\n    time.sleep(2700)\n"
+    assert ('"mode": "explicit"' in help_for(project, "PFX404", source)) == needs_mode
+    assert "pays a 1.25x write" in " ".join(project.run("check").stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("model", "repeats", "is_cut"),
+    [
+        ("amazon.nova-pro-v1:0", 3, True),
+        ("amazon.nova-pro-v1:0", 1, False),
+        ("claude-opus-5", 3, False),
+    ],
+)
+def test_nova_reuses_no_more_than_it_caches(project, model, repeats, is_cut):
+    call = CALLS["converse"].replace("RULES", f"RULES * {repeats}")
+    project.write({"app.py": f"{HEAD}MODEL = {model!r}\n{call}\n"})
+    printed = project.run("explain").stdout
+    assert ("partly cached\n  20,000 tokens reused" in printed) == is_cut
+    assert ("caches at most 20,000 tokens" in printed) == is_cut
+
+
+@pytest.mark.parametrize(
     ("options", "may_go_behind"), [("", False), ('prompt_cache_options={"mode": "explicit"}', True)]
 )
 def test_a_clock_is_sent_behind_the_marker_only_in_explicit_mode(project, options, may_go_behind):

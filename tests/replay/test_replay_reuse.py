@@ -241,3 +241,10 @@ def test_a_cache_point_may_move(project):
         body["messages"][-1]["content"].append({"cachePoint": {"type": "default"}})
     code, [first, second] = replay(project, *sent)
     assert (code, second["findings"], second["read_tokens"]) == (0, [], first["tokens"])
+
+
+def test_nova_reads_no_more_than_it_caches(project):
+    nova = {"modelId": "us.amazon.nova-pro-v1:0"}
+    _, outcomes = replay(project, *(converse(RULES * 12, q) | nova for q in QUESTIONS[:2]))
+    assert outcomes[1]["read_tokens"] == {"low": 20_000, "high": 20_000}
+    assert outcomes[1]["tokens"]["low"] > 20_000

@@ -271,6 +271,11 @@ def _with_a_cache(view: View, verdict: Verdict, change: Point) -> Verdict:
     if verdict.reason.code in _REJECTIONS:
         verdict = verdict.reworded("some calls fail: {}")
     loses = has_fault or leaves_history or view.is_cacheable(view.parts(unmarked))
+    if (most := view.most_cached) and tokens.high > most:
+        verdict = replace(verdict, tokens=TokenRange(min(tokens.low, most), most), at_least=False)
+        if tokens.low > most and not has_fault:
+            loses = True
+            verdict = replace(verdict, reason=Reason(f"this model caches at most {most:,} tokens"))
     assumes = tuple(text for text, is_assumed in conditions.items() if is_assumed)
     return replace(verdict, state=State.PARTLY if loses else State.CACHED, assumes=assumes)
 

@@ -46,7 +46,8 @@ def check_fan_out(view: View, others: list[View]) -> Iterator[Report]:
         prefix = view.parts(view.blocks[: mark.position + 1])
         unproven = mark.marker.conditional and not view.is_cacheable(prefix)
         severity = Severity.NOTE if unproven else Severity.WARNING
-        finding = Finding("PFX403", severity, message, advice, launch, trace)
+        ttl = mark.marker.ttl
+        finding = Finding("PFX403", severity, message, advice, launch, trace, write_ttl=ttl)
         yield Report(finding, view, at_stake=prefix)
 
 
@@ -66,13 +67,17 @@ def check_schedule(view: View, others: list[View]) -> Iterator[Report]:
             f"one call every {_duration(sending.period)} pays for a `{ttl}` entry "
             "that has expired by the next"
         )
+        stop = "remove the marker"
+        if view.adds_own_entry:  # or the provider's own entry is still paid for
+            stop += ' and pass `prompt_cache_options={"mode": "explicit"}`'
         advice = (
-            f'set `"ttl": "{longer}"`, or remove the marker'
+            f'set `"ttl": "{longer}"`, or {stop}'
             if longer
-            else "remove the marker; `prefixlint cost` compares the alternatives"
+            else f"{stop}; `prefixlint cost` compares the alternatives"
         )
         trace = view.trace(Step(sending.schedule, "this sets the period"), mark=mark)
-        finding = Finding("PFX404", Severity.WARNING, message, advice, mark.marker.span, trace)
+        span = mark.marker.span
+        finding = Finding("PFX404", Severity.WARNING, message, advice, span, trace, write_ttl=ttl)
         yield Report(finding, view, at_stake=view.parts(view.blocks[: mark.position + 1]))
 
 

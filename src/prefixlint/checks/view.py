@@ -135,6 +135,14 @@ class View:
         }
 
     @cached_property
+    def most_cached(self) -> int | None:
+        """The tokens that an entry can hold, if every one of the models has such a limit."""
+        caps = [
+            min((x.most_cached for x in own if x.most_cached), default=0) for own in self.limits
+        ]
+        return max(caps) if caps and all(caps) else None
+
+    @cached_property
     def default_ttl(self) -> str:
         asked = self.setting(CACHE_TTL)
         return asked if asked in self.rules.ttls else self.rules.default_ttl

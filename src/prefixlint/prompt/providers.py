@@ -32,6 +32,7 @@ class Limit(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     ttls: tuple[str, ...] = ()
     no_marked_tools: bool = False
     no_top_level_marker: bool = False
+    most_cached: int | None = None  # tokens
 
 
 @cache

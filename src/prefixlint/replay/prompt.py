@@ -43,6 +43,7 @@ class Prompt:
         known = view.minimum.low == view.minimum.high
         self.minimum = view.minimum.low if known else max(view.minimum.low, _USUAL_MINIMUM)
         self.by_markers = view.regime == "markers" or (view.regime is None and bool(view.marks))
+        self._most_cached = view.most_cached
         self.ends = list(self._ends())
         self.marked = self._marked(view) if self.by_markers else {}
         self.is_switched_off = view.is_switched_off
@@ -78,6 +79,8 @@ class Prompt:
 
     def size_read(self, point: Point) -> Size:
         size = point.size
+        if (most := self._most_cached) and size.high > most:
+            size = Size(min(size.low, most), most, min(size.likely, most))
         return size if self.by_markers else replace(size, low=size.low - size.low % STEP_TOKENS)
 
     def opening(self, position: int) -> tuple[object, ...]:
