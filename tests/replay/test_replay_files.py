@@ -46,6 +46,8 @@ FILES = {
     "powershell.jsonl": lines(BODIES).decode().encode("utf-16"),
     "joined.jsonl": b"".join(b"\xef\xbb\xbf" + lines([body]) for body in BODIES),
     "remarks.jsonl": b"# today\n```\n" + lines(BODIES).replace(b"\n", b",\n[INFO] sent\n"),
+    "commas.jsonl": lines(BODIES).replace(b"}]}", b"},],}"),
+    "commas.json": json.dumps(BODIES, indent=2).replace("}\n", "},\n").encode(),
     "array.jsonl": json.dumps(BODIES, indent=2).encode(),
     "array.json": json.dumps(BODIES, indent=2).encode(),
     "pasted.json": f"// today\n```json\n{json.dumps(BODIES, indent=2)}\n```\n".encode(),
@@ -121,6 +123,11 @@ def test_the_usage_in_a_log_record(project):
 def test_bad_input_names_its_cause(project, name, content, cause):
     result = project.write({name: content}).run("replay", name)
     assert result.exit_code == 2 and cause in result.stderr and KEY not in result.output
+
+
+def test_a_comma_in_a_prompt_is_kept(project):
+    _, [_, second] = replay(project, *(claude(f'{RULES}"[a{comma}]') for comma in (",", "")))
+    assert second["reuse"] == "lost" and "[a,]" in second["difference"]["earlier"]
 
 
 def test_a_bad_line_costs_no_other_request(project):

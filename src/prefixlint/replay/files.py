@@ -8,6 +8,7 @@ from typing import Any
 
 from prefixlint.replay.capture import BadInput, Capture, capture_in
 from prefixlint.replay.cassettes import capture_of, yaml_interactions
+from prefixlint.usage.files import without_trailing_commas
 
 _MOST_FAULTS = 10
 _REMARKS = ("#", "//", "```")
@@ -54,7 +55,7 @@ class Reader:
             for row, interaction in yaml_interactions("".join(lines)):
                 yield from self._counted(capture_of(interaction, name, row))
         elif _OPENS_DOCUMENT.match(first) or (_GOES_ON.match(first) and not has_lines):
-            for row, value in _documents("".join(lines)):
+            for row, value in _documents(without_trailing_commas("".join(lines))):
                 yield from self._captures(value, name, row)
         else:
             for row, line in enumerate(lines, 1):
@@ -85,7 +86,7 @@ class Reader:
 
 def _line(text: str) -> Any:
     try:
-        return json.loads(text.rstrip().removesuffix(","))
+        return json.loads(without_trailing_commas(text))
     except (ValueError, RecursionError) as error:
         if text.startswith("{'"):
             raise BadInput("a Python dict, not JSON; log it with `json.dumps`") from error

@@ -38,7 +38,7 @@ def entries(lines: Iterable[str]) -> Iterator[Entry]:
         return _rows(chain(head[number:], rest), delimiter, number)
     text = ("\n" if line.startswith(_REMARKS) else line for line in chain(head, rest))
     if any(isinstance(_parsed(first), Unusable) for first in head[len(above) :][:1]):
-        return _documents(_without_trailing_commas("".join(text)))
+        return _documents(without_trailing_commas("".join(text)))
     return ((number, _parsed(line)) for number, line in enumerate(text, 1) if line.strip())
 
 
@@ -47,11 +47,11 @@ def _parsed(line: str) -> Any:
         return json.loads(line)
     except (ValueError, RecursionError) as error:
         with suppress(ValueError, RecursionError):
-            return json.loads(_without_trailing_commas(line))
+            return json.loads(without_trailing_commas(line))
         return _not_json(line, error)
 
 
-def _without_trailing_commas(text: str) -> str:
+def without_trailing_commas(text: str) -> str:
     return _STRING_OR_LAST_COMMA.sub(r"\1", text)
 
 
