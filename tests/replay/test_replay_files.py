@@ -115,6 +115,7 @@ def test_the_usage_in_a_log_record(project):
         ("a.jsonl.gz", gzip.compress(lines(BODIES), mtime=0), "unpack it"),
         ("a.json", b'{\n"messages": [\n}', "not JSON at line 3"),
         ("a.json", b"[" * 100_000, "nested too deeply"),
+        ("a.yaml", f"interactions:\n\t- {KEY}".encode(), "line 2: found character"),
         ("a.yaml", b"name: build", "not a VCR cassette"),
         ("a.yaml", f"interactions:\n- !!python/name:os.getcwd {KEY}".encode(), "at line 2"),
     ],

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import yaml
+from yaml.parser import ParserError
+from yaml.scanner import ScannerError
 
 from prefixlint.replay.capture import BadInput, Capture, is_error, seconds, usage_in
 from prefixlint.replay.endpoints import Body, as_object, endpoint_of, is_prompt, without_secrets
@@ -26,6 +28,8 @@ def yaml_interactions(text: str) -> Iterator[tuple[int, Any]]:
         # The error's own text quotes the file, and so perhaps a key.
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
+        if isinstance(error, ScannerError | ParserError):  # these quote one character at most
+            where += f": {error.problem}"
         raise BadInput(f"not plain YAML{where}") from error
 
 
