@@ -207,7 +207,9 @@ def _bound(run: Run, guard: Guard) -> _Bound | None:
                 Comparison(
                     left=Unknown(via=Counter(initial=int(start))), right=Const(value=int(end))
                 ) as count
-            ) if count.symbol != "==" or start != end:
+            ):
+                if count.symbol == "==" and start == end:
+                    continue
                 toward_zero = start > end and count.symbol in (">=", "<")
                 inclusive = toward_zero or (start < end and count.symbol in ("<=", ">"))
                 bounds.append(_Bound(abs(end - start) + inclusive, test))
