@@ -61,6 +61,8 @@ def run_over(run: Run, node: ir.For, source: Value) -> int:
             run, node, loop, lambda: targets.bind(run, target, _element(run, source, site), site)
         )
     items, loop.origins = sequences.items_of(run, source, site)
+    if not items and chain.leads_on(run, body):  # as a setting is, until a user fills it
+        items = [sequences.stretch(run, site, run.unknown(site, f"an item of `{site.text}`"))]
     repeated = [item for item in items if sequences.repeats(run, item.guard)]
     if surplus := repeated[limits.REPEATED_ITEMS // 2 : -limits.REPEATED_ITEMS // 2]:
         # An item of which nothing is known stands for those that are left out.

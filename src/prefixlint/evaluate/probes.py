@@ -119,19 +119,25 @@ def passed_for(run: Run, target: Scope, name: str, position: int | None, default
 def _order_of_calls(run: Run, target: Scope, seen: set[Scope]) -> Iterator[Origin]:
     """What the order of the calls to a function depends on, however far up their loop is."""
     seen.add(target)
-    callers = _callers(run, target, "") if target.is_function else []
-    for caller in chosen(run, [pair for pair in callers if pair[1] is not None], "callers"):
+    wanted = []
+    for caller, distance in _callers(run, target, "") if target.is_function else ():
+        # An object that wraps a listed tool hides the listing from the graph.
+        if distance is None and run.purpose is Purpose.TOOLS and _may_repeat(run, caller):
+            distance = run.context.horizon if run.context.horizon >= 0 else None
+        wanted += [(caller, distance)] if distance is not None else []
+    for caller in chosen(run, wanted, "callers"):
         scope = run.project.scope(caller.place)
         if scope and scope not in seen:
-            seen_there = _calls(run, target, caller) if _may_repeat(scope, caller) else ()
+            seen_there = _calls(run, target, caller) if _may_repeat(run, caller) else ()
             loops = [loop for _, context in seen_there for loop in context.loops]
             yield from (origin for loop in loops for origin in loop.origins)
             yield from () if loops else _order_of_calls(run, scope, seen)
 
 
-def _may_repeat(scope: Scope, caller: Caller) -> bool:
+def _may_repeat(run: Run, caller: Caller) -> bool:
     """Whether a call stands in a loop, or is handed to something that may run it in one."""
-    loops = [node for node in scope.runnable.nodes if isinstance(node, ir.Loop)]
+    scope = run.project.scope(caller.place)
+    loops = [node for node in scope.runnable.nodes if isinstance(node, ir.Loop)] if scope else []
     return any(
         site.handed is not None or any(loop.start <= site.start < loop.end for loop in loops)
         for site in caller.sites

@@ -83,6 +83,7 @@ class Planner:
             for task, outcome in zip(tasks, self.evaluate([t.route for t in tasks]), strict=True):
                 task.outcome = outcome
                 task.summary = summarise(task.route, outcome, self._inputs(task))
+                task.carriers = self._without_turns_as_system(task)
             done += tasks
             tasks = self._next([step for task in tasks for step in self._steps(task)])
         found = [
@@ -119,6 +120,19 @@ class Planner:
             for role, c in task.carriers
             if c.function is head and (c.path or c.parameter != head.receiver)
         ]
+
+    def _without_turns_as_system(self, task: _Task) -> Carriers:
+        """The graph cannot tell which of a list of messages is taken out as the system text."""
+        head, inputs = self._unit(task.route.head), task.summary.inputs if task.summary else ()
+        lists = [one for one in inputs if one.role == "messages"]
+
+        def is_turn(carrier: Carrier) -> bool:
+            return carrier.function is head and any(
+                carrier.parameter == one.parameter and carrier.path[: len(one.path)] == one.path
+                for one in lists
+            )
+
+        return [(role, c) for role, c in task.carriers if role != "system" or not is_turn(c)]
 
     def _carried(self, carriers: Carriers, callee: Unit, edges: list[Edge]) -> Carriers:
         """The carriers of a callee, as seen from a caller."""
