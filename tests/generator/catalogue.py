@@ -27,6 +27,7 @@ class Source(Piece):
     show: str = "$in"
     helpers: str = ""
     fragile: bool = False
+    daily: bool = False
     rules: list[str] = field(default_factory=list)
     parameter: str = ""
 

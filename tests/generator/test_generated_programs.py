@@ -8,8 +8,17 @@ from generator.compare import compare, compare_fixed, disagreement, execute, sav
 from generator.recipe import Recipe, Step, draw_recipes
 from generator.writer import is_decoy
 
+# Each of these disagreed in a long run.
+KEPT = [
+    Recipe(source="date"),
+    Recipe(place="stored-user-turn"),
+    Recipe(source="unsorted-settings", layers=(Step("sorted-json"),)),
+    Recipe(layers=(Step("self-registering"),), handover="self-registering-handover"),
+    Recipe(layers=(Step("filled-by-helper"),), decoys=6, handover="field-handover"),
+]
 
-@pytest.mark.parametrize("recipe", draw_recipes(50, seed=0))
+
+@pytest.mark.parametrize("recipe", [*draw_recipes(50, seed=0), *KEPT])
 def test_static_and_executed_verdicts_agree(recipe):
     outcome = compare(recipe)
     assert outcome.disagreement is None, f"{recipe}\n{outcome}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from functools import partial
 
 from msgspec.structs import replace
@@ -169,6 +170,8 @@ def stored(run: Run, instance: Obj, name: str, site: Site) -> Value | None:
     instances.initialise(run, instance)
     run.touch(instance, matters)
     now = run.now()
+    if instance.born.time > now and not instance.stands_for:  # a probe made it for this reader
+        now = (*instance.born.time[:2], sys.maxsize)
     versions = sorted((v for v in instance.fields.get(name, ()) if v[0] < now), key=lambda v: v[0])
     early = [v for v in versions if instances.predates_request(run, instance, v[0])]
     value: Value | None = None

@@ -119,6 +119,14 @@ class CallGraph:
                 e for name in sorted(names & table.keys()) for e in table[name]
             )
 
+    def filling(self, unit: Unit, name: str) -> Iterator[tuple[Unit, Call]]:
+        """The callees that are given a variable and write through it, each with its call."""
+        for _, call, handed in self._uses(unit).get(name, ()):
+            for callee in self.callees(unit, call) if handed is not None else ():
+                written = filter(callee.has_parameter, callee.writes_through)
+                if any(("", name) in self.given_for(callee, p, call.arguments) for p in written):
+                    yield callee, call
+
     def _callers(self, target: Unit) -> list[Edge]:
         """Those of `__init__` include the calls of each class that has it."""
         symbols, wanted = self.symbols, {target}

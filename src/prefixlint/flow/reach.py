@@ -182,6 +182,11 @@ class Reach:
             yield from self._given(unit, name, self.calls.callers(unit))
             if name in self._returned_parameters(unit):
                 yield from map(Returned, self._decorated_by(unit))
+        elif all(isinstance(t, Record | Union) for t in unit.facts.bindings.get(name, ())):
+            # A list or dict that is written out here may be filled by a helper.
+            for callee, call in self.calls.filling(unit, name):
+                yield Effects(callee)
+                yield from self._vertices(unit, Record(call.arguments), variable.any_caller)
 
     def _decorated_by(self, function: Unit) -> Iterator[Unit]:
         """What a decorator is given, or the function that a call of one returns."""

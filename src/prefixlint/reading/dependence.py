@@ -206,9 +206,12 @@ class Analysis:
         # A function that is not modelled may well sort what it is given.
         ordered = value.pure and value.ordered and not isinstance(value.via, Element)
         is_sorted = isinstance(value.via, Dump) and value.via.is_sorted
+        # One report is enough for a dump inside another that is at fault too.
+        is_unsorted = any(o.kind is CauseKind.JSON and not o.weak for o in value.origins)
         for dep in (dep for dep in value.deps if dep not in value.hidden):
             for found in self.carried(dep, value.site, ordered, ordered and not is_sorted):
-                if found.origin.kind is not CauseKind.JSON or value.name != "json":
+                is_minor = is_unsorted or (found.origin.weak and value.name == "json")
+                if found.origin.kind is not CauseKind.JSON or not is_minor:
                     yield found._replace(daily=True) if value.daily else found
 
     def lifetime(self, value: Value, depth: int = 0) -> Lifetime:
