@@ -10,6 +10,7 @@ from prefixlint.prompt.request import CauseKind
 from prefixlint.values import limits, logic, mappings, sequences, text
 from prefixlint.values.model import (
     ABSENT,
+    SETUP_TIME,
     Const,
     Element,
     Item,
@@ -132,8 +133,19 @@ def _holds_turn(run: Run, value: Value, depth: int = 1) -> bool:
     return False
 
 
+def _added(run: Run, container: Seq | Map, changers: list[Writer]) -> list[Written]:
+    """A probe passes other writes on its way to its own, and those must not stay in a list."""
+    if not (changers and isinstance(container, Seq)):
+        return _from_sources(run, changers)
+    run.touch(container, lambda effect, _: effect.born.time[0] <= SETUP_TIME)
+    before = container.items.copy(), container.pending.copy()
+    found = _from_sources(run, changers)
+    container.items, container.pending = before
+    return found
+
+
 def _fill(run: Run, container: Seq | Map, changers: list[Writer]) -> None:
-    for key, value, origins in _from_sources(run, changers):
+    for key, value, origins in _added(run, container, changers):
         container.origins = tuple(dict.fromkeys((*container.origins, *origins)))
         item = Item(value, frozenset((run.condition("some", container.site),)))
         keep(value)
