@@ -66,11 +66,14 @@ SAFE = {
                 return f"{«self.tags»}"
         ask(Menu(TAGS).show())
     """,
+    "a set given to str": "def show():\n    return str(«TAGS»)\nask(f'Avoid {show()}')",
+    "a declared set is printed": "def run(tags: set[str]):\n    ask(f'Avoid {«tags»}')",
     "a set in JSON": "ask(json.dumps({'tags': [*«TAGS»], 'count': 3}))",
 }
 UNSAFE = {
     "it may be None": "def run(tags: set[str] | None):\n    ask(f'{tags}')\n"
     "def main(more: set[str] | None):\n    run(TAGS if input() else more)",
+    "it is declared to be None at times": "def run(tags: set[str] | None):\n    ask(f'{tags}')",
     "it stays None": "def run(tags=None):\n    tags = tags and TAGS\n    ask(f'{tags}')",
     "one branch is a list": "def run(all):\n    ask(', '.join(TAGS if all else STEPS))",
     "a global is replaced": "def run():\n    ask(', '.join(TAGS))\n"
@@ -100,6 +103,10 @@ NOT_OFFERED = {
     "a literal's order": "ask(json.dumps({'reasoning': 'why', 'answer': 'what'}))",
     "a literal in a shared dump": "def dump(data):\n    return json.dumps(data)\n"
     "ask(dump({'b': 1, 'a': 2}))\ndump({'a': 1, 2: 3})",
+    "a printed dict holds the set": "MENU = {'tags': TAGS, 'price': 3}\nask(f'{MENU}')",
+    "a printed list holds the set": "ask(f'{[STEPS, TAGS]}')",
+    "the dump lists the set": "ask(json.dumps({'tags': TAGS}, default=list))",
+    "a call prints the set": "ask(repr(TAGS))",
     "the marker is set later": f"def run():\n    blocks = [{CLOCKED % ('GUIDE', '')}]\n"
     "    blocks[-1]['cache_control'] = MARK\n    send(blocks)",
     "the marker is set again": "def run():\n    blocks = [%s]\n"
@@ -141,6 +148,11 @@ def test_a_fix_that_would_not_be_made_is_not_offered(project, name):
     assert finding["fix"] is None
     assert "Fixed" not in project.run("check", "--fix", "--unsafe-fixes").stdout
     assert project.read("app.py") == source
+
+
+def test_a_declared_set_whose_order_does_not_show_needs_no_fix(project):
+    code = "def run(tags: set[str]):\n    ask(f'{sorted(tags)} {len(tags)} {max(tags)}')"
+    assert project.write({"app.py": program(code)}).findings() == []
 
 
 def test_callers_in_other_files_count(project):

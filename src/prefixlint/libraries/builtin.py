@@ -29,6 +29,7 @@ from prefixlint.values.model import (
     Unknown,
     Value,
     constant,
+    type_of,
     via_of,
 )
 from prefixlint.values.run import Run
@@ -220,9 +221,9 @@ def _str(run: Run, call: Call) -> Value:
         value = objects.as_text(run, value, call.site)
         if type(value) is Unknown and value.volatile:
             return run.derived(call.site, value, volatile=True, type=Type.STR)
-        return (
-            value if text.is_text(value) else text.build(run, call.site, [text.piece(value, None)])
-        )
+        is_collection = type(value) is Seq or type_of(value) is Type.SET_OF_STR
+        piece = text.piece(value, call.site_of(0) if is_collection else None)  # where to sort it
+        return value if text.is_text(value) else text.build(run, call.site, [piece])
 
     return logic.each(run, call.args[0], show) if call.args else EMPTY
 

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from prefixlint.evaluate import objects
 from prefixlint.prompt.request import CauseKind, Guard, Lifetime
 from prefixlint.values import limits, logic, sequences
 from prefixlint.values.model import (
+    ALWAYS,
     Choice,
     Const,
     Dump,
@@ -27,6 +30,7 @@ from prefixlint.values.model import (
     Seq,
     Site,
     Text,
+    Type,
     Unknown,
     Value,
     settled,
@@ -180,7 +184,7 @@ class Analysis:
             for item in items:
                 yield from (
                     c._replace(guard=c.guard | item.guard)
-                    for c in self.carried(item.value, site, lists, keys)
+                    for c in self._inside(item.value, site, lists, keys)
                 )
         elif type(value) is Map:
             run.touch(value)
@@ -188,17 +192,29 @@ class Analysis:
                 Carried(o, o.guard) for o in value.origins if keys and o.kind is CauseKind.ORDER
             )
             for entry in (*value.entries.values(), *(item.value for _, item in value.extra)):
-                yield from self.carried(entry, site, lists, keys)
+                yield from self._inside(entry, site, lists, keys)
         elif type(value) is Obj and lists:
             yield from self.carried(objects.as_text(run, value, site), site, lists, keys)
         elif type(value) is Native and isinstance(value.data, Value):
             yield from self.carried(value.data, site, lists, keys)
+
+    def _inside(self, part: Value, site: Site, lists: bool, keys: bool) -> Iterator[Carried]:
+        """Of a part of what stands at `site`. Sorting the whole would not put a part in order."""
+        for found in self.carried(part, site, lists, keys):
+            is_read_here = found.origin.consumed == site
+            yield (
+                found._replace(origin=replace(found.origin, repair=None)) if is_read_here else found
+            )
 
     def _of_unknown(self, value: Unknown, site: Site, lists: bool, keys: bool) -> Iterator[Carried]:
         if (source := logic.traced(self.run, value)) is not value:
             yield from self.carried(source, site, lists, keys)
             return
         yield from (Carried(origin, origin.guard) for origin in value.origins)
+        if lists and value.type is Type.SET_OF_STR:
+            yield Carried(
+                replace(sequences.set_order(self.run, value.site, True), consumed=site), ALWAYS
+            )
         if (value.default is not None and not value.pure) or (value.owner and value.default):
             yield from self.carried(value.default, site)
         if not value.carries:
@@ -209,7 +225,7 @@ class Analysis:
         # One report is enough for a dump inside another that is at fault too.
         is_unsorted = any(o.kind is CauseKind.JSON and not o.weak for o in value.origins)
         for dep in (dep for dep in value.deps if dep not in value.hidden):
-            for found in self.carried(dep, value.site, ordered, ordered and not is_sorted):
+            for found in self._inside(dep, value.site, ordered, ordered and not is_sorted):
                 is_minor = is_unsorted or (found.origin.weak and value.name == "json")
                 if found.origin.kind is not CauseKind.JSON or not is_minor:
                     yield found._replace(daily=True) if value.daily else found

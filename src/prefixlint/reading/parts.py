@@ -153,8 +153,7 @@ class PartReader:
         elif type(value) is Native and value.kind == "path":
             self._hole(run.derived(self.site, value.data, lifetime=Lifetime.DEPLOY), hops)
         else:
-            at = next((hop.site for hop in hops if hop.site), self.site)
-            self._hole(run.derived(at, value), hops)
+            self._hole(run.derived(_innermost(hops, self.site), value), hops, value)
 
     def _alternatives(self, value: Choice, hops: tuple[Hop, ...]) -> None:
         run = self.run
@@ -194,10 +193,12 @@ class PartReader:
             guard = self.run.context.guard - self.start
             self.causes.entries[value] = Entrance(hops, guard, self.parts, len(self.parts))
 
-    def _hole(self, value: Unknown, hops: tuple[Hop, ...]) -> None:
+    def _hole(self, value: Unknown, hops: tuple[Hop, ...], printed: Value | None = None) -> None:
+        """`printed` is the list or dict that the hole stands for."""
         causes, guard = self.causes, self.run.context.guard
         self._note_hole(value, hops)
-        found = self._from(causes.analysis.carried(value, value.site), hops)
+        carried = causes.analysis.carried(printed or value, _innermost(hops, value.site))
+        found = self._from(carried, hops)
         if (data := causes.data_behind(value, guard)) and causes.is_data_under(data, guard):
             found.append(causes.of_data(data, guard, hops, value.site))
         else:
@@ -274,6 +275,10 @@ class PartReader:
                         self.literal(":")
                     self.json(item.value, depth + 1)
             self.literal("]" if type(value) is Seq else "}")
+
+
+def _innermost(hops: tuple[Hop, ...], otherwise: Site) -> Site:
+    return next((hop.site for hop in hops if hop.site), otherwise)
 
 
 def _exact_text(value: Value) -> Value | None:
