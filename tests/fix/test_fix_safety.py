@@ -68,6 +68,7 @@ SAFE = {
     """,
     "a set given to str": "def show():\n    return str(«TAGS»)\nask(f'Avoid {show()}')",
     "a declared set is printed": "def run(tags: set[str]):\n    ask(f'Avoid {«tags»}')",
+    "a conversion": "ask(f'Avoid {«TAGS»!r}')",
     "a set in JSON": "ask(json.dumps({'tags': [*«TAGS»], 'count': 3}))",
 }
 UNSAFE = {

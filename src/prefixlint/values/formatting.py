@@ -46,6 +46,8 @@ def with_spec(run: Run, value: Value, spec: Value, site: Site) -> Value:
                     return Const(format(known.value, pattern))
                 except (ValueError, TypeError, OverflowError):
                     pass
+        if pattern == "!r" and type(known) is Seq:  # a collection prints the same either way
+            return text.build(run, site, [text.piece(known, site)])
         if pattern is None or re.search(r"%[-_0^#]?[a-zA-Z]", pattern):
             return formatted_time(run, known, spec, site)
         return run.derived(site, known, type=Type.STR)
