@@ -32,6 +32,8 @@ def notebook(*cells: str) -> str:
         "  x = 1\n  if x:\n      !ls",
         "\n\tx = 1\ny = 2",
         "%%time\n  x = 1",
+        ">>> if x:\n...     y = 1\n...\n>>> y",
+        "In [1]: if x:\n   ...:     y = 1",
         "time -= (1 +\n  2)\nrun if x else (\n  cat)",
     ],
 )

@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)")
+_PROMPT = re.compile(r"^(?:>>>|\.\.\.|In \[\d+\]:| *\.{3,}:)(?: |$)")
 _MAGICS_AROUND_PYTHON = {
     "capture",
     "debug",
@@ -108,6 +109,8 @@ def _python_lines(cell: str) -> list[str]:
     first = next((line for line in lines if line.strip() and not _CELL_MAGIC.match(line)), "")
     indent = first[: len(first) - len(first.lstrip(" \t"))]
     lines = [line.removeprefix(indent) for line in lines]
+    if first.lstrip().startswith((">>>", "In [")):  # and the prompts off a pasted session
+        lines = [_PROMPT.sub("", line) for line in lines]
     if any(map(_IPYTHON_LINE.match, lines)):
         _pass_over_magics(lines)
     return lines
