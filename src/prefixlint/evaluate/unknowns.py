@@ -150,6 +150,8 @@ def _shown(run: Run, owner: Unknown, name: str, arguments: Call) -> Value:
         arguments.site, owner, *shown, volatile=owner.volatile, via=Reformatting(owner)
     )
     result.name = f"{owner.name}.{name}()"
+    if name in _SHOWS_ARGUMENTS and name != "replace":
+        result.offered = tuple(value for value in arguments.values if value not in shown)
     result.ordered = not name.startswith("render")  # a template may only test for membership
     midnight = name == "replace" and {"hour", "minute", "second"} <= arguments.keywords.keys()
     floor = name in ("floor", "start_of") and constant(arguments.get(0), str) in (

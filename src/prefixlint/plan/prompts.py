@@ -73,12 +73,33 @@ class _Search:
             return None
         if _is_system_message(node):
             return self._holder(node)
+        if type(node) is ir.Call and (message := self._built_after(node)):
+            return self._holder(message)
         if isinstance(node, ir.Call):
             return self._sink(Kind.KEYWORD, node) if self._takes_prompt(node) else None
         marked = (type(n) is ir.Dict and n.get("cache_control") for n in node.children())
         if isinstance(node, ir.Display) and any(marked):
             if suggests("system-blocks", self._name_around(node) or self.scope.name):
                 return self._sink(Kind.BLOCKS, node)
+        return None
+
+    def _built_after(self, call: ir.Call) -> Node | None:
+        """The `build()` that ends `Builder().role(SYSTEM).text(…)`, at once or through a name."""
+        match call:
+            case ir.Call(callee=ir.Attribute(owner=ir.Call()), arguments=[role]):
+                if not _names_system(role.value):
+                    return None
+            case _:
+                return None
+        end: Node = call
+        while type(method := self._parent(end)) is ir.Attribute:
+            end = self._parent(method) or method
+        name = self._name_around(end)
+        for node in (end, *(later for later in self._nodes if name and later.start >= end.end)):
+            match node:
+                case ir.Call(callee=ir.Attribute(owner=owner), arguments=[]):
+                    if node is end or ir.dotted(owner) == name:
+                        return node
         return None
 
     def _takes_prompt(self, call: ir.Call) -> bool:

@@ -38,6 +38,7 @@ from prefixlint.values.model import (
 from prefixlint.values.run import Run
 
 Hop = Piece | Lazy
+_STAMPS = (CauseKind.CLOCK, CauseKind.RANDOM)
 _MOST_TESTS = 32  # of one choice, newest first
 
 
@@ -48,6 +49,7 @@ class Carried(NamedTuple):
     guard: Guard = frozenset()
     daily: bool = False
     hops: tuple[Hop, ...] = ()  # innermost first
+    is_sure: bool = True
 
 
 def _is_part_of_parameter(value: Value) -> bool:
@@ -154,7 +156,8 @@ class Analysis:
         key = (value, lists, keys)
         if key not in self._carried:
             self._carried[key] = []
-            found = {(c.origin, c.daily): c for c in self._find(value, site, lists, keys)}
+            every = sorted(self._find(value, site, lists, keys), key=lambda c: c.is_sure)
+            found = {(c.origin, c.daily): c for c in every}
             self._carried[key] = list(found.values())
         return self._carried[key]
 
@@ -217,6 +220,9 @@ class Analysis:
             )
         if (value.default is not None and not value.pure) or (value.owner and value.default):
             yield from self.carried(value.default, site)
+        for offered in value.offered:
+            stamps = (c for c in self.carried(offered, site) if c.origin.kind in _STAMPS)
+            yield from (stamp._replace(is_sure=False) for stamp in stamps)
         if not value.carries:
             return
         # A function that is not modelled may well sort what it is given.

@@ -323,6 +323,7 @@ class Unknown(Mutable):
     # What shows when it is printed.
     carries: bool = False  # the text of its dependencies
     hidden: tuple[Value, ...] = ()  # all but these
+    offered: tuple[Value, ...] = ()  # to a template that is not known, which may print any of them
     ordered: bool = True  # and the order of a collection among them
     daily: bool = False  # only the date of any clock among them
     flat: bool = False  # no mapping, at any depth
