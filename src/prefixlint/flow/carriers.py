@@ -7,6 +7,7 @@ conversions item by item, and the dicts and objects that hold it. It tracks the 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from prefixlint.flow.calls import Arguments, CallGraph, Edge
@@ -41,12 +42,31 @@ class Carrier(NamedTuple):
     sorts: bool = False
 
 
-class Tracer:
-    """Answers one question. What it remembers depends on where it began, so it is not shared."""
+Summaries = dict[tuple[Unit, str | None, Path], list[Carrier]]
+
+
+class Carriers:
+    """Asks each question once."""
 
     def __init__(self, calls: CallGraph) -> None:
-        self.calls = calls
-        self._summaries: dict[tuple[Unit, str | None, Path], list[Carrier]] = {}
+        self._calls, self._whole = calls, Summaries()
+        self.of_edge = cache(self._of_edge)
+
+    def of(self, unit: Unit, term: Term, path: Path) -> Iterator[Carrier]:
+        return Tracer(self._calls, self._whole).of(unit, term, path)
+
+    def _of_edge(self, edge: Edge, callee: Unit, name: str, path: Path) -> list[Carrier]:
+        found = Tracer(self._calls, self._whole).of_edge(edge, callee, name, path)
+        return list(dict.fromkeys(found))
+
+
+class Tracer:
+    """Answers one question. What a cycle or the limit on depth has cut short is not shared."""
+
+    def __init__(self, calls: CallGraph, whole: Summaries) -> None:
+        self.calls, self._whole = calls, whole
+        self._summaries: Summaries = {}
+        self._cuts = 0
         self._seen: set[tuple[Unit, str, Path]] = set()
         self._depth = 0
 
@@ -108,9 +128,8 @@ class Tracer:
                 found += [Carrier(None)] * (bool(written) and written == path)
                 found += self.of(unit, write.value, path[len(written) :])
                 sorts = sorts or write.method == "sort"
-        for call in unit.facts.calls if path else ():
-            if any(term == name for _, term in call.arguments):
-                found += self._of_filling(unit, call, name, path)
+        for call in unit.calls_given.get(name, ()) if path else ():
+            found += self._of_filling(unit, call, name, path)
         yield from (carrier._replace(sorts=True) if sorts else carrier for carrier in found)
 
     def _of_filling(self, unit: Unit, call: Call, name: str, path: Path) -> Iterator[Carrier]:
@@ -160,10 +179,16 @@ class Tracer:
     def _summary(self, function: Unit, variable: str | None, path: Path) -> list[Carrier]:
         """The carriers of a function's result, or of one of its variables."""
         key = function, variable, path
+        if key in self._whole:
+            return self._whole[key]
         if key not in self._summaries and self._depth < _CALL_DEPTH:
-            self._summaries[key], outer = [], self._seen
+            self._summaries[key], outer, cuts = [], self._seen, self._cuts
             self._seen, self._depth = set(), self._depth + 1
             found = self.of(function, variable or Union(function.facts.returns), path)
             self._summaries[key] = list(dict.fromkeys(found))
             self._seen, self._depth = outer, self._depth - 1
+            if self._cuts == cuts:
+                self._whole[key] = self._summaries[key]
+        else:
+            self._cuts += 1
         return self._summaries.get(key, [])

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from prefixlint.findings import Span
 from prefixlint.flow.calls import Edge
-from prefixlint.flow.carriers import Carrier, Tracer
+from prefixlint.flow.carriers import Carrier
 from prefixlint.flow.graph import Caller, grouped
 from prefixlint.index.facts import Result
 from prefixlint.index.files import Unit
@@ -139,7 +139,7 @@ class Planner:
         found = [(role, carrier) for role, carrier in carriers if carrier.function is not callee]
         for role, (function, parameter, path, sorts) in carriers:
             for edge in edges if function is callee else ():
-                outer = Tracer(self.graph.calls).of_edge(edge, callee, parameter, path)
+                outer = self.sinks.carriers.of_edge(edge, callee, parameter, path)
                 found += [(role, c._replace(sorts=c.sorts or sorts)) for c in outer if c.function]
         return list(dict.fromkeys(found))
 
@@ -156,7 +156,9 @@ class Planner:
         if not outcome.requests and (not inputs or _has_request(task.parent)):
             return
         depends = bool({*outcome.open_parameters, *inputs} - {SELF})
-        is_cheap = outcome.steps <= _CHEAP or not outcome.requests or _has_selector(outcome)
+        # A posted body may turn out to be a request only with what a caller puts in.
+        is_unread = not outcome.requests and route.sink.kind is Kind.CALL
+        is_cheap = outcome.steps <= _CHEAP or is_unread or _has_selector(outcome)
         for caller, edges in grouped(self.graph.calls.callers(head)).items():
             on_self = SELF in inputs and any(map(self._sets_up_receiver, edges))
             if caller.place in route.places or self._is_inside(caller, head):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prefixlint.flow.calls import Edge
-from prefixlint.flow.carriers import Carrier, Path, Tracer
+from prefixlint.flow.carriers import Carrier, Carriers, Path
 from prefixlint.flow.graph import CallSite, Graph
 from prefixlint.flow.symbols import External
 from prefixlint.index import facts
@@ -35,6 +35,7 @@ class Sinks:
     def __init__(self, project: Project, graph: Graph, adapters: list[Adapter]) -> None:
         self._project = project
         self.graph, self.adapters = graph, adapters
+        self.carriers = Carriers(graph.calls)
         self._imported = {
             name for file in graph.index.files.values() for name in file.names.imports
         }
@@ -139,13 +140,13 @@ class Sinks:
         for role, paths in _PARTS.items():
             for path in paths:
                 request = facts.Union([facts.Record(keywords), *bodies])
-                yield from ((role, c) for c in Tracer(self.graph.calls).of(unit, request, path))
+                yield from ((role, c) for c in self.carriers.of(unit, request, path))
         position = adapter.messages_at
         for keyword, term in (
             edge.arguments[position : position + 1] if position is not None else ()
         ):
             if keyword is None:
-                yield from (("messages", c) for c in Tracer(self.graph.calls).of(unit, term, ()))
+                yield from (("messages", c) for c in self.carriers.of(unit, term, ()))
 
     def _is_given_conversation(self, carriers: list[tuple[Role, Carrier]]) -> bool:
         """Whether a posted body is seen to get such a key, here or from any caller."""
@@ -155,7 +156,7 @@ class Sinks:
             if function is None:
                 return True
             for edge in calls.callers(function) if path else ():
-                found = Tracer(calls).of_edge(edge, function, parameter, path)
-                queue += [carrier for carrier in dict.fromkeys(found) if carrier not in seen]
-                seen.update(queue)
+                found = self.carriers.of_edge(edge, function, parameter, path)
+                queue += [carrier for carrier in found if carrier not in seen]
+                seen.update(found)
         return False
