@@ -104,7 +104,10 @@ def _compare_as_written(recipe, project, run, findings):
         return Outcome(run.verdict, "unseen request", "explain found no request")
     if text := unsent_text(requests, run.calls):
         return Outcome(run.verdict, "unsent text", f"called fixed, but not sent: {text[:300]!r}")
-    if detail := replay_disagreement(project, run, SOURCES[recipe.source].rules):
+    codes = SOURCES[recipe.source].rules
+    if codes and any(step.layer == "digest" for step in recipe.layers):
+        codes = ["PFX102"]  # the hash of any value looks like an id
+    if detail := replay_disagreement(project, run, codes):
         return Outcome(run.verdict, "replay", detail)
     return Outcome(run.verdict)
 
