@@ -16,8 +16,8 @@ from prefixlint.findings import Span
 from prefixlint.flow.calls import Edge
 from prefixlint.flow.carriers import Carrier
 from prefixlint.flow.graph import Caller, grouped
-from prefixlint.index.facts import Result
 from prefixlint.index.files import Unit
+from prefixlint.plan import receivers
 from prefixlint.plan.routes import Input, Kind, Outcome, Role, Route, Sink, Summary
 from prefixlint.plan.sinks import Sinks
 from prefixlint.plan.summaries import summarise, traits
@@ -31,6 +31,8 @@ Carriers = list[tuple[Role, Carrier]]
 
 _CHEAP = 2_500  # steps of a run that is repeated for each caller, in place of a summary
 _ROUTES_PER_CALL = 4  # more ways than this through one call are summarised
+_COSTLY = 5_000  # steps that a caller adds, past which it is not run for each way through its call
+_MARKING_DEPTH = 2  # a helper marks one block, and its callers choose the blocks
 _VITAL = {Purpose.WAY, Purpose.MESSAGES, Purpose.TOOLS}
 _CONTEXT_DEPTH = 2  # callers that are run merely to see how a request is sent
 
@@ -47,6 +49,7 @@ class _Task:
     children: list[_Task] = field(default_factory=list)
     is_covered: bool = True  # each caller that matters is among the children
     context_depth: int = 0
+    passed_on: tuple[Input, ...] = ()  # of the receiver, which the head leaves as it finds it
 
 
 @dataclass
@@ -64,6 +67,9 @@ class Planner:
         self.graph, self.sinks, self.evaluate = sinks.graph, sinks, evaluate
         self._inlined: Counter[tuple[Caller, bool]] = Counter()
         self._summarised: dict[Caller, set[object]] = defaultdict(set)
+        self._is_costly: dict[Caller, bool] = {}
+        self._waiting: list[_Step] = []  # until the first run of their caller shows its cost
+        self._followed: dict[Place, set[str]] = defaultdict(set)  # parameters, by whole requests
 
     def requests(self, prompts: Iterable[Sink]) -> list[Request]:
         calls = list(self.sinks.sdk_calls())
@@ -73,23 +79,45 @@ class Planner:
             for s in prompts
             if s.kind is not Kind.KEYWORD or (s.place, s.sites[0].start) not in sent
         ]
-        found = self._explore([*calls, *((sink, []) for sink in alone)])
-        return found + self._explore([(sink, []) for sink in self.sinks.marking_functions(found)])
+        found = self._explore(calls) + self._explore([(sink, []) for sink in alone])
+        return _distinct(found + self._marking(self.sinks.marking_functions(found)))
+
+    def _marking(self, functions: list[Unit]) -> list[Request]:
+        """A function that takes long has chosen its blocks, and its callers would take longer."""
+        found, seen = list[Request](), set(functions)
+        for _ in range(_MARKING_DEPTH + 1):
+            functions = [unit for unit in functions if unit.is_function and unit.parameters]
+            outcomes = self.evaluate([Route(Sink(Kind.MARKING, unit.place)) for unit in functions])
+            found += [request for outcome in outcomes for request in outcome.requests]
+            small = (u for u, o in zip(functions, outcomes, strict=True) if o.steps <= _CHEAP)
+            callers = (edge.caller for unit in small for edge in self.graph.calls.callers(unit))
+            functions = [unit for unit in dict.fromkeys(callers) if unit not in seen]
+            seen.update(functions)
+        return found
 
     def _explore(self, sinks: list[tuple[Sink, Carriers]]) -> list[Request]:
         tasks = [self._with_enclosing(_Task(Route(sink), carriers)) for sink, carriers in sinks]
         done: list[_Task] = []
-        while tasks:
+        while tasks or self._waiting:
             for task, outcome in zip(tasks, self.evaluate([t.route for t in tasks]), strict=True):
-                task.outcome = outcome
-                task.summary = summarise(task.route, outcome, self._inputs(task))
-                task.carriers = self._without_turns_as_system(task)
+                self._take(task, outcome)
             done += tasks
             tasks = self._next([step for task in tasks for step in self._steps(task)])
-        found = [
-            request for task in done if not _is_replaced(task) for request in task.outcome.requests
-        ]
-        return _distinct(found)
+        return [r for task in done if not _is_replaced(task) for r in task.outcome.requests]
+
+    def _take(self, task: _Task, outcome: Outcome) -> None:
+        task.outcome = outcome
+        summary = task.summary = summarise(task.route, outcome, self._inputs(task), task.passed_on)
+        task.carriers = self._without_turns_as_system(task)
+        if summary and not summary.partial:
+            prompts = (one for one in summary.inputs if one.role not in ("turn", "model", "tools"))
+            self._followed[task.route.head].update(one.parameter for one in prompts)
+        if (parent := task.parent) and task.caller:
+            is_costly = self._is_costly[task.caller] = (
+                outcome.steps - parent.outcome.steps > _COSTLY
+            )
+            if is_costly and parent.summary and not _fell_short(task):
+                self._summarised[task.caller] |= traits(parent.summary)
 
     def _unit(self, place: Place) -> Unit:
         unit = self.graph.index.unit(*place)
@@ -102,7 +130,7 @@ class Planner:
         around = unit.parent
         while around and around.is_class:
             around = around.parent
-        if not around or not around.is_function or task.route.sink.kind is Kind.MARKING:
+        if not around or not around.is_function:
             return task
         callers, passed = grouped(self.graph.calls.callers(unit)), task.route.places
         inner = (c for c in callers if self._is_inside(c, around) and c.place not in passed)
@@ -145,7 +173,7 @@ class Planner:
 
     def _steps(self, task: _Task) -> Iterator[_Step]:
         route, outcome = task.route, task.outcome
-        if route.sink.kind in (Kind.NAMED, Kind.MARKING, Kind.KEY) or not outcome.entered:
+        if route.sink.kind in (Kind.NAMED, Kind.KEY) or not outcome.entered:
             return
         if task.parent and task.caller and _fell_short(task):
             task.parent.is_covered = False
@@ -155,12 +183,15 @@ class Planner:
         inputs = {one.parameter for one in task.summary.inputs} if task.summary else set()
         if not outcome.requests and (not inputs or _has_request(task.parent)):
             return
-        depends = bool({*outcome.open_parameters, *inputs} - {SELF})
+        depends = {*outcome.open_parameters, *inputs} - {SELF}
+        if depends and _is_partial(task) and depends <= self._followed[route.head]:
+            return
         # A posted body may turn out to be a request only with what a caller puts in.
         is_unread = not outcome.requests and route.sink.kind is Kind.CALL
         is_cheap = outcome.steps <= _CHEAP or is_unread or _has_selector(outcome)
+        is_cheap = is_cheap and not task.passed_on
         for caller, edges in grouped(self.graph.calls.callers(head)).items():
-            on_self = SELF in inputs and any(map(self._sets_up_receiver, edges))
+            on_self = SELF in inputs and self._knows_receiver(edges)
             if caller.place in route.places or self._is_inside(caller, head):
                 continue
             if is_cheap and (depends or on_self or _wants_context(task, head)):
@@ -168,14 +199,8 @@ class Planner:
             elif on_self or (inputs - {SELF} and any(edge.arguments for edge in edges)):
                 yield _Step(task, caller, edges, inline=False)
 
-    def _sets_up_receiver(self, edge: Edge) -> bool:
-        """Whether a caller knows more of the object than the method does: it is its own, or new."""
-        unit, receiver = edge.caller, edge.receiver
-        if isinstance(receiver, str) and receiver == unit.declarer(receiver).receiver:
-            return True
-        terms = unit.facts.bindings.get(receiver, []) if isinstance(receiver, str) else [receiver]
-        made = (unit.facts.calls[term.call] for term in terms if isinstance(term, Result))
-        return any(c.is_class for call in made for c in self.graph.calls.callees(unit, call))
+    def _knows_receiver(self, edges: list[Edge]) -> bool:
+        return any(receivers.is_known(self.graph.calls, edge) for edge in edges)
 
     def _is_inside(self, caller: Caller, head: Unit) -> bool:
         unit: Unit | None = self._unit(caller.place)
@@ -185,41 +210,55 @@ class Planner:
 
     def _next(self, steps: list[_Step]) -> list[_Task]:
         self._inlined.update((s.caller, _is_partial(s.task)) for s in steps if s.inline)
-        tasks = []
-        for step in sorted(
-            steps, key=lambda step: -len(traits(step.task.summary)) if step.task.summary else 0
-        ):
-            task, caller, summary = step.task, step.caller, step.task.summary
+        steps, self._waiting = self._waiting + steps, []
+        steps.sort(key=lambda step: -len(traits(step.task.summary)) if step.task.summary else 0)
+        tasks, tried = [], set[Caller]()
+        for step in steps:
+            task, caller = step.task, step.caller
             fits = step.inline and self._inlined[caller, _is_partial(task)] <= _ROUTES_PER_CALL
-            task.is_covered &= fits
-            head, carriers = self._unit(task.route.head), task.carriers
-            if not any(map(self._sets_up_receiver, step.edges)):
-                carriers = [pair for pair in carriers if pair[1][:2] != (head, head.receiver)]
-                own = (one for one in summary.inputs if one.parameter != SELF) if summary else ()
-                summary = summary and replace(summary, inputs=tuple(own))
-            if fits:
-                new = _Task(
-                    replace(task.route, callers=(*task.route.callers, caller)),
-                    [],
-                    task,
-                    step.edges,
-                    caller,
-                )
-                new.context_depth = (
-                    0 if set(task.outcome.open_parameters) - {SELF} else task.context_depth + 1
-                )
-                task.children.append(new)
-            elif summary and not traits(summary) <= self._summarised[caller]:
-                self._summarised[caller] |= traits(summary)
-                sink = Sink(
-                    Kind.WRAPPER, caller.place, caller.sites, sends=summary.sends, summary=summary
-                )
-                new = _Task(Route(sink), [])
-            else:
+            if fits and caller in tried and caller not in self._is_costly:
+                self._waiting.append(step)
                 continue
-            new.carriers = self._carried(carriers, head, step.edges)
-            tasks.append(self._with_enclosing(new))
+            fits = fits and not (task.summary and self._is_costly.get(caller))
+            task.is_covered &= fits
+            tried.update([caller] * fits)
+            if new := self._through(step) if fits else self._against_summary(step):
+                head, carriers = self._unit(task.route.head), task.carriers
+                if not self._knows_receiver(step.edges):
+                    carriers = [pair for pair in carriers if pair[1][:2] != (head, head.receiver)]
+                new.carriers = self._carried(carriers, head, step.edges)
+                tasks.append(self._with_enclosing(new))
         return tasks
+
+    def _through(self, step: _Step) -> _Task:
+        task = step.task
+        route = replace(task.route, callers=(*task.route.callers, step.caller))
+        new = _Task(route, [], task, step.edges, step.caller)
+        new.context_depth = (
+            0 if {*task.outcome.open_parameters} - {SELF} else task.context_depth + 1
+        )
+        task.children.append(new)
+        return new
+
+    def _against_summary(self, step: _Step) -> _Task | None:
+        """None if the caller has been run against one that says as much."""
+        caller, summary = step.caller, step.task.summary
+        if summary is None:
+            return None
+        given = tuple(one for one in summary.inputs if one.parameter != SELF)
+        held = tuple(one for one in summary.inputs if one.parameter == SELF)
+        if not self._knows_receiver(step.edges):
+            summary, held = replace(summary, inputs=given), ()
+        if traits(summary) <= self._summarised[caller]:
+            return None
+        self._summarised[caller] |= traits(summary)
+        head, fields = self._unit(summary.function), {key for one in held for key in one.path[:1]}
+        if all(receivers.is_left_alone(self.graph.calls, e, head, fields) for e in step.edges):
+            summary = replace(summary, inputs=given)
+        else:
+            held = ()
+        sink = Sink(Kind.WRAPPER, caller.place, caller.sites, sends=summary.sends, summary=summary)
+        return _Task(Route(sink), [], passed_on=held)
 
 
 def _is_partial(task: _Task) -> bool:
@@ -263,6 +302,9 @@ def _wants_context(task: _Task, head: Unit) -> bool:
 
 def _is_replaced(task: _Task) -> bool:
     """Whether the requests of its callers say all that its own do."""
+    summary = task.route.sink.summary
+    if summary and not summary.inputs:
+        return True  # it was run only for its place in the trace
     return task.is_covered and any(child.outcome.requests for child in task.children)
 
 

@@ -28,7 +28,6 @@ _PARTS: dict[Role, tuple[Path, ...]] = {
 }
 _CONVERSATIONS = {"messages", "input", "contents", "body", "**"}
 _ALIAS_DEPTH = 3
-_MARKING_DEPTH = 2  # a helper marks one block, and its callers choose the blocks
 
 
 class Sinks:
@@ -53,12 +52,12 @@ class Sinks:
                     sink = Sink(Kind.CALL, edge.caller.place, (site,), sends=adapter.sends)
                     yield sink, [(role, c) for role, c in carriers if c.function]
 
-    def marking_functions(self, requests: list[Request]) -> list[Sink]:
+    def marking_functions(self, requests: list[Request]) -> list[Unit]:
         """Those with a marker that no whole request shows."""
         whole = (request for request in requests if request.shows_blocks)
         spans = {m.span for r in whole for block in r.blocks for m in block.markers}
         shown = {(span.path, row) for span in spans for row in (span.row, span.end_row)}
-        found = [
+        return [
             unit
             for unit in self.graph.units_with_markers()
             if any(
@@ -66,10 +65,6 @@ class Sinks:
                 for at in unit.facts.markers
             )
         ]
-        for _ in range(_MARKING_DEPTH):
-            found += [e.caller for unit in found for e in self.graph.calls.callers(unit)]
-            found = [unit for unit in dict.fromkeys(found) if unit.is_function and unit.parameters]
-        return [Sink(Kind.MARKING, unit.place) for unit in found]
 
     def _adapter_for(self, edge: Edge) -> Adapter | None:
         keywords = {keyword for keyword, _ in edge.arguments}

@@ -17,7 +17,9 @@ _PREFIX: tuple[Role, ...] = ("tools", "system", "late system", "messages")
 _TEXT = {Purpose.WAY, Purpose.TEXT, Purpose.MESSAGES}  # the budgets that system text may need
 
 
-def summarise(route: Route, outcome: Outcome, carried: Iterable[Input]) -> Summary | None:
+def summarise(
+    route: Route, outcome: Outcome, carried: Iterable[Input], passed_on: Iterable[Input]
+) -> Summary | None:
     """None if no parameter reaches the prefix. What the run saw of a parameter comes first."""
     sections = {block.section for request in outcome.requests for block in request.blocks}
     # A table that is spread into the call may hold any part, so the graph proposes them all.
@@ -29,7 +31,7 @@ def summarise(route: Route, outcome: Outcome, carried: Iterable[Input]) -> Summa
         for one in carried
         if one.role == "system" and (not is_read or one.parameter in outcome.open_parameters)
     }
-    placed |= {(one.parameter, one.path): one for one in outcome.inputs}
+    placed |= {(one.parameter, one.path): one for one in (*passed_on, *outcome.inputs)}
     placed |= {(one.parameter, one.path): one for one in carried if one.role != "system"}
     lists = [key for key, one in placed.items() if one.role in ("tools", "messages")]
     inputs = tuple(

@@ -210,7 +210,8 @@ class Analysis:
             )
 
     def _of_unknown(self, value: Unknown, site: Site, lists: bool, keys: bool) -> Iterator[Carried]:
-        if (source := logic.traced(self.run, value)) is not value:
+        run = self.run
+        if (source := logic.traced(run, value)) is not value:
             yield from self.carried(source, site, lists, keys)
             return
         yield from (Carried(origin, origin.guard) for origin in value.origins)
@@ -220,7 +221,8 @@ class Analysis:
             )
         if (value.default is not None and not value.pure) or (value.owner and value.default):
             yield from self.carried(value.default, site)
-        for offered in value.offered:
+        # The templates that are known speak for their fellows, such as those of another language.
+        for offered in value.offered if value.site not in run.known_templates else ():
             stamps = (c for c in self.carried(offered, site) if c.origin.kind in _STAMPS)
             yield from (stamp._replace(is_sure=False) for stamp in stamps)
         if not value.carries:

@@ -3,6 +3,7 @@
 Other statements cost little, as their calls are deferred. A loop has to know what it runs over.
 """
 
+import builtins
 from collections.abc import Iterable
 
 from prefixlint.syntax import bindings, ir
@@ -84,6 +85,9 @@ def _matters(
 ) -> bool:
     if not needed.isdisjoint(changes[statement]):
         return True
+    match statement:  # a function may set a global that the request reads
+        case ir.Effect(value=ir.Call(callee=ir.Name(id=name))):
+            return not hasattr(builtins, name)
     # Its variable is a way to change the items that a loop runs over.
     if type(statement) is not ir.For:
         return False

@@ -72,6 +72,7 @@ def format_fields(run: Run, template: Value, lookup: Lookup, site: Site) -> Valu
     positions = count()
 
     def fill(stretch: str) -> text.Parts:
+        run.known_templates.add(site)
         try:
             fields = list(Formatter().parse(stretch))
         except ValueError:

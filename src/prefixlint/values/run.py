@@ -176,6 +176,7 @@ class Run:
         self.definitions: dict[Scope, Func | Class | None] = {}
         self.externals: dict[str, Unknown] = {}
         self.settings: dict[tuple[str, Site], Unknown] = {}
+        self.known_templates: set[Site] = set()  # the calls that have filled one
         self.files: dict[str, str] = {}  # the path of each text that was read
         self.probe_depth = 0
         self.probed_calls: dict[tuple[Scope, Caller], list[tuple[Call, Context]]] = {}
