@@ -1,9 +1,15 @@
+import compileall
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 from programs import Program, read_programs
-from support import Project
+from support import REPOSITORY, Project
+
+
+def pytest_configure() -> None:
+    """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the package."""
+    compileall.compile_dir(REPOSITORY / "src", quiet=2)
 
 
 @pytest.fixture
