@@ -66,7 +66,8 @@ class Planner:
     def __init__(self, sinks: Sinks, evaluate: Evaluate) -> None:
         self.graph, self.sinks, self.evaluate = sinks.graph, sinks, evaluate
         self._inlined: Counter[tuple[Caller, bool]] = Counter()
-        self._summarised: dict[Caller, set[object]] = defaultdict(set)
+        self._summarised: dict[Caller, set[tuple[bool, object]]] = defaultdict(set)
+        self._whole: dict[Place, list[Request]] = defaultdict(list)  # by the function that sends
         self._is_costly: dict[Caller, bool] = {}
         self._waiting: list[_Step] = []  # until the first run of their caller shows its cost
         self._followed: dict[Place, set[str]] = defaultdict(set)  # parameters, by whole requests
@@ -98,7 +99,13 @@ class Planner:
     def _explore(self, sinks: list[tuple[Sink, Carriers]]) -> list[Request]:
         tasks = [self._with_enclosing(_Task(Route(sink), carriers)) for sink, carriers in sinks]
         done: list[_Task] = []
-        while tasks or self._waiting:
+        partial: list[_Task] = []
+        while tasks or partial or self._waiting:
+            # Whole requests go first, since they make many a partial one needless.
+            partial += filter(_is_partial, tasks)
+            tasks = [task for task in tasks if not _is_partial(task)]
+            if not tasks:
+                tasks, partial = list(filter(self._may_tell, partial)), []
             for task, outcome in zip(tasks, self.evaluate([t.route for t in tasks]), strict=True):
                 self._take(task, outcome)
             done += tasks
@@ -109,6 +116,7 @@ class Planner:
         task.outcome = outcome
         summary = task.summary = summarise(task.route, outcome, self._inputs(task), task.passed_on)
         task.carriers = self._without_turns_as_system(task)
+        self._whole[task.route.sink.place] += (r for r in outcome.requests if not r.partial)
         if summary and not summary.partial:
             prompts = (one for one in summary.inputs if one.role not in ("turn", "model", "tools"))
             self._followed[task.route.head].update(one.parameter for one in prompts)
@@ -118,6 +126,18 @@ class Planner:
             )
             if is_costly and parent.summary and not _fell_short(task):
                 self._summarised[task.caller] |= traits(parent.summary)
+
+    def _may_tell(self, task: _Task) -> bool:
+        """Whether a partial request can have system text that no whole one has read there."""
+        sink = task.route.sink
+        if task.parent or task.passed_on or sink.kind is Kind.KEY:
+            return True
+        if sink.summary:
+            roles = {*(one.role for one in sink.summary.inputs), *dict(task.carriers)}
+            as_whole = {(False, trait) for _, trait in traits(sink.summary)}
+            known = as_whole <= self._summarised[Caller(sink.place, sink.sites)]
+            return not known and not roles <= {"tools", "turn", "model"}
+        return not any(self.sinks.holds(sink, request) for request in self._whole[sink.place])
 
     def _unit(self, place: Place) -> Unit:
         unit = self.graph.index.unit(*place)

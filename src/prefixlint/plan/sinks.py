@@ -66,12 +66,22 @@ class Sinks:
             )
         ]
 
+    def holds(self, sink: Sink, request: Request) -> bool:
+        """Whether a lone prompt is the system text of a request."""
+        path, (site, *_) = sink.place.path, sink.sites
+        rows = range(
+            self._project.row_at(path, site.start), self._project.row_at(path, site.end) + 1
+        )
+        spans = (block.span for block in request.blocks if block.section == "system")
+        return any(span and span.path == path and span.row in rows for span in spans)
+
     def _adapter_for(self, edge: Edge) -> Adapter | None:
         keywords = {keyword for keyword, _ in edge.arguments}
         if edge.handed is not None and keywords.isdisjoint(_CONVERSATIONS):
             return None
         paths = [f".{without_options(path)}" for path in self._spellings(edge.caller, edge.callee)]
-        if keywords >= {"messages", "model"}:  # whatever the client is called
+        is_method = edge.handed is None or isinstance(edge.callee, facts.Member)
+        if is_method and keywords >= {"messages", "model"}:  # whatever the client is called
             paths += [f".messages.{path.rpartition('.')[2]}" for path in paths]
         for adapter in self.adapters:
             endings = tuple(f".{method}" for method in adapter.methods)

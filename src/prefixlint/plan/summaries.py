@@ -97,7 +97,7 @@ def _markers(request: Request) -> list[tuple[str, Marker]]:
     ]
 
 
-def traits(summary: Summary) -> set[object]:
+def traits(summary: Summary) -> set[tuple[bool, object]]:
     """What a summary tells its callers. One with no new trait is not worth another run of them."""
     inputs = {(one.role, one.parameter, one.path) for one in summary.inputs if one.role in _PREFIX}
     own = (*inputs, *(where for where, _ in summary.markers))

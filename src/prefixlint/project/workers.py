@@ -25,6 +25,7 @@ _PATIENCE = 10  # times as long for other work, which budgets bound, so that onl
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 _STACK_BYTES = 128 << 20
 _RECURSION_LIMIT = 6000
+_FIRST_FRAME = 1 << 18  # slots
 _MOST_WORKERS = 8
 Work = Callable[[Project, Any], Any]
 
@@ -147,6 +148,9 @@ def _main(project: Project, work: Work, pipe: Connection, inherited: list[Connec
             while True:
                 pipe.send(("done", work(project, pipe.recv())))
 
+    # CPython maps and unmaps a chunk of frames whenever calls cross the end of one. A first frame
+    # of this size gets a chunk with as much room to spare.
+    serve.__code__ = serve.__code__.replace(co_stacksize=_FIRST_FRAME)
     thread = threading.Thread(target=serve)
     thread.start()
     thread.join()

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from bisect import insort
+from collections.abc import Callable
+from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -89,6 +91,7 @@ class Causes:
         self.data = {value: [self.base] for value in (self.loop.data if self.loop else ())}
         self.inputs: set[Value] = set()  # the part of it that an agent is run with
         self._closed: dict[Guard, Guard] = {}
+        self._guarding: tuple[Guard | None, Callable[[Unknown], list[Value]]] = None, lambda _: []
         self._behind: dict[Value, _Ancestors] = {}
         self.parameters: set[Parameter] = set()  # that the prefix depends on
         self.entries: dict[Unknown, Entrance] = {}  # of the unknowns in the prefix
@@ -212,9 +215,15 @@ class Causes:
         """The request data that a value, as it is used under a guard, was computed from."""
         data, parameters, contents, tests = self._ancestors(value)
         self.parameters.update(parameters if noted else ())
-        own = guard - self.base
-        latest = (c for c in contents if latest_turn.is_latest(self.run, c, tests, own))
-        return data or (next(latest, None) if self.in_prefix else None)
+        if data or not (self.in_prefix and contents):
+            return data
+        if self._guarding[0] is not guard:  # each test of a long guard is asked about under it
+            search = partial(latest_turn.role_tests_in, self.run, guard - self.base)
+            self._guarding = guard, cache(search)
+        guarding = self._guarding[1]
+        return next(
+            (c for c in contents if latest_turn.is_latest(self.run, c, tests, guarding)), None
+        )
 
     def add_data(self, value: Value, guard: Guard) -> None:
         self.data.setdefault(value, []).append(guard)
@@ -286,12 +295,12 @@ class Causes:
         found = []
         if self.run.purpose is Purpose.TOOLS:
             self._work_out(guard)
-        for number in logic.tests(self.run, guard):
-            condition = self.run.condition_of(number)
+        for number in logic.tests(self.run, guard) if self.data or self.in_prefix else ():
+            condition = self.run.conditions[number - 1]
             value = condition.value
-            if value is None or isinstance(via_of(value), TypeTest) or is_presence(value):
+            if type(value) is not Unknown or type(value.via) is TypeTest or is_presence(value):
                 continue
-            data = self.data_behind(value, guard, False) if self.data or self.in_prefix else None
+            data = self.data_behind(value, guard, False)
             # A test of the conversation as a whole counts its tokens, turns or markers.
             if data and (type(data.shape) is not Seq or data not in self.data):
                 found.append(self.of_data(data, frozenset(), hops, condition.site, decides=True))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 
 from prefixlint.prompt.request import Guard
@@ -53,16 +53,22 @@ def role_test(value: Value | None) -> tuple[Value, str] | None:
     return None
 
 
-def is_latest(run: Run, content: Unknown, tested: Iterable[Value], guard: Guard) -> bool:
-    """`tested` and `guard` hold what decided that this content, and no other, is used."""
+def role_tests_in(run: Run, guard: Guard, turn: Unknown) -> list[Value]:
+    numbers = logic.tests(run, guard | run.ends.recent.get(turn, frozenset()))
+    values = (run.condition_of(number).value for number in islice(numbers, _MOST_TESTS))
+    return [value for value in values if value and role_test(value)]
+
+
+def is_latest(
+    run: Run, content: Unknown, tested: Iterable[Value], guarding: Callable[[Unknown], list[Value]]
+) -> bool:
+    """`tested` and the tests `guarding` a turn decided that this content, and no other, is used."""
     turn, ends = turn_of(content), run.ends
     if turn is None:
         return False
-    numbers = logic.tests(run, guard | ends.recent.get(turn, frozenset()))
-    values = (*tested, *(run.condition_of(n).value for n in islice(numbers, _MOST_TESTS)))
     roles = {
         value: test[1]
-        for value in values
+        for value in (*tested, *guarding(turn))
         if isinstance(value, Unknown) and (test := role_test(value)) and test[0] is turn
     }
     if any(role not in _USER for role in roles.values()):

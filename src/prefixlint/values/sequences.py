@@ -348,7 +348,8 @@ def _is_filtered(run: Run, item: Item, guard: Guard) -> bool:
     is_flattened = (
         sum(run.condition_of(n).kind == "many" for n in repeating - run.context.guard) > 1
     )
-    return is_flattened or any(number > max(repeating) for number in logic.tests(run, guard))
+    newest = max(repeating, default=0)
+    return is_flattened or any(number > newest for number in logic.tests(run, guard))
 
 
 def item_at(run: Run, target: Seq, position: int) -> Value:
