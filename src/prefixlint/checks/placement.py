@@ -49,9 +49,8 @@ class Placement:
             return False
         if not view.request.is_blurred:
             return False
-        in_turns = (spot.cause.birth for spot in view.spots() if spot.block.section == "messages")
         on_a_branch = self.spot.part.optional or bool(cause.guard) or cause.decides
-        return on_a_branch and (cause.kind is CauseKind.DATA or cause.birth in in_turns)
+        return on_a_branch and (cause.kind is CauseKind.DATA or cause.birth in view.births_in_turns)
 
     def ahead(self) -> list[tuple[str, bool]]:
         position, offset, block, _, _ = self.spot

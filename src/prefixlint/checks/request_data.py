@@ -17,7 +17,7 @@ def check(view: View) -> Iterator[Report]:
         cause = spot.cause
         if cause.kind is not CauseKind.DATA or spot.block.section == "tools":
             continue
-        if any(
+        if not cause.decides and any(
             c.kind in _EARLIER_RULES and c.lifetime is Lifetime.REQUEST for c in spot.part.causes
         ):
             continue

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from prefixlint.findings import Step, TokenRange
+from prefixlint.findings import Span, Step, TokenRange
 from prefixlint.prompt.call_facts import CACHE_MODE, CACHE_TTL, CHAT_API, GEMINI_CACHE_MODE
 from prefixlint.prompt.marker_keys import MARKER_KEYS
 from prefixlint.prompt.model_ids import platform_in
@@ -164,9 +164,20 @@ class View:
         return [mark for mark in self.marks if compatible(mark.marker.guard, guard)]
 
     def spots(self) -> Iterator[Spot]:
-        for position, block in enumerate(self.blocks):
-            for offset, part in enumerate(() if block.deferred else block.parts):
-                yield from (Spot(position, offset, block, part, cause) for cause in part.causes)
+        return iter(self._spots)
+
+    @cached_property
+    def _spots(self) -> list[Spot]:
+        return [
+            Spot(position, offset, block, part, cause)
+            for position, block in enumerate(self.blocks)
+            for offset, part in enumerate(() if block.deferred else block.parts)
+            for cause in part.causes
+        ]
+
+    @cached_property
+    def births_in_turns(self) -> set[Span]:
+        return {spot.cause.birth for spot in self._spots if spot.block.section == "messages"}
 
     @cached_property
     def first_message(self) -> int:

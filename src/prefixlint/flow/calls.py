@@ -58,6 +58,7 @@ class CallGraph:
         self.method, self._position = cache(self._method), cache(self._position_now)
         self._handed_targets, self._fitting = cache(self._handed_now), cache(self._fitting_now)
         self.methods_named, self._uses = cache(self._methods_named), cache(_uses)
+        self._by_target = cache(self._by_target_now)
 
     def _callees(self, unit: Unit, call: Call) -> list[Unit]:
         """The functions and classes that a call may reach."""
@@ -138,22 +139,30 @@ class CallGraph:
         names = set().union(*(self.index.with_aliases(unit.name) for unit in wanted))
         if makes_objects := any(unit.is_class for unit in wanted):
             names.add("cls")
-        found = []
-        for edge in self.uses(names):
+        table = self._by_target(frozenset(names), makes_objects)
+        numbered = {number: edge for unit in wanted for number, edge in table.get(unit, ())}
+        found = (numbered[number] for number in sorted(numbered))
+        # An object that is passed on is not called, though it could be.
+        return [edge for edge in found if edge.handed is None or target.name != "__call__"]
+
+    def _by_target_now(
+        self, names: frozenset[str], makes_objects: bool
+    ) -> dict[Unit, list[tuple[int, Edge]]]:
+        """Many methods share a name, and with it these calls. Each is numbered, for their order."""
+        table: dict[Unit, list[tuple[int, Edge]]] = {}
+        for number, edge in enumerate(self.uses(set(names))):
             unit, call, handed = edge
             if handed is None:
                 targets = self.callees(unit, call)
             elif makes_objects and "partial" not in last_names(call.callee):
                 continue
-            elif edge.arguments or symbols.meanings(unit, edge.callee):
+            elif edge.arguments or self.symbols.meanings(unit, edge.callee):
                 targets = self._handed_targets(edge)
-                # An object that is passed on is not called, though it could be.
-                targets = [] if target.name == "__call__" else targets
             else:
                 continue
-            if not wanted.isdisjoint(targets):
-                found.append(edge)
-        return found
+            for target in targets:
+                table.setdefault(target, []).append((number, edge))
+        return table
 
     def given_for(
         self, target: Unit, name: str, arguments: Arguments

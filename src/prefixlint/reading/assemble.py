@@ -151,7 +151,7 @@ def _block(causes: Causes, slot: Slot, marked: bool, partial: bool) -> tuple[Blo
         reader = PartReader(causes, slot.site)
         reader.origins(slot.origins)
         if slot.section != "messages":
-            reader.note(causes.deciders(own - repeating))
+            reader.decided_by(own - repeating)
         is_earlier_turn = slot.stored and repeating and not slot.markers and slot.type != "unknown"
         if is_earlier_turn or not slot.is_read:
             reader.skip("an earlier turn")

@@ -290,12 +290,17 @@ class Causes:
                 condition.outcome = None
                 logic.decide(run, number, Purpose.CHOICES)
 
-    def deciders(self, guard: Guard, hops: tuple[Hop, ...] = ()) -> list[Cause]:
-        """A cause for each test of request data that decides whether something is sent."""
+    def deciders(
+        self, guard: Guard, hops: tuple[Hop, ...] = (), seen: set[int] | None = None
+    ) -> list[Cause]:
+        """A cause for each test of request data that decides whether something is sent.
+
+        Those in `seen` are left out, and the others join them.
+        """
         found = []
         if self.run.purpose is Purpose.TOOLS:
             self._work_out(guard)
-        for number in logic.tests(self.run, guard) if self.data or self.in_prefix else ():
+        for number in logic.tests(self.run, guard, seen) if self.data or self.in_prefix else ():
             condition = self.run.conditions[number - 1]
             value = condition.value
             if type(value) is not Unknown or type(value.via) is TypeTest or is_presence(value):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from prefixlint.evaluate import objects
 from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.prompt.marker_keys import marker_form
-from prefixlint.prompt.request import Cause, CauseKind, Lifetime, Part
+from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, Part
 from prefixlint.reading.causes import Causes, Entrance
 from prefixlint.reading.dependence import Access, Carried, Hop, accesses, is_from_skipped_split
 from prefixlint.values import equality, limits, logic, mappings, sequences, text
@@ -50,6 +50,7 @@ class PartReader:
         self.start = self.run.context.guard
         self.parts: list[Part] = []
         self.holes: list[Unknown] = []
+        self._tests: set[int] = set()
         self._visits: Counter[Value] = Counter()
         self._escape = False
 
@@ -99,6 +100,10 @@ class PartReader:
         """Causes that take no room, such as the order of what follows."""
         if causes:
             self._add("", max((c.lifetime for c in causes), key=lambda t: t.rank), causes)
+
+    def decided_by(self, guard: Guard, hops: tuple[Hop, ...] = ()) -> None:
+        """A test costs most where it first decides something, so it is noted only there."""
+        self.note(self.causes.deciders(guard, hops, self._tests))
 
     def origins(self, origins: tuple[Origin, ...], hops: tuple[Hop, ...] = ()) -> None:
         self.note(
@@ -168,7 +173,7 @@ class PartReader:
         ][:1] or cases
         for position, (guard, option) in enumerate(cases):
             if not position:
-                self.note(self.causes.deciders(guard, hops))
+                self.decided_by(guard, hops)
             with run.within(guard=run.context.guard | guard):
                 self.read(option, hops)
 
@@ -224,7 +229,7 @@ class PartReader:
         cases = logic.options(run, value)
         for position, (guard, option) in enumerate(cases):
             if not position and len(cases) > 1:
-                self.note(self.causes.deciders(guard))
+                self.decided_by(guard)
             with run.within(guard=run.context.guard | guard):
                 self._json(equality.plain(run, option), depth)
 
@@ -267,7 +272,7 @@ class PartReader:
                 guard = logic.reduce(run, item.guard, run.context.guard)
                 if guard is None:
                     continue
-                self.note(self.causes.deciders(guard))
+                self.decided_by(guard)
                 with run.within(guard=run.context.guard | guard):
                     self.literal("," if position else "")
                     if key:
