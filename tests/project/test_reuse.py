@@ -7,6 +7,7 @@ import pytest
 from samples import app
 from support import Project
 
+from prefixlint.plan.planner import Planner
 from prefixlint.project.workers import Pool
 
 HELPER = '''"""Prompts."""
@@ -94,6 +95,25 @@ def test_an_edit_on_the_path_is_evaluated(project, work, old, new):
     before = output(project.write(FILES))
     assert routes_after(project, work, {"helper.py": HELPER.replace(old, new)})
     assert output(project) != before
+
+
+def test_a_registry_depends_only_on_what_registers(project, work):
+    helper = (
+        "import time\nPARTS = []\ndef part(make):\n    PARTS.append(make)\n    return make\n"
+        "@part\ndef role():\n    return 'Be brief.'\n"
+        "def intro():\n    return ' '.join(make() for make in PARTS)\n"
+    )
+    assert "PFX101" not in output(project.write(FILES | {"helper.py": helper}))[1]
+    helper += "def now():\n    return str(time.time())\n"
+    assert not routes_after(project, work, {"helper.py": helper})
+    assert routes_after(project, work, {"helper.py": helper + "part(now)\n"})
+    assert "PFX101" in output(project)[1]
+
+
+def test_a_comment_at_the_end_needs_no_planning(project, work, monkeypatch):
+    expected = output(project.write(FILES))
+    monkeypatch.delattr(Planner, "requests")
+    assert output(project.write({"helper.py": HELPER + "# end\n"})) == expected
 
 
 @pytest.mark.parametrize("flags", [(), ("--cache-dir", "../cache")])

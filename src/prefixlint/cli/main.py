@@ -1,5 +1,7 @@
 """The `prefixlint` command: it loads one subcommand, and turns errors into exit codes."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -14,6 +16,7 @@ from prefixlint.errors import UserError
 from prefixlint.report.text import printable
 
 _COMMANDS = ("check", "explain", "rule", "tokens", "models", "cost", "usage", "replay")
+_OBJECTS_PER_COLLECTION = 2_000_000
 _ERROR = 2
 _INTERRUPTED = 130  # as a shell reports SIGINT
 _CLOSED_PIPE = 141  # and SIGPIPE
@@ -30,6 +33,9 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # The index and the graph last to the end, so a collection walks them and frees nothing.
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")

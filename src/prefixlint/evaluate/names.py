@@ -9,7 +9,6 @@ from prefixlint.flow.graph import Writer
 from prefixlint.project.module import Module
 from prefixlint.prompt.request import Lifetime
 from prefixlint.syntax import ir
-from prefixlint.syntax.ir import Node
 from prefixlint.values import externals, logic
 from prefixlint.values.model import (
     IMPORT_TIME,
@@ -126,7 +125,7 @@ def _register(run: Run, module: Module, writers: list[Writer]) -> list[Writer]:
         helper = module.scope_at(writer.start)
         while helper.parent and helper.parent.parent:
             helper = helper.parent
-        users = [n for n, node in enumerate(module.body) if helper.name in _applied(node)]
+        users = module.appliers(helper.name)
         for position in users:
             if position not in state.started:
                 run_statement(run, state, position)
@@ -136,15 +135,6 @@ def _register(run: Run, module: Module, writers: list[Writer]) -> list[Writer]:
         if users and all(caller.place == module.top.place for caller in callers):
             complete.append(writer)
     return complete
-
-
-def _applied(node: Node) -> list[str]:
-    match node:
-        case ir.Function(decorators=decorators) | ir.Class(decorators=decorators):
-            return [ir.dotted(decorator) for decorator in decorators]
-        case ir.Effect(value=ir.Call(callee=callee)):
-            return [ir.dotted(callee)]
-    return []
 
 
 def _implicit(run: Run, module: Module, name: str, site: Site) -> Value | None:

@@ -49,22 +49,36 @@ class Carriers:
     """Asks each question once."""
 
     def __init__(self, calls: CallGraph) -> None:
-        self._calls, self._whole = calls, Summaries()
-        self.of_edge = cache(self._of_edge)
+        self.calls, self.whole = calls, Summaries()
+        self.of_edge, self.fillers = cache(self._of_edge), cache(self._fillers)
+        self.is_field = cache(self._is_field)
 
     def of(self, unit: Unit, term: Term, path: Path) -> Iterator[Carrier]:
-        return Tracer(self._calls, self._whole).of(unit, term, path)
+        return _Tracer(self).of(unit, term, path)
 
     def _of_edge(self, edge: Edge, callee: Unit, name: str, path: Path) -> list[Carrier]:
-        found = Tracer(self._calls, self._whole).of_edge(edge, callee, name, path)
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(_Tracer(self).of_edge(edge, callee, name, path)))
+
+    def _fillers(self, unit: Unit, name: str) -> list[tuple[Call, Unit, str]]:
+        """The helpers that are given a variable and write into it, each with its name there."""
+        return [
+            (call, callee, parameter)
+            for call in unit.calls_given.get(name, ())
+            for callee in self.calls.callees(unit, call)
+            for parameter in callee.writes_through
+            if ("", name) in self.calls.given_for(callee, parameter, call.arguments)
+        ]
+
+    def _is_field(self, name: str) -> bool:
+        """Whether a class of the project keeps a callback under this name."""
+        return any(self.calls.index.search(lambda file: file.defined, (name,)))
 
 
-class Tracer:
+class _Tracer:
     """Answers one question. What a cycle or the limit on depth has cut short is not shared."""
 
-    def __init__(self, calls: CallGraph, whole: Summaries) -> None:
-        self.calls, self._whole = calls, whole
+    def __init__(self, shared: Carriers) -> None:
+        self.calls, self._whole, self._shared = shared.calls, shared.whole, shared
         self._summaries: Summaries = {}
         self._cuts = 0
         self._seen: set[tuple[Unit, str, Path]] = set()
@@ -86,7 +100,7 @@ class Tracer:
                 yield from self.of(unit, term, path[1:])
 
     def of(self, unit: Unit, term: Term, path: Path) -> Iterator[Carrier]:
-        if len(path) > _LONGEST_PATH:
+        if term is None or len(path) > _LONGEST_PATH:
             return
         match term:
             case str(name):
@@ -96,7 +110,8 @@ class Tracer:
             case Entry(owner=inner) | Source(term=inner):
                 yield from self.of(unit, inner, path)
             case Union(terms=terms):
-                yield from (carrier for inner in terms for carrier in self.of(unit, inner, path))
+                for inner in terms:
+                    yield from self.of(unit, inner, path)
             case Record(entries=entries):
                 yield from self._of_entries(unit, entries, path)
             case Result(call=position):
@@ -128,16 +143,9 @@ class Tracer:
                 found += [Carrier(None)] * (bool(written) and written == path)
                 found += self.of(unit, write.value, path[len(written) :])
                 sorts = sorts or write.method == "sort"
-        for call in unit.calls_given.get(name, ()) if path else ():
-            found += self._of_filling(unit, call, name, path)
-        yield from (carrier._replace(sorts=True) if sorts else carrier for carrier in found)
-
-    def _of_filling(self, unit: Unit, call: Call, name: str, path: Path) -> Iterator[Carrier]:
-        """What a helper puts into the dict or object that it is given."""
-        for callee in self.calls.callees(unit, call):
-            for parameter in callee.writes_through:
-                if ("", name) in self.calls.given_for(callee, parameter, call.arguments):
-                    yield from self._through(unit, call, callee, parameter, path)
+        for call, helper, parameter in self._shared.fillers(unit, name) if path else ():
+            found += self._through(unit, call, helper, parameter, path)
+        yield from dict.fromkeys([c._replace(sorts=True) for c in found] if sorts else found)
 
     def _of_result(self, unit: Unit, call: Call, path: Path) -> Iterator[Carrier]:
         callees, names = self.calls.callees(unit, call), last_names(call.callee)
@@ -159,12 +167,8 @@ class Tracer:
             for carrier in self.of(unit, Union(sources), path):
                 yield carrier._replace(sorts=True) if "sorted" in names else carrier
         elif not callees and isinstance(call.callee, str | Member):
-            stored = isinstance(call.callee, str) or self._is_field(call.callee.name)
+            stored = isinstance(call.callee, str) or self._shared.is_field(call.callee.name)
             yield from self.of(unit, call.callee, path) if stored else ()
-
-    def _is_field(self, name: str) -> bool:
-        """Whether a class of the project keeps a callback under this name."""
-        return any(self.calls.index.search(lambda file: file.defined, (name,)))
 
     def _through(
         self, unit: Unit, call: Call, callee: Unit, variable: str | None, path: Path

@@ -116,7 +116,7 @@ class Facts(_Fact):
 Mentions = dict[str, list[int]]  # for each name, the positions of the scopes that have it
 
 
-class Names(_Fact):
+class Names(_Fact, eq=True):
     """By which a search of the project finds a scope, without loading any other."""
 
     called: Mentions = {}  # or handed to a call, or a decorator of the scope

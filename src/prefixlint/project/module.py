@@ -73,11 +73,16 @@ class Module:
         self.read.add(name)
         return self._binders.get(name, ())
 
+    def appliers(self, name: str) -> Sequence[int]:
+        """The positions of the top-level statements that call a function, or that it decorates."""
+        return self.binders(f"{name}()")
+
     @cached_property
     def _binders(self) -> dict[str, list[int]]:
         table: dict[str, list[int]] = {}
         for position, statement in enumerate(self.statements):
-            for name in dict.fromkeys(bindings.touched_names([statement])):
+            applied = bindings.applied_names(statement)
+            for name in dict.fromkeys((*bindings.touched_names([statement]), *applied)):
                 table.setdefault(name, []).append(position)
         return table
 

@@ -21,7 +21,7 @@ class Piece(Struct, array_like=True, gc=False):
     row: int
     column: int
     digest: str
-    names: list[str]  # the globals that its statement binds or changes; none for a body
+    names: list[str]  # the globals that its statement binds, changes or applies; none for a body
 
 
 def outline(module: Module) -> list[Piece]:
@@ -37,7 +37,8 @@ def outline(module: Module) -> list[Piece]:
             add(end - len(text), text.rstrip(), names)
 
     for statement in module.statements:
-        names, start = sorted(set(bindings.touched_names([statement]))), _start(statement)
+        names = sorted({*bindings.touched_names([statement]), *bindings.applied_names(statement)})
+        start = _start(statement)
         for function in _functions([statement]):
             add_stretch(start, _start(function.body[0]), names)
             add(_start(function.body[0]), source[function.start : function.end], [])
@@ -89,7 +90,8 @@ class Edit:
     def _is_intact(self, offset: int) -> bool:
         if (position := self._position(offset)) < 0:  # as for `TOP`
             return False
-        return bool(self._now[position]) and self._names.isdisjoint(self._old[position].names)
+        own = (name for name in self._old[position].names if not name.endswith("()"))
+        return bool(self._now[position]) and self._names.isdisjoint(own)
 
     def offset(self, offset: int) -> int:
         if offset == TOP:

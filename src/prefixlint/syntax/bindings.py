@@ -61,6 +61,16 @@ def touched_names(body: list[Node]) -> Iterator[str]:
         yield from (head.id for head in heads if type(head) is ir.Name)
 
 
+def applied_names(statement: Node) -> list[str]:
+    """Its decorators, or what it calls for the sake of an effect. Each is followed by `()`."""
+    match statement:
+        case ir.Function(decorators=decorators) | ir.Class(decorators=decorators):
+            return [f"{ir.dotted(decorator)}()" for decorator in decorators]
+        case ir.Effect(value=ir.Call(callee=callee)):
+            return [f"{ir.dotted(callee)}()"]
+    return []
+
+
 def field_of(node: Node, receiver: str | None) -> str | None:
     """`x` for any chain that begins `receiver.x`."""
     match node:
