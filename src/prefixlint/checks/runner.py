@@ -126,6 +126,8 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
         if view.request.guessed:
             own = [report for report in own if report.cause and report.cause.birth not in traced]
         reports += own
+    moot = set(unsorted_json.moot(views))
+    reports = [r.as_note() if r.cause and r.cause.birth in moot else r for r in reports]
     return [_finished(report) for report in _distinct(_first_rule_only(reports))]
 
 

@@ -5,8 +5,22 @@ from collections.abc import Iterator
 from prefixlint.checks.placement import placement
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
-from prefixlint.findings import Severity
-from prefixlint.prompt.request import CauseKind, Lifetime
+from prefixlint.findings import Severity, Span
+from prefixlint.prompt.request import Cause, CauseKind, Lifetime
+
+
+def moot(views: list[View]) -> Iterator[Span]:
+    """The dumps in a block that any request shows to hold request data. Sorting mends nothing."""
+    dumps, joins = list[Cause](), set[Span]()
+    for block in (block for view in views for block in view.blocks):
+        causes = [cause for part in block.parts for cause in part.causes]
+        own = [cause for cause in causes if cause.kind is CauseKind.JSON]
+        data = [cause for cause in causes if cause.kind is CauseKind.DATA and not cause.decides]
+        yield from (dump.birth for dump in own if data)
+        dumps += own
+        joins.update(step.span for cause in data for step in cause.steps[1:])
+    # A caller that is read against a summary has only the places where its own data is joined.
+    yield from (dump.birth for dump in dumps if any(step.span in joins for step in dump.steps[1:2]))
 
 
 def check(view: View) -> Iterator[Report]:
@@ -28,15 +42,13 @@ def check(view: View) -> Iterator[Report]:
         )
         # A gateway that relays what it is given has no text of its own.
         is_relayed = view.request.partial and not view.parts(view.blocks)
-        causes = (other for part in spot.block.parts for other in part.causes)
-        is_lost = any(other.kind is CauseKind.DATA and not other.decides for other in causes)
         if cause.weak:
             message = f"JSON in {place.where} is stable only as long as its keys keep their order"
         else:
             message = f"JSON in {place.where} has its keys in whatever order they were added"
         yield place.report(
             "PFX103",
-            Severity.NOTE if cause.weak or is_relayed or is_lost else Severity.WARNING,
+            Severity.NOTE if cause.weak or is_relayed else Severity.WARNING,
             message,
             f"pass `{option}`",
         )

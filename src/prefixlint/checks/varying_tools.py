@@ -25,6 +25,8 @@ def check(view: View) -> Iterator[Report]:
         for spot in spots
         if spot.cause.kind is CauseKind.SELECTOR and spot.cause.lifetime is Lifetime.REQUEST
     ]
+    model = view.request.settings.get("model")
+    is_routed = model and any(cause.kind is CauseKind.DATA for cause in model.causes)
     for spot in data + selectors * all(spot.cause.weak for spot in data):
         cause, place = spot.cause, placement(view, spot)
         if place is None:
@@ -38,6 +40,9 @@ def check(view: View) -> Iterator[Report]:
         elif cause.weak and len({other.position for other in data}) == len(tools):
             severity = Severity.NOTE
             message = "the tools are dropped for one step, which then reads nothing from the cache"
+        elif is_routed:
+            severity = Severity.NOTE
+            message = f"{cause.what} chooses the tools and the model; each choice has its own cache"
         else:
             severity = Severity.ERROR if place.covering and place.is_sure else Severity.WARNING
             message = (

@@ -37,12 +37,14 @@ from prefixlint.values.model import (
     Obj,
     Seq,
     Site,
+    Text,
     Unknown,
     Value,
     is_open,
     is_unsettled,
     leaves,
     settled,
+    via_of,
 )
 from prefixlint.values.run import Run
 
@@ -234,23 +236,27 @@ def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:
         result = text.join(run, guard, value, result)
     declared = scope.function.returns if scope.function else None
     if type(declared) is ir.Name and declared.id[:1].isupper() and is_unsettled(result):
-        work = partial(_as_declared, run, result, declared, outer)
+        work = partial(_as_declared, run, result, declared, outer, arguments)
         return run.defer(arguments.site, work, result)
     return result
 
 
-def _as_declared(run: Run, result: Value, declared: ir.Name, frame: Frame) -> Value:
-    """A function that returns a plain class of the project returns no clock, id or path."""
+def _as_declared(run: Run, result: Value, declared: ir.Name, frame: Frame, given: Call) -> Value:
+    """A function that returns a plain class of the project returns no clock, id, path or text."""
     cases = logic.options(run, result, trace=False)
-    fitting = [case for case in cases if not _is_stamp(case[1])]
-    if len(fitting) == len(cases):
+    # What was skipped shows all that it was given, whatever it would have returned.
+    if not any(type(v) is Text or _is_stamp(v) or type(via_of(v)) is Gap for _, v in cases):
         return result
     with run.within(frame):
         cls = run.force(expressions.evaluate(run, declared))
     if type(cls) is not Class or "str" in cls.foreign:
         return result
     at = Site(frame.module, declared.start, declared.end)
-    return logic.choose(fitting) if fitting else run.unknown(at, f"a `{declared.id}`")
+    fitting = [case for case in cases if type(case[1]) is Obj]
+    gap = next((via for _, v in cases if type(via := via_of(v)) is Gap), None)
+    if fitting:
+        return logic.choose(fitting)
+    return run.unknown(at, f"a `{declared.id}`", *given.values, via=gap)
 
 
 def _is_stamp(value: Value, depth: int = 4) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -18,7 +18,7 @@ _TEXT = {Purpose.WAY, Purpose.TEXT, Purpose.MESSAGES}  # the budgets that system
 
 
 def summarise(
-    route: Route, outcome: Outcome, carried: Iterable[Input], passed_on: Iterable[Input]
+    route: Route, outcome: Outcome, carried: Iterable[Input], passed_on: Sequence[Input]
 ) -> Summary | None:
     """None if no parameter reaches the prefix. What the run saw of a parameter comes first."""
     sections = {block.section for request in outcome.requests for block in request.blocks}
@@ -46,6 +46,7 @@ def summarise(
     if not outcome.requests:
         return summary
     request = max(outcome.requests, key=lambda request: len(_markers(request)))
+    unread = dict(inner.markers) if passed_on else {}  # their blocks are not in this request
     model = request.settings.get("model")
     sent = Step(
         request.span, "it is passed on through this call" if request.onward else _end(request)
@@ -58,7 +59,7 @@ def summarise(
         models=model.values
         if model and model.complete and not (model.assumed and request.is_marked)
         else (),
-        markers=tuple(_markers(request)),
+        markers=tuple((unread | dict(_markers(request))).items()),
         onward=(*request.calls, sent, *request.onward),
         partial=request.partial,
         continues=any(block.stored for block in request.blocks),

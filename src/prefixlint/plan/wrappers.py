@@ -129,7 +129,7 @@ def draft_for(run: Run, summary: Summary, function: Func, arguments: Call) -> Dr
 
 
 def _value_of(run: Run, one: Input, argument: Value, site: Site) -> Value:
-    value = _part(run, argument, one.path, site)
+    value = _part(run, argument, one.path, site, one.role in ("system", "late system"))
     if any(type(option) is Func for _, option in logic.options(run, value)):
         value = each_turn(run, value, site)
     is_list = one.role in ("tools", "messages")
@@ -170,14 +170,20 @@ def _position(function: Func, name: str) -> list[int]:
     return [declared.index(name)] if name in declared else []
 
 
-def _part(run: Run, value: Value, path: tuple[str, ...], site: Site) -> Value:
+def _part(
+    run: Run, value: Value, path: tuple[str, ...], site: Site, as_system: bool = False
+) -> Value:
+    def fits(item: Value) -> bool:
+        role = text.string(run, _part(run, item, ("role",), site)) if as_system else None
+        return role in (None, "system", "developer")
+
     def step(key: str, owner: Value) -> Value:
         if type(owner) is Unknown and owner.shape is not None:
             owner = owner.shape
         if type(owner) is Map:
             return mappings.get(run, owner, Const(key), site)
         if type(owner) is Seq:  # a list stands for its items
-            items = [item.value for item in sequences.items_of(run, owner, site)[0]]
+            items = [i.value for i in sequences.items_of(run, owner, site)[0] if fits(i.value)]
             return _part(run, logic.variants(run, site, items[: limits.VARIANTS]), (key,), site)
         is_object = isinstance(owner, Obj | Unknown)
         return attributes.attribute_now(run, owner, key, site) if is_object else ABSENT
