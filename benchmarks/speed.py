@@ -19,9 +19,15 @@ from releases import HERE, BenchmarkError, read_packages, unzipped
 from tables import table
 from workloads import write_copies, write_requests
 
-TOGETHER = ("letta", "holmesgpt", "litellm")
-# A helper on the path of a known bug, a file that sends requests, and a large central one.
-EDITED = ("letta/helpers/datetime_helpers.py", "holmes/core/llm.py", "litellm/main.py")
+# For each project, a file on the prompt's path.
+EDITED = {
+    "letta": "letta/helpers/datetime_helpers.py",
+    "holmesgpt": "holmes/core/llm.py",
+    "litellm": "litellm/main.py",
+}
+# A comment leaves the index as it was. Code changes it, so the planner has to run.
+APPENDED = {"comment": "# edit {0}\n", "line of code": "def added_{0}(): return {0}\n"}
+COLD_LIMIT, EDIT_LIMIT = 0.5, 0.12  # shares of pcdlint's time
 PARTS = ("commit", "memory", "code", "requests")
 FEWER_REQUESTS = 300
 
@@ -50,37 +56,39 @@ class Bench:
         return unzipped(package.release, self.folder)
 
     def cold(self, project: Path) -> Outcome:
-        """With an empty cache, so that the time to fill it is counted."""
-        shutil.rmtree(self.scratch / "cache", ignore_errors=True)
-        return self.warm(project)
+        return _finished(self.ours, project, "--no-cache")
 
     def warm(self, project: Path) -> Outcome:
-        return _finished(self.ours, project, "--cache-dir", str(self.scratch / "cache"))
+        cache = self.scratch / f"{project.name}-cache"
+        return _finished(self.ours, project, "--cache-dir", str(cache))
 
     def commit(self) -> Iterator[Row]:
-        project = self.scratch / "together"
-        for name in TOGETHER:
-            shutil.copytree(self.files(name), project, dirs_exist_ok=True)
-        pcdlint = peers(self.peer_environment)[0]
-        peer_times, times = [], defaultdict(list)
+        """Each package is a project of its own, and their times are summed."""
+        medians = defaultdict(list)
+        for name in EDITED:
+            for run, seconds in self._times(name).items():
+                medians[run].append(median(seconds))
+        peer = sum(medians["pcdlint", None])
+        for (run, limit), seconds in medians.items():
+            measured = f"{' + '.join(f'{one:.2f}' for one in seconds)} = {sum(seconds):.2f} s"
+            yield Row(run, measured, limit and sum(seconds) / peer, limit)
+
+    def _times(self, name: str) -> dict[tuple[str, float | None], list[float]]:
+        project = shutil.copytree(self.files(name), self.scratch / name)
+        pcdlint, times = peers(self.peer_environment)[0], defaultdict(list)
+        self.warm(project)
         for repeat in range(self.repeats):
-            peer_times.append(_finished(pcdlint, project).seconds)
+            times["pcdlint", None].append(_finished(pcdlint, project).seconds)
             cold = self.cold(project)
-            times["Cold", 0.7].append(cold.seconds)
-            times["Nothing changed", 0.15].append(self.warm(project).seconds)
-            for name in EDITED:
-                with (project / name).open("a", encoding="utf-8") as file:
-                    file.write(f"\n\ndef added_{repeat}():\n    return {repeat}\n")
+            times["Cold, to pcdlint", COLD_LIMIT].append(cold.seconds)
+            for kind, line in APPENDED.items():
+                with (project / EDITED[name]).open("a", encoding="utf-8") as file:
+                    file.write(line.format(repeat))
                 warm = self.warm(project)
                 if warm.findings != cold.findings:
-                    raise BenchmarkError(f"an unused function in {name} changed the findings")
-                times[f"After editing {name}", 0.15].append(warm.seconds)
-        peer = median(peer_times)
-        yield Row("pcdlint", f"{peer:.2f} s")
-        for (run, limit), seconds in times.items():
-            yield Row(
-                f"{run}, to pcdlint", f"{median(seconds):.2f} s", median(seconds) / peer, limit
-            )
+                    raise BenchmarkError(f"a {kind} at the end of {EDITED[name]} changed findings")
+                times[f"After appending a {kind}, to pcdlint", EDIT_LIMIT].append(warm.seconds)
+        return times
 
     def memory(self) -> Iterator[Row]:
         outcome = self.cold(self.files("agno"))
