@@ -54,10 +54,9 @@ def merge(run: Run, entry: Guard, states: list[State]) -> None:
     merged = dict(states[-1][1])
     for guard, variables in reversed(states[:-1]):
         own = guard - entry
-        for name in {**merged, **variables}:
+        changed = dict(variables.items() ^ merged.items())
+        for name in filter(changed.__contains__, {**merged, **variables}) if changed else ():
             value, other = variables.get(name), merged.get(name)
-            if value is other:
-                continue
             if frame.scope.parent is None and not frame.template and not (value and other):
                 previous = _previous_global(run, name)
                 value, other = value or previous, other or previous

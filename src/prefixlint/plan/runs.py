@@ -17,6 +17,7 @@ from prefixlint.sdks.common import Adapter
 from prefixlint.values.limits import Purpose
 from prefixlint.values.model import Context, Frame, Loop, Site
 from prefixlint.values.run import Run, Setup
+from prefixlint.values.teardown import dismantle
 
 
 def outcome_of(setup: Setup, adapters: list[Adapter], route: Route) -> Outcome:
@@ -31,10 +32,13 @@ def outcome_of(setup: Setup, adapters: list[Adapter], route: Route) -> Outcome:
     outcome.inputs = [one for reading in readings for one in wrappers.inputs_of(run, head, reading)]
     used = (parameter for reading in readings for parameter in reading.causes.parameters)
     outcome.open_parameters = sorted({p.name for p in used if p.scope is head})
-    if any(map(_keeps_history, requests)) and not run.limits.keys() & set(Purpose):
+    is_complete = not run.limits.keys() & set(Purpose)
+    dismantle(run)
+    if is_complete and any(map(_keeps_history, requests)):
         # What a method does to its history after the call shows in the call that follows.
-        again = _run(setup, adapters, route, scopes, twice=True).readings
-        rewrites = tuple(cause for reading in again for cause in reading.request.history)
+        again = _run(setup, adapters, route, scopes, twice=True)
+        rewrites = tuple(cause for reading in again.readings for cause in reading.request.history)
+        dismantle(again.run)
         outcome.requests = [replace(r, history=r.history or rewrites) for r in requests]
     return outcome
 
@@ -42,7 +46,7 @@ def outcome_of(setup: Setup, adapters: list[Adapter], route: Route) -> Outcome:
 def _run(
     setup: Setup, adapters: list[Adapter], route: Route, scopes: list[Scope], twice: bool = False
 ) -> Capture:
-    # A run's values form cycles. Collecting between runs never visits what stays loaded.
+    # Some cycles outlast `dismantle`. Collecting between runs never visits what stays loaded.
     gc.disable()
     gc.collect(0)
     sink, scope = route.sink, scopes[0]

@@ -121,10 +121,10 @@ class Causes:
         for literal in list(found):
             if literal > 0 and (equality := logic.equality_of(run, literal)):
                 found.update(-rival for rival in run.rivals[equality[0]] if rival != literal)
-        queue = sorted(found, key=abs)
+        queue, conditions = sorted(found, key=abs), run.conditions
         while queue:
-            for number in run.condition_of(queue.pop(0)).completes:
-                if number not in found and run.condition_of(number).literals <= found:
+            for number in conditions[abs(queue.pop(0)) - 1].completes:
+                if number not in found and conditions[number - 1].literals <= found:
                     found.add(number)
                     insort(queue, number, key=abs)
         return frozenset(found)
@@ -196,12 +196,15 @@ class Causes:
         if value not in self._behind:
             found = _Ancestors(None, [], [], [])
             for unknown in ancestry(self.run, value):
-                found.parameters.extend([unknown.parameter] if unknown.parameter else ())
-                if isinstance(unknown.via, Input) and self.is_born_in_request(unknown):
+                if type(via := unknown.via) is Parameter:
+                    found.parameters.append(via)
+                if type(via) is Input and self.is_born_in_request(unknown):
                     self.data.setdefault(unknown, [self.base])
                 if unknown in self.data:
                     found = found._replace(data=unknown)
                     break
+                if type(via) not in latest_turn.WAYS:
+                    continue
                 if latest_turn.turn_of(unknown):
                     found.contents.append(unknown)
                 elif latest_turn.role_test(unknown):

@@ -20,6 +20,7 @@ from prefixlint.values.model import (
 )
 from prefixlint.values.run import Run
 
+WAYS = {Member, Entry, Comparison, TypeTest}  # by which a content or a test of a role comes about
 _MOST_TESTS = 32  # of a guard, newest first
 _USER = ("user", "human", "HumanMessage", "UserMessage")
 

@@ -91,15 +91,17 @@ def given(run: Run, literal: int, guard: Guard, nested: bool = False) -> Verdict
     if -literal in guard:
         return False
     condition = run.conditions[abs(literal) - 1]
-    if condition.excluded_by and not guard.isdisjoint(condition.excluded_by):
+    if not guard.isdisjoint(condition.excluded_by):
         return literal < 0
-    if condition.literals and guard:
-        if condition.literals <= guard:
+    if (parts := condition.literals) and guard:
+        if parts <= guard:
             return literal > 0
-        if not nested and len(condition.literals) <= _FEW:
+        if not nested and len(parts) <= _FEW:
             all_hold = True
-            for part in condition.literals:
-                if (verdict := given(run, part, guard, True)) is False:
+            for part in parts - guard:
+                inner = run.conditions[abs(part) - 1]
+                verdict = given(run, part, guard, True) if inner.excluded_by else part
+                if verdict is False:
                     return literal < 0
                 all_hold = all_hold and verdict is True
             if all_hold:
@@ -129,9 +131,11 @@ def may_hold(run: Run, guard: Guard, known: Guard) -> bool:
     while (left := reduce(run, guard, known)) and run.can_afford(Purpose.CAUSES):
         waiting = [
             (n, c)
-            for n in tests(run, left)
+            for n in tests(run, left, run.worked_through)
             if type((c := run.condition_of(n)).value) is Lazy and not c.worked_out
         ]
+        if waiting:
+            run.worked_through.clear()
         if not waiting or run.exhausted:
             break
         for number, condition in waiting:
@@ -150,17 +154,22 @@ def reduce(run: Run, guard: Guard, known: Guard, deciding: bool = True) -> Guard
     if not guard:
         return guard
     run.steps += len(guard) >> 2
+    conditions = run.conditions
     for literal in sorted(guard):
-        verdict = given(run, literal, known)
-        if deciding and type(verdict) is not bool:
-            outcome = run.conditions[abs(literal) - 1].outcome
-            if type(outcome) is not int or outcome != abs(literal):  # most stand for themselves
-                verdict = decide(run, verdict)
-            if type(verdict) is not bool and verdict != literal:
-                verdict = given(run, verdict, known)
-        if verdict is False or (verdict is not True and -verdict in left):
+        if -literal in known:
             return None
+        number = literal if literal > 0 else -literal
+        condition = conditions[number - 1]
+        verdict = given(run, literal, known) if known and condition.excluded_by else literal
+        if deciding and verdict is not True and verdict is not False:
+            outcome = condition.outcome
+            if outcome != number or outcome is True:  # most stand for themselves
+                verdict = decide(run, verdict)
+                if verdict != literal and type(verdict) is not bool:
+                    verdict = given(run, verdict, known)
         if verdict is not True:
+            if verdict is False or -verdict in left:
+                return None
             left.add(verdict)
     return frozenset(left)
 
@@ -176,14 +185,15 @@ def tests(run: Run, guard: Iterable[int], seen: set[int] | None = None) -> Itera
         seen.add(number)
         condition = conditions[number - 1]
         outcome = condition.outcome
-        if type(outcome) is bool:
+        if outcome is True or outcome is False:
             continue
-        if outcome is not None and abs(outcome) != number:
+        if outcome is not None and outcome != number and outcome != -number:
             stack.append(abs(outcome))
         elif condition.kind == "all":
             if condition.parts is None:
                 condition.parts = frozenset(map(abs, condition.literals))
-            stack += sorted(condition.parts - seen)
+            if fresh := condition.parts - seen:
+                stack += sorted(fresh)
         elif condition.kind == "test":
             yield number
 

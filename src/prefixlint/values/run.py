@@ -155,6 +155,9 @@ class Run:
         self.calls_between_rounds: list[Lazy] = []
         self.call_statements: list[Lazy] = []
 
+        self.deferred: list[Lazy] = []  # these two are kept for `teardown.py`
+        self.frames = [frame]
+
         self.steps = 0
         self.steps_in: Counter[Scope] = Counter()
         self.limits: dict[str, None] = {}  # what ran out or was skipped
@@ -165,6 +168,7 @@ class Run:
 
         self.conditions: list[Condition] = []
         self.repeating: set[int] = set()  # the conditions that stand for stretches
+        self.worked_through: set[int] = set()  # the conditions that hold no test still put off
         self.literals: dict[object, int] = {}  # of the conditions, by what they were made for
         self.rivals: dict[Value, list[int]] = {}  # the tests of one value against constants
         self.comparisons: dict[tuple[object, ...], Unknown] = {}
@@ -266,13 +270,16 @@ class Run:
         """For a `with` statement."""
         saved = _Restoring(self, self.context, self.frame)
         self.context = replace(context or self.context, **changes)
-        self.frame = frame or self.frame
+        if frame is not None:
+            self.frame = frame
+            self.frames.append(frame)
         return saved
 
     def defer(self, site: Site, thunk: Callable[[], Value], *inputs: Value) -> Lazy:
         self._clock += 1
         born = replace(self.context, time=(*self.context.time, self._clock))
-        return Lazy(site, born, thunk, None, inputs)
+        self.deferred.append(lazy := Lazy(site, born, thunk, None, inputs))
+        return lazy
 
     def force(self, value: Value) -> Value:
         """Do the deferred work. The result is anything but a `Lazy`."""
@@ -317,7 +324,9 @@ class Run:
         if type(target) is Choice:
             for option in leaves(target) if len(path) < limits.CALL_DEPTH // 2 else ():
                 self.steps += 1
-                if not self.exhausted and type(option) is not Const:
+                if self.steps >= self._deadline:
+                    self.limits[self.purpose] = None
+                elif type(option) is not Const:
                     self.attach(effect, option, path)
         elif type(target) is Native:
             for held in target.data if type(target.data) is tuple else (target.data,):

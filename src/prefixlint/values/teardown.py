@@ -1,0 +1,18 @@
+"""Take a finished run apart, so that counting references frees it.
+
+Its values form cycles. Left to the collector, they take a quarter of the time of all evaluation.
+"""
+
+from prefixlint.values.run import Run
+
+
+def dismantle(run: Run) -> None:
+    for lazy in run.deferred:
+        lazy.thunk = lazy.result = lazy.owner = None
+        lazy.inputs = ()
+        lazy.pending.clear()
+    for frame in run.frames:
+        frame.locals.clear()
+        frame.exits.clear()
+        frame.link = frame.me = frame.sink = frame.owner = None
+    vars(run).clear()
