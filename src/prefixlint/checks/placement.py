@@ -45,6 +45,8 @@ class Placement:
         view, cause = self.view, self.spot.cause
         if cause.unconfirmed or self.spot.block.section != "system":
             return cause.unconfirmed
+        if view.request.partial and self.spot.block.repeated and cause.kind is CauseKind.DATA:
+            return True  # one such message goes in for each turn, wherever that stands
         if view.request.partial and (cause.in_prose or cause.kind is not CauseKind.DATA):
             return False
         if not view.request.is_blurred:

@@ -45,6 +45,7 @@ class Input(Struct, frozen=True, order=True, array_like=True):
     parameter: str
     path: tuple[str, ...] = ()  # of attributes and keys
     sorts: bool = False
+    follows: bool = False  # turns of the wrapper's own stand ahead of it
     joins: tuple[Join, ...] = ()  # by which the wrapper prints it, innermost first
     ahead: str = ""  # the wrapper's own text, back to the input before it
     behind: str = ""  # and to the end of the block, if no other input follows

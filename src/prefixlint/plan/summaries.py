@@ -32,10 +32,12 @@ def summarise(
         if one.role == "system" and (not is_read or one.parameter in outcome.open_parameters)
     }
     placed |= {(one.parameter, one.path): one for one in (*passed_on, *outcome.inputs)}
+    seen = [one for one in outcome.inputs if one.role == "messages"]
+    following = {one.parameter for one in seen} - {one.parameter for one in seen if not one.follows}
     placed |= {(one.parameter, one.path): one for one in carried if one.role != "system"}
     lists = [key for key, one in placed.items() if one.role in ("tools", "messages")]
     inputs = tuple(
-        one
+        replace(one, follows=one.role == "messages" and parameter in following)
         for (parameter, path), one in placed.items()
         if not any(parameter == p and len(path) > len(q) and path[: len(q)] == q for p, q in lists)
     )

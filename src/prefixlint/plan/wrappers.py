@@ -10,9 +10,10 @@ from msgspec.structs import astuple, replace
 from prefixlint.evaluate import attributes, parameters
 from prefixlint.plan.routes import Input, Join, Role, Summary
 from prefixlint.project.module import Scope
+from prefixlint.prompt.request import compatible
 from prefixlint.reading.assemble import Reading
 from prefixlint.reading.causes import Entrance
-from prefixlint.reading.dependence import Access, accesses
+from prefixlint.reading.dependence import Access, accesses, ancestry
 from prefixlint.reading.draft import Draft, Placed
 from prefixlint.sdks.common import each_turn
 from prefixlint.values import limits, logic, mappings, methods, sequences, text
@@ -52,6 +53,15 @@ def inputs_of(run: Run, head: Scope, reading: Reading) -> Iterator[Input]:
     def as_input(role: Role, access: Access) -> Input:
         return Input(role, access.parameter.name, access.path)
 
+    def follows_turns(position: int, access: Access) -> bool:
+        return any(
+            block.section == "messages"
+            and block.repeated
+            and not any(u.via is access.parameter for v in values for u in ancestry(run, v))
+            for block, values in zip(blocks[:position], reading.holes, strict=False)
+            if values and compatible(block.guard, blocks[position].guard)
+        )
+
     yield from (as_input("turn", a) for a in own(reading.causes.data) if a.within_item is None)
     yield from (as_input("model", a) for a in own(reading.model) if a.within_item is None)
     in_turns = {
@@ -77,7 +87,9 @@ def inputs_of(run: Run, head: Scope, reading: Reading) -> Iterator[Input]:
             }
             yield from _framed(printed)
         elif section == "tools" or blocks[position].role is None:
-            yield from (as_input(section, a) for a in own(values) if a.within_item is not None)
+            for access in (a for a in own(values) if a.within_item is not None):
+                follows = section == "messages" and follows_turns(position, access)
+                yield replace(as_input(section, access), follows=follows)
 
 
 def _framed(printed: dict[Input, Entrance]) -> Iterator[Input]:
@@ -111,6 +123,9 @@ def draft_for(run: Run, summary: Summary, function: Func, arguments: Call) -> Dr
             continue
         at = arguments.site_of(one.parameter, *_position(function, one.parameter))
         value = run.defer(at, partial(_value_of, run, one, given[one.parameter], at))
+        if one.follows:
+            earlier = run.unknown(at, "the turns that the wrapper puts ahead", kept=True)
+            draft.messages.append((earlier, at))
         if one.role in ("tools", "messages"):
             (draft.tools if one.role == "tools" else draft.messages).append((value, at))
         elif one.role == "turn":

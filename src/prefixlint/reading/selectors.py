@@ -16,6 +16,7 @@ from prefixlint.reading.layout import Slot
 from prefixlint.syntax import ir
 from prefixlint.values import logic
 from prefixlint.values.model import (
+    SELF,
     Comparison,
     Const,
     Element,
@@ -88,7 +89,7 @@ def _as_given(causes: Causes, link: Link, text: Unknown | None, test: Site) -> U
     run = causes.run
     if text is None:
         return None
-    if (text.fresh or not text.kept) and any(accesses(run, text)):
+    if (text.fresh or not text.kept) and any(a.parameter.name != SELF for a in accesses(run, text)):
         return text
     # What is known of an argument, by its class or its callers, hides that it is one.
     scope, site = link.scope, Site.of_name(link.scope)
@@ -127,6 +128,8 @@ def _searched_text(tested: Value | None) -> Unknown | None:
         case Comparison(
             symbol="in", left=Const(value=str()), right=Unknown(via=Reformatting(owner=text))
         ):
+            while isinstance(text.via, Reformatting):
+                text = text.via.owner
             return text
     return None
 

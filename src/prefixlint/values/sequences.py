@@ -232,7 +232,8 @@ def add(run: Run, target: Seq, items: list[Item], position: int | None = None) -
         fresh = [new for new in fresh if not any(logic.same(new.value, old) for old in known)]
     at = len(target.items) if position is None else position
     target.items[at:at] = fresh
-    if target.kind != "set":
+    # What a turn adds to its history keeps its order from then on.
+    if target.kind != "set" and not looping:
         target.origins = tuple(dict.fromkeys((*target.origins, *loop_origins(run, target))))
 
 
