@@ -12,6 +12,7 @@ from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.prompt.request import Lifetime
 from prefixlint.syntax.ir import Node
 from prefixlint.values import limits, logic
+from prefixlint.values.limits import Purpose
 from prefixlint.values.model import (
     ABSENT,
     REQUEST_TIME,
@@ -93,7 +94,10 @@ def initialise(run: Run, instance: Obj) -> None:
     instance.initialised = True
     initialiser = classes.find(run, instance.cls, "__init__")
     hooks = objects.after_init(run, instance.cls)
-    with run.within(context=instance.born):
+    # A large object must not use up the steps of the text that first reads one of its fields.
+    has_room = run.spent_on(Purpose.SETUP) < limits.ALLOWANCES[Purpose.SETUP].off_path
+    purpose = Purpose.SETUP if has_room and not run.probe_depth else run.purpose
+    with run.within(context=instance.born), run.working_on(purpose):
         for function in [initialiser] if type(initialiser) is Func else hooks:
             if type(function) is Func:
                 target = instance.cls.scope if function is initialiser else None

@@ -14,6 +14,8 @@ _LEFT_OUT = {
     "steps on the way to the request": "some code on the way to the call",
     "steps for the tools": "some code that builds the tools",
     "evaluation steps": "some code that builds the text",
+    "steps for setting up objects": "some constructors",
+    "steps for what chooses the tools": "some conditions",
     "steps for the messages": "some code that builds the messages",
     "steps for effects": "some calls that may change a list or dict",
     "steps for conditions": "some conditions",

@@ -15,6 +15,7 @@ class Purpose(StrEnum):
     CONDITIONS = "steps for conditions"  # telling which way a branch goes
     CAUSES = "steps for the conditions of a cause"
     CHOICES = "steps for what chooses the tools"
+    SETUP = "steps for setting up objects"  # whose construction is not seen
     PROBES = "steps for callers and writers"
     FAR_PROBES = "steps for callers and writers far from a source"
 
@@ -38,6 +39,7 @@ ALLOWANCES = {
     Purpose.CONDITIONS: Allowance(1_500, 5_000),
     Purpose.CAUSES: Allowance(2_000, 4_000),
     Purpose.CHOICES: Allowance(2_000, 4_000),
+    Purpose.SETUP: Allowance(3_000, 8_000),
     Purpose.PROBES: Allowance(1_500, 8_000),
     Purpose.FAR_PROBES: Allowance(1_500, 3_000),
 }
