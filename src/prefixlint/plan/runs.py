@@ -33,6 +33,7 @@ def outcome_of(setup: Setup, adapters: list[Adapter], route: Route) -> Outcome:
     used = (parameter for reading in readings for parameter in reading.causes.parameters)
     outcome.open_parameters = sorted({p.name for p in used if p.scope is head})
     is_complete = not run.limits.keys() & set(Purpose)
+    readings.clear()
     dismantle(run)
     if is_complete and any(map(_keeps_history, requests)):
         # What a method does to its history after the call shows in the call that follows.

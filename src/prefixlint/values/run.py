@@ -155,8 +155,9 @@ class Run:
         self.calls_between_rounds: list[Lazy] = []
         self.call_statements: list[Lazy] = []
 
-        self.deferred: list[Lazy] = []  # these two are kept for `teardown.py`
+        self.deferred: list[Lazy] = []  # these three are kept for `teardown.py`
         self.frames = [frame]
+        self.unknowns: list[Unknown] = []
 
         self.steps = 0
         self.steps_in: Counter[Scope] = Counter()
@@ -235,12 +236,14 @@ class Run:
         return self.unknown(site, reason, *deps, carries=True, via=Gap())
 
     def unknown(self, site: Site, reason: str, *deps: Value, **fields: Any) -> Unknown:
-        return Unknown(site, self.context, reason, deps, **fields)
+        self.unknowns.append(value := Unknown(site, self.context, reason, deps, **fields))
+        return value
 
     def derived(self, site: Site, *deps: Value, **fields: Any) -> Unknown:
         """The result of an operation that is not modelled in detail."""
         fields.setdefault("carries", True)
-        return Unknown(site, self.context, "", deps, pure=True, **fields)
+        self.unknowns.append(value := Unknown(site, self.context, "", deps, pure=True, **fields))
+        return value
 
     def origin(self, kind: CauseKind, what: str, site: Site, **fields: Any) -> Origin:
         fields.setdefault("lifetime", self.context.lifetime)

@@ -3,6 +3,7 @@
 Its values form cycles. Left to the collector, they take a quarter of the time of all evaluation.
 """
 
+from prefixlint.values.model import Unknown
 from prefixlint.values.run import Run
 
 
@@ -15,4 +16,13 @@ def dismantle(run: Run) -> None:
         frame.locals.clear()
         frame.exits.clear()
         frame.link = frame.me = frame.sink = frame.owner = None
+    for unknown in run.unknowns:
+        _forget_parts(unknown)
     vars(run).clear()
+
+
+def _forget_parts(whole: Unknown) -> None:
+    """Each part refers back to it."""
+    whole.members.clear()
+    whole.entries.clear()
+    whole.deps, whole.via, whole.shape, whole.supply = (), None, None, None
