@@ -48,8 +48,8 @@ Summaries = dict[tuple[Unit, str | None, Path], list[Carrier]]
 class Carriers:
     """Asks each question once."""
 
-    def __init__(self, calls: CallGraph) -> None:
-        self.calls, self.whole = calls, Summaries()
+    def __init__(self, calls: CallGraph, depth: int = _CALL_DEPTH) -> None:
+        self.calls, self.depth, self.whole = calls, depth, Summaries()
         self.of_edge, self.fillers = cache(self._of_edge), cache(self._fillers)
         self.is_field = cache(self._is_field)
 
@@ -185,7 +185,7 @@ class _Tracer:
         key = function, variable, path
         if key in self._whole:
             return self._whole[key]
-        if key not in self._summaries and self._depth < _CALL_DEPTH:
+        if key not in self._summaries and self._depth < self._shared.depth:
             self._summaries[key], outer, cuts = [], self._seen, self._cuts
             self._seen, self._depth = set(), self._depth + 1
             found = self.of(function, variable or Union(function.facts.returns), path)

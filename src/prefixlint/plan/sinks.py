@@ -28,13 +28,15 @@ _PARTS: dict[Role, tuple[Path, ...]] = {
 }
 _CONVERSATIONS = {"messages", "input", "contents", "body", "**"}
 _ALIAS_DEPTH = 3
+# A posted body is looked for this many callers up, and this far inside arguments and helpers.
+_BODY_DEPTH, _BODY_NESTING = 5, 2
 
 
 class Sinks:
     def __init__(self, project: Project, graph: Graph, adapters: list[Adapter]) -> None:
         self._project = project
         self.graph, self.adapters = graph, adapters
-        self.carriers = Carriers(graph.calls)
+        self.carriers, self._bodies = Carriers(graph.calls), Carriers(graph.calls, _BODY_NESTING)
         self._imported = {
             name for file in graph.index.files.values() for name in file.names.imports
         }
@@ -155,13 +157,18 @@ class Sinks:
 
     def _is_given_conversation(self, carriers: list[tuple[Role, Carrier]]) -> bool:
         """Whether a posted body is seen to get such a key, here or from any caller."""
-        queue = [carrier for role, carrier in carriers if role == "messages"]
-        calls, seen = self.graph.calls, set(queue)
-        for function, parameter, path, _ in queue:
-            if function is None:
-                return True
-            for edge in calls.callers(function) if path else ():
-                found = self.carriers.of_edge(edge, function, parameter, path)
-                queue += [carrier for carrier in found if carrier not in seen]
-                seen.update(found)
-        return False
+        level = [carrier for role, carrier in carriers if role == "messages"]
+        seen = set(level)
+        for _ in range(_BODY_DEPTH):
+            if any(carrier.function is None for carrier in level):
+                break
+            found = (
+                carrier
+                for function, parameter, path, _ in level
+                if function and 0 < len(path) <= _BODY_NESTING
+                for edge in self.graph.calls.callers(function)
+                for carrier in self._bodies.of_edge(edge, function, parameter, path)
+            )
+            level = [carrier for carrier in dict.fromkeys(found) if carrier not in seen]
+            seen.update(level)
+        return any(carrier.function is None for carrier in level)
