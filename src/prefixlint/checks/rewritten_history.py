@@ -35,6 +35,8 @@ def check(view: View) -> Iterator[Report]:
             )
             advice = "only append to the history, or edit many turns at once and rarely"
         sure = is_cached and (cause.kind is CauseKind.WINDOW or not cause.conditional)
+        # The tests that were left open may keep an edit to what has not been sent yet.
+        sure = sure and not (cause.kind is CauseKind.EDIT and view.request.is_blurred)
         severity = Severity.WARNING if sure and not cause.weak else Severity.NOTE
         yield Report(
             Finding(

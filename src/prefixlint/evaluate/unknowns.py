@@ -30,9 +30,10 @@ _SHOWS_OBJECT = frozenset(
     splitlines partition removeprefix removesuffix expandtabs center ljust rjust zfill isoformat
     astimezone hexdigest digest hex stdout copy read getvalue to_string __str__""".split()
 )
-_SHOWS_ARGUMENTS = frozenset(
-    "format format_map replace render render_async join substitute safe_substitute".split()
+FILLS_TEMPLATE = frozenset(
+    "format format_map render render_async substitute safe_substitute".split()
 )
+_SHOWS_ARGUMENTS = FILLS_TEMPLATE | {"replace", "join"}
 _DAILY = frozenset(
     """date year month day days weekday isoweekday isocalendar toordinal tm_year tm_mon tm_mday
     to_date_string to_formatted_date_string day_of_week quarter""".split()
@@ -150,7 +151,7 @@ def _shown(run: Run, owner: Unknown, name: str, arguments: Call) -> Value:
         arguments.site, owner, *shown, volatile=owner.volatile, via=Reformatting(owner)
     )
     result.name = f"{owner.name}.{name}()"
-    if name in _SHOWS_ARGUMENTS and name != "replace":
+    if name in FILLS_TEMPLATE:
         result.offered = tuple(value for value in arguments.values if value not in shown)
     result.ordered = not name.startswith("render")  # a template may only test for membership
     midnight = name == "replace" and {"hour", "minute", "second"} <= arguments.keywords.keys()

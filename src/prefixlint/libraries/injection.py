@@ -27,6 +27,7 @@ def inject(run: Run, function: Func, parameter: ir.Parameter, value: Unknown) ->
             return True
     if parameter.name == _CONFIG and _is_run_config(run, function, parameter):
         value.supply = partial(_later, run, _config_entry, value.site)
+        value.is_options = True
     elif function.scope.place in _nodes(run):
         if parameter is function.scope.parameters[function.scope.is_method]:
             value.supply = partial(_later, run, _state_entry, value.site)

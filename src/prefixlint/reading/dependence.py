@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from prefixlint.evaluate import objects
+from prefixlint.evaluate import objects, unknowns
 from prefixlint.prompt.request import CauseKind, Guard, Lifetime
 from prefixlint.values import limits, logic, sequences
 from prefixlint.values.model import (
@@ -27,6 +27,7 @@ from prefixlint.values.model import (
     Origin,
     Parameter,
     Piece,
+    Reformatting,
     Seq,
     Site,
     Text,
@@ -232,10 +233,13 @@ class Analysis:
         is_sorted = isinstance(value.via, Dump) and value.via.is_sorted
         # One report is enough for a dump inside another that is at fault too.
         is_unsorted = any(o.kind is CauseKind.JSON and not o.weak for o in value.origins)
+        fills = isinstance(value.via, Reformatting) and value.last_name in unknowns.FILLS_TEMPLATE
         for dep in (dep for dep in value.deps if dep not in value.hidden):
+            joins = [Piece(dep, value.site, True)] if fills and dep is not value.owner else []
             for found in self._inside(dep, value.site, ordered, ordered and not is_sorted):
                 is_minor = is_unsorted or (found.origin.weak and value.name == "json")
                 if found.origin.kind is not CauseKind.JSON or not is_minor:
+                    found = found._replace(hops=(*found.hops, *joins))
                     yield found._replace(daily=True) if value.daily else found
 
     def lifetime(self, value: Value, depth: int = 0) -> Lifetime:

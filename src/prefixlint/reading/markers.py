@@ -121,7 +121,8 @@ def on(causes: Causes, record: Map, stored: bool, **fields: Any) -> list[Marker]
 
 
 def _is_copied(value: Value) -> bool:
-    via = via_of(value)
+    """As it is, or with its lifetime changed."""
+    via = via_of(value.rest if type(value) is Map else value)
     return isinstance(via, Entry) and bool(marker_form(via.key))
 
 
@@ -175,7 +176,7 @@ def _count(causes: Causes, record: Map, write: Write, value: Value, stored: bool
     run = causes.run
     guard = run.context.guard - causes.base
     repeating = sequences.repeats(run, guard)
-    if type(value) is Unknown and value.call is None:
+    if _is_copied(value) or (type(value) is Unknown and value.call is None):
         return "some" if repeating else "one"  # passed on from input that is not known
     bounded = _is_bounded(run, guard | (write.guard - causes.base), write)
     if repeating:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import dropwhile
 
+from prefixlint.evaluate import unknowns
 from prefixlint.prompt.request import Guard, Lifetime
 from prefixlint.reading.causes import Causes
 from prefixlint.reading.dependence import ancestry
@@ -17,6 +18,7 @@ from prefixlint.values.model import (
     Entry,
     Member,
     Piece,
+    Reformatting,
     Reply,
     Seq,
     Site,
@@ -130,9 +132,14 @@ def _unknowns_in(causes: Causes, turn: Value) -> Iterator[Unknown]:
             # Look through what only reshapes a value, but not from a field to its object.
             is_field = isinstance(value.via, Member | Entry)
             if value.pure and not is_field and (value.carries or isinstance(value.via, Element)):
-                stack += value.deps
+                stack += value.deps[_is_filled_template(value) :]
             elif causes.analysis.lifetime(value) is Lifetime.UNKNOWN and not _is_of_any_item(value):
                 yield value
+
+
+def _is_filled_template(value: Unknown) -> bool:
+    """Its first dependency is then the template, which is no input."""
+    return isinstance(value.via, Reformatting) and value.last_name in unknowns.FILLS_TEMPLATE
 
 
 def _is_of_any_item(value: Unknown) -> bool:

@@ -64,7 +64,7 @@ def of_tools(
     candidates = {
         value
         for value in _arguments(causes, link)
-        if value not in describing and value.parameter not in holding
+        if value not in describing and value.parameter not in holding and not value.is_options
     }
     only_builds = not run.sends and run.context.lifetime is not Lifetime.REQUEST
     found = []

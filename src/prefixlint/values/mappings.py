@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from prefixlint.prompt.marker_keys import MARKER_KEYS
 from prefixlint.prompt.request import CauseKind, Guard, Lifetime
-from prefixlint.values import equality, limits, logic, sequences, text
+from prefixlint.values import blanks, equality, limits, logic, sequences, text
 from prefixlint.values.model import (
     ABSENT,
     ALWAYS,
@@ -177,16 +177,18 @@ def put(
         and text.is_text(value)
         and not logic.same(value, EMPTY)
     ):
-        _note_edit(run, target, guard, sites[0])
+        _note_edit(run, target, name, guard, sites[0])
     target.entries[name] = text.join(run, guard, value, target.entries.get(name, ABSENT))
 
 
-def _note_edit(run: Run, target: Map, guard: Guard, site: Site) -> None:
+def _note_edit(run: Run, target: Map, key: str, guard: Guard, site: Site) -> None:
     older = target.rest is not None or target.born.loops[-1:] != run.context.loops[-1:]
     is_earlier = sequences.repeats(run, guard) or sequences.is_left_by_rehearsal(
         run, target.born.guard
     )
     if older and is_earlier and run.context.lifetime is Lifetime.REQUEST:
+        if blanks.only_if_blank(run, guard, get(run, target, Const(key), site)):
+            return  # that is done before a message is first sent
         what = "an edit to an earlier message"
         target.origins += (run.origin(CauseKind.EDIT, what, site, guard=guard, consumed=site),)
 

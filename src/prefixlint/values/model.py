@@ -333,6 +333,7 @@ class Unknown(Mutable):
     origins: tuple[Origin, ...] = ()
     lifetime: Lifetime = Lifetime.UNKNOWN
     volatile: bool = False  # it is a clock or an id, and so is every part of it
+    is_options: bool = False  # a framework's table of them, as a graph's `config` is
     fresh: bool = False  # it is `kept` only from now on, and was not before
 
     # What can be found out on demand.

@@ -377,6 +377,8 @@ class Run:
                 elif self.can_afford(Purpose.EFFECTS, partial(self._is_on_path, effect)):
                     with self.working_on(Purpose.EFFECTS):
                         self._evaluate(effect)
+                elif self.purpose is Purpose.TOOLS and self.can_afford(Purpose.TOOLS):
+                    self._evaluate(effect)  # the history has used up the steps for effects
                 else:
                     passed_over.add(effect)
 
