@@ -1,6 +1,7 @@
 """`prefixlint check` and `prefixlint rule`: flags, exit codes and closing lines."""
 
 import json
+from pathlib import Path
 
 import pytest
 from samples import CALLER, CLEAN, CLOCK, DATE, RANDOM, RANDOM_HELPER, TOO_SHORT
@@ -42,7 +43,7 @@ def test_rule_lists_and_prints_all(project: Project) -> None:
         ("check --statistics --output-format sarif", "--statistics has no sarif form"),
         ("check --write-baseline --no-baseline", "exclude each other"),
         ("check --stdin-filename .", "names a folder"),
-        ("check -o app.py/report.txt", "cannot write app.py/report.txt"),
+        ("check -o app.py/report.txt", f"cannot write {Path('app.py/report.txt')}"),
         ("rule PFX999", "unknown rule `PFX999`"),
     ],
 )

@@ -28,6 +28,7 @@ from prefixlint.index.files import Unit
 Path = tuple[str, ...]  # attributes and keys
 _LONGEST_PATH = 3
 _CALL_DEPTH = 8
+_MOST_VISITS = 20_000  # terms for one question. Among very many files, a name leads everywhere
 # Functions and methods whose result holds what their arguments, or their object, holds.
 _KEEPING = frozenset(
     """list tuple dict set sorted reversed enumerate zip map filter chain cast copy deepcopy replace
@@ -52,6 +53,7 @@ class Carriers:
         self.calls, self.depth, self.whole = calls, depth, Summaries()
         self.of_edge, self.fillers = cache(self._of_edge), cache(self._fillers)
         self.is_field = cache(self._is_field)
+        self.visits = 0  # terms, over all questions
 
     def of(self, unit: Unit, term: Term, path: Path) -> Iterator[Carrier]:
         return _Tracer(self).of(unit, term, path)
@@ -75,12 +77,12 @@ class Carriers:
 
 
 class _Tracer:
-    """Answers one question. What a cycle or the limit on depth has cut short is not shared."""
+    """Answers one question. What a cycle or a limit has cut short is not shared."""
 
     def __init__(self, shared: Carriers) -> None:
         self.calls, self._whole, self._shared = shared.calls, shared.whole, shared
         self._summaries: Summaries = {}
-        self._cuts = 0
+        self._cuts, self._last_visit = 0, shared.visits + _MOST_VISITS
         self._seen: set[tuple[Unit, str, Path]] = set()
         self._depth = 0
 
@@ -102,6 +104,8 @@ class _Tracer:
     def of(self, unit: Unit, term: Term, path: Path) -> Iterator[Carrier]:
         if term is None or len(path) > _LONGEST_PATH:
             return
+        if self._is_spent():
+            return
         match term:
             case str(name):
                 yield from self._of_variable(unit.declarer(name), name, path)
@@ -120,6 +124,12 @@ class _Tracer:
                 callback = unit.siblings[position]
                 found = self._summary(callback, None, path)
                 yield from (carrier for carrier in found if carrier.function is not callback)
+
+    def _is_spent(self) -> bool:
+        self._shared.visits += 1
+        is_spent = self._shared.visits > self._last_visit
+        self._cuts += is_spent
+        return is_spent
 
     def _of_entries(self, unit: Unit, entries: Arguments, path: Path) -> Iterator[Carrier]:
         by_position = bool(path) and path[0].isdecimal()
@@ -150,6 +160,8 @@ class _Tracer:
     def _of_result(self, unit: Unit, call: Call, path: Path) -> Iterator[Carrier]:
         callees, names = self.calls.callees(unit, call), last_names(call.callee)
         for callee in callees:
+            if self._is_spent():
+                return
             initialiser = self.calls.method(callee, "__init__") if callee.is_class else None
             if initialiser and path:
                 yield from self._through(unit, call, initialiser, initialiser.receiver, path)
@@ -185,7 +197,7 @@ class _Tracer:
         key = function, variable, path
         if key in self._whole:
             return self._whole[key]
-        if key not in self._summaries and self._depth < self._shared.depth:
+        if key not in self._summaries and self._depth < self._shared.depth and not self._is_spent():
             self._summaries[key], outer, cuts = [], self._seen, self._cuts
             self._seen, self._depth = set(), self._depth + 1
             found = self.of(function, variable or Union(function.facts.returns), path)

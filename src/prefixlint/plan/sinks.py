@@ -28,6 +28,7 @@ _PARTS: dict[Role, tuple[Path, ...]] = {
 }
 _CONVERSATIONS = {"messages", "input", "contents", "body", "**"}
 _ALIAS_DEPTH = 3
+_MOST_VISITS = 50_000  # terms that are searched for the conversation of one posted body
 # A posted body is looked for this many callers up, and this far inside arguments and helpers.
 _BODY_DEPTH, _BODY_NESTING = 5, 2
 
@@ -158,7 +159,7 @@ class Sinks:
     def _is_given_conversation(self, carriers: list[tuple[Role, Carrier]]) -> bool:
         """Whether a posted body is seen to get such a key, here or from any caller."""
         level = [carrier for role, carrier in carriers if role == "messages"]
-        seen = set(level)
+        seen, last_visit = set(level), self._bodies.visits + _MOST_VISITS
         for _ in range(_BODY_DEPTH):
             if any(carrier.function is None for carrier in level):
                 break
@@ -166,7 +167,9 @@ class Sinks:
                 carrier
                 for function, parameter, path, _ in level
                 if function and 0 < len(path) <= _BODY_NESTING
+                if self._bodies.visits < last_visit
                 for edge in self.graph.calls.callers(function)
+                if self._bodies.visits < last_visit
                 for carrier in self._bodies.of_edge(edge, function, parameter, path)
             )
             level = [carrier for carrier in dict.fromkeys(found) if carrier not in seen]
