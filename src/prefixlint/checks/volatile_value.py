@@ -39,7 +39,8 @@ def _in_turn(view: View, spot: Spot) -> Placement | None:
 
 
 def _grade(place: Placement) -> Severity | None:
-    view, lifetime = place.view, place.spot.cause.lifetime
+    view, cause = place.view, place.spot.cause
+    lifetime = cause.lifetime
     if place.covering:
         if lifetime is Lifetime.REQUEST:
             return Severity.ERROR if place.is_total else Severity.WARNING
@@ -53,7 +54,11 @@ def _grade(place: Placement) -> Severity | None:
         and not view.is_cacheable(place.behind())
     ):
         return None if lifetime is Lifetime.DAY else Severity.NOTE
-    return Severity.NOTE if lifetime is Lifetime.DAY else Severity.WARNING
+    # Neither end of its way is seen, or it is never seen to be printed.
+    is_guessed = view.request.partial and cause.probed and lifetime is not Lifetime.REQUEST
+    is_unseen = place.spot.block.section == "messages" and cause.entry is None
+    is_minor = lifetime is Lifetime.DAY or is_guessed or is_unseen
+    return Severity.NOTE if is_minor else Severity.WARNING
 
 
 def _advice(place: Placement) -> str:

@@ -67,6 +67,7 @@ class Cause(Struct, frozen=True, omit_defaults=True):
     per_turn: bool = False  # the rounds of one tool loop share it
     from_history: bool = False  # it is read from the latest turn, so it needs no call to be seen
     same_scope: bool = False  # birth and place lie in one function, or it is born at import
+    probed: bool = False  # it was found in a caller or writer off the route
     unconfirmed: bool = False  # it rests on work that was not done
     in_prose: bool = False  # it is joined to words, as against passed on by a converter
     repair: Repair | None = None

@@ -184,6 +184,7 @@ class Causes:
             self.closed(guard),
             conditional=self.is_conditional(guard),
             weak=origin.weak,
+            probed=origin.born.horizon < limits.HORIZON,
             unconfirmed=not carried.is_sure,
             per_turn=self.lifetime_of(carried) is Lifetime.REQUEST
             and self._is_per_turn(origin.born),

@@ -33,6 +33,7 @@ from prefixlint.values.model import (
     Value,
     leaves,
     settled,
+    type_of,
     via_of,
 )
 from prefixlint.values.run import Run
@@ -139,7 +140,7 @@ def _may_choose(tested: Value) -> bool:
     match via_of(tested):
         case TypeTest() | Comparison(right=Const(value=None)):
             return False
-    return True
+    return type_of(tested) is not Type.STR
 
 
 def _fetches(holes: list[Unknown]) -> Iterator[_Question]:

@@ -233,7 +233,7 @@ def add(run: Run, target: Seq, items: list[Item], position: int | None = None) -
     at = len(target.items) if position is None else position
     target.items[at:at] = fresh
     # What a turn adds to its history keeps its order from then on.
-    if target.kind != "set" and not looping:
+    if target.kind != "set" and not (looping or any(loop.rehearsal for loop in context.loops)):
         target.origins = tuple(dict.fromkeys((*target.origins, *loop_origins(run, target))))
 
 
