@@ -12,6 +12,7 @@ from functools import cache
 from msgspec import Struct
 
 from prefixlint.flow.calls import CallGraph, Edge
+from prefixlint.flow.distances import Distances
 from prefixlint.flow.heap import Heap
 from prefixlint.flow.symbols import External, Instance
 from prefixlint.index.facts import (
@@ -62,37 +63,26 @@ class Reach:
         self.calls, self.heap, self.symbols = calls, heap, calls.symbols
         self._sources = sources
         self._declared = {name.rpartition(".")[2] for name in sources}
-        self._inputs = cache(lambda vertex: list(dict.fromkeys(self._inputs_of(vertex))))
+        self._distances = Distances[Vertex](self._inputs_of, SOURCE)
         self._returned_parameters = cache(_returned_parameters)
-        self._clean: set[Vertex] = set()
 
     def distance(self, unit: Unit, terms: Iterable[Term]) -> int | None:
         """How many edges away the nearest source is. None if there is none."""
-        return self._search([v for term in terms for v in self._vertices(unit, term, True)])
+        return self._distances.nearest(
+            [v for term in terms for v in self._vertices(unit, term, True)]
+        )
 
     def of_call(self, unit: Unit, call: Call) -> int | None:
         """The same for a call's result, and for what the call changes."""
         callees, given = self.calls.callees(unit, call), Record(call.arguments)
         changes = any(callee.is_class or callee.facts.writes for callee in callees)
         kept = self._vertices(unit, given if changes else None, True)
-        return self._search([*self._of_result(unit, call, True), *kept, *map(Effects, callees)])
+        return self._distances.nearest(
+            [*self._of_result(unit, call, True), *kept, *map(Effects, callees)]
+        )
 
     def of_function(self, function: Unit) -> int | None:
-        return self._search([Returned(function), Effects(function)])
-
-    def _search(self, level: list[Vertex]) -> int | None:
-        seen, distance = set(level), 0
-        while level:
-            if SOURCE in seen:
-                return distance
-            inputs = (
-                v for vertex in level if vertex not in self._clean for v in self._inputs(vertex)
-            )
-            level = [vertex for vertex in dict.fromkeys(inputs) if vertex not in seen]
-            seen.update(level)
-            distance += 1
-        self._clean |= seen
-        return None
+        return self._distances.nearest([Returned(function), Effects(function)])
 
     def _vertices(self, unit: Unit, term: Term, any_caller: bool) -> Iterator[Vertex]:
         match term:
