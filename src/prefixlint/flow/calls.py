@@ -139,9 +139,13 @@ class CallGraph:
         names = set().union(*(self.index.with_aliases(unit.name) for unit in wanted))
         if makes_objects := any(unit.is_class for unit in wanted):
             names.add("cls")
-        table = self._by_target(frozenset(names), makes_objects)
-        numbered = {number: edge for unit in wanted for number, edge in table.get(unit, ())}
-        found = (numbered[number] for number in sorted(numbered))
+        numbered = {
+            (edge.caller.place, min(group), number): edge
+            for group in self.index.searches_for(names)
+            for unit in wanted
+            for number, edge in self._by_target(group, makes_objects).get(unit, ())
+        }
+        found = dict.fromkeys(numbered[key] for key in sorted(numbered))
         # An object that is passed on is not called, though it could be.
         return [edge for edge in found if edge.handed is None or target.name != "__call__"]
 

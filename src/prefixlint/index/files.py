@@ -127,6 +127,10 @@ class Index:
         for path, position in sorted({at for name in names for at in merged.get(name, ())}):
             yield self.units(path)[TOP].siblings[position]
 
+    def searches_for(self, names: Collection[str]) -> list[frozenset[str]]:
+        """One for each name, since `__init__` goes with that of every class."""
+        return [frozenset((name,)) for name in names]
+
     def with_aliases(self, name: str) -> set[str]:
         """The name, and those that it is imported or stored as, up to two steps away."""
         found = {name}

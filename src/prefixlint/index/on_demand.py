@@ -57,6 +57,10 @@ class OnDemandIndex(Index):
             for position in sorted({at for name in names for at in mentions.get(name, ())}):
                 yield units[position]
 
+    def searches_for(self, names: Collection[str]) -> list[frozenset[str]]:
+        """A common name is sought only in the files that have one of the others."""
+        return [frozenset(names)]
+
     def with_aliases(self, name: str) -> set[str]:
         found = {name}
         for _ in range(2):
