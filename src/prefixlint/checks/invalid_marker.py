@@ -43,7 +43,9 @@ def _of_marker(view: View, mark: Mark) -> Report | None:
         if not (risk := _top_level_on_bedrock(view, mark) or _inside_tool_result(view, mark)):
             return None
         severity, fault = risk[0], risk[1:]
-    finding = Finding("PFX303", severity, *fault, marker.span, view.trace(mark=mark), repair=repair)
+    is_of_block = fault == _wrong_block(view, mark) or marker.nested
+    span = marker.span if is_of_block else marker.spelled or marker.span
+    finding = Finding("PFX303", severity, *fault, span, view.trace(mark=mark), repair=repair)
     return Report(finding, view, rejected=severity is Severity.ERROR)
 
 

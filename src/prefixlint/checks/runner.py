@@ -27,7 +27,7 @@ from prefixlint.checks.placement import Placement
 from prefixlint.checks.report import ProjectRule, Report, Rule
 from prefixlint.checks.view import Facts, View
 from prefixlint.findings import Finding, Severity, Span
-from prefixlint.prompt.request import CauseKind, Lifetime, Request, ties
+from prefixlint.prompt.request import CauseKind, Lifetime, Request, plainly_placed, ties
 
 # These need only the markers, so they also judge a function that marks a list it is given.
 MARKER_RULES: list[Rule] = [
@@ -89,7 +89,7 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
     traced = {birth for request in requests if not request.guessed for birth in request.births}
     is_tied, reports = ties(requests), list[Report]()
     shown = {m.span for view in views if not view.request.partial for _, m in view.written}
-    placed = {m.span for view in views if view.request.shows_blocks for _, m in view.written}
+    placed = plainly_placed(requests)
     keys = {_key_span(view) for view in views if not view.request.partial}
     for view in views:
         reports += lost_marker.check(view, views)

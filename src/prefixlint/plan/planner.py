@@ -201,7 +201,7 @@ class Planner:
             return
         head = self._unit(route.head)
         inputs = {one.parameter for one in task.summary.inputs} if task.summary else set()
-        if not outcome.requests and (not inputs or _has_request(task.parent)):
+        if not outcome.requests and (not inputs or _has_request(task.parent) or _is_barren(task)):
             return
         depends = {*outcome.open_parameters, *inputs} - {SELF}
         if depends and _is_partial(task) and depends <= self._followed[route.head]:
@@ -288,6 +288,12 @@ def _is_partial(task: _Task) -> bool:
 
 def _has_request(task: _Task | None) -> bool:
     return task is not None and bool(task.outcome.requests)
+
+
+def _is_barren(task: _Task) -> bool:
+    """Whether callers have given a body its keys and it is still no request, as for embeddings."""
+    inputs = task.summary.inputs if task.summary else ()
+    return len(task.route.callers) >= _CONTEXT_DEPTH and not any(one.path for one in inputs)
 
 
 def _has_selector(outcome: Outcome) -> bool:

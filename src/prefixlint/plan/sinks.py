@@ -12,7 +12,7 @@ from prefixlint.index import facts
 from prefixlint.index.files import Unit
 from prefixlint.plan.routes import Kind, Role, Sink
 from prefixlint.project.project import Project
-from prefixlint.prompt.request import Request
+from prefixlint.prompt.request import Request, plainly_placed
 from prefixlint.sdks.common import PAYLOADS, Adapter, without_options
 
 # Where the SDKs take each part of a request.
@@ -57,8 +57,7 @@ class Sinks:
 
     def marking_functions(self, requests: list[Request]) -> list[Unit]:
         """Those with a marker that no whole request shows."""
-        whole = (request for request in requests if request.shows_blocks)
-        spans = {m.span for r in whole for block in r.blocks for m in block.markers}
+        spans = plainly_placed(requests)
         shown = {(span.path, row) for span in spans for row in (span.row, span.end_row)}
         return [
             unit

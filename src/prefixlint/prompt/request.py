@@ -101,6 +101,7 @@ class Marker(Struct, frozen=True, omit_defaults=True):
     picks: tuple[Span, ...] = ()  # where each of the indices that it is written at is chosen
     loop: Span | None = None  # the innermost one in which it is written
     key_span: Span | None = None
+    spelled: Span | None = None  # its key and value, which may be merged into blocks elsewhere
     holder: int = 0  # numbers its dict, which may be seen in several alternatives of one request
     copied: bool = False  # from an input that is not known to have one
     nested: bool = False  # inside a tool result's content
@@ -189,11 +190,6 @@ class Request(Struct, frozen=True, omit_defaults=True):
         return not {"alternatives", "steps for conditions"}.isdisjoint(self.limits)
 
     @property
-    def shows_blocks(self) -> bool:
-        """Whether it tells which blocks its markers may fall on."""
-        return not (self.partial or self.is_blurred)
-
-    @property
     def is_marked(self) -> bool:
         return bool(self.markers) or any(block.markers for block in self.blocks)
 
@@ -216,6 +212,15 @@ class Request(Struct, frozen=True, omit_defaults=True):
         return bool(self.blocks) and not (
             self.partial or self.onward or self.limits or holes or opaque
         )
+
+
+def plainly_placed(requests: list[Request]) -> set[Span]:
+    """The markers that whole requests show, each with all the blocks that it may fall on."""
+    plain, blurred = set[Span](), set[Span]()
+    for request in (request for request in requests if not request.partial):
+        spans = (marker.span for block in request.blocks for marker in block.markers)
+        (blurred if request.is_blurred else plain).update(spans)
+    return plain - blurred
 
 
 def ties(requests: list[Request]) -> Callable[[Span], bool]:

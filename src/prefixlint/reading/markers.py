@@ -133,7 +133,9 @@ def _written(
     bound = _bound(run, (run.context.guard | write.guard) - causes.base)
     entry = next((loop.entry for loop in write.loops if not loop.sends), run.context.guard)
     conditional = causes.is_conditional(entry)
-    for marker in described(causes, value, site_of(write), key_span=write.key.span, **fields):
+    spelled = write.spelled or write
+    fields = {"key_span": spelled.key.span, "spelled": site_of(spelled).span, **fields}
+    for marker in described(causes, value, site_of(write), **fields):
         if bound:  # the tests of its items hold for some of them, and rule nothing out
             marker = replace(marker, guard=causes.closed(entry), conditional=conditional)
         yield replace(

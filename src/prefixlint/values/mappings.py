@@ -244,11 +244,16 @@ def _merge(run: Run, target: Map, source: Map, guard: Guard, site: Site) -> None
     run.touch(source)
     run.touch(target)
     # A table that holds nothing but a marker is set where it is merged into a block.
-    history = (
-        {}
-        if source.entries.keys() <= set(MARKER_KEYS) and (target.entries or target.rest)
-        else source.writes
-    )
+    history = source.writes
+    if source.entries.keys() <= set(MARKER_KEYS) and (target.entries or target.rest):
+        here = Write(site, site, run.context.guard, run.context.loops)
+        history = {
+            key: [
+                *target.writes.get(key, [])[-3:],
+                here._replace(spelled=own[-1].spelled or own[-1]),
+            ]
+            for key, own in source.writes.items()
+        }
     for key, value in list(source.entries.items()):
         if value is not ABSENT:
             if type(value) is not Lazy:

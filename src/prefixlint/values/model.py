@@ -173,6 +173,7 @@ class Write(NamedTuple):
     value: Site
     guard: Guard
     loops: tuple[Loop, ...]
+    spelled: Write | None = None  # where the key and value stand, if they are merged in here
 
 
 class Map(Mutable):
