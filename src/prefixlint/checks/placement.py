@@ -43,6 +43,8 @@ class Placement:
     def is_blurred(self) -> bool:
         """Where turns could not be told apart, one of them may have passed for the system text."""
         view, cause = self.view, self.spot.cause
+        if cause.probed and self.spot.block.section == "messages":
+            return True  # what other code has stored is the same from then on
         if cause.unconfirmed or self.spot.block.section != "system":
             return cause.unconfirmed
         if view.request.partial and self.spot.block.repeated and cause.kind is CauseKind.DATA:

@@ -32,6 +32,8 @@ def check(view: View) -> Iterator[Report]:
             )
             sure = not first.conditional and not second.conditional
             severity = Severity.ERROR if sure else Severity.WARNING
+            if first.conditional and second.conditional and view.request.is_blurred:
+                severity = Severity.NOTE  # one option may choose both lifetimes
             yield Report(
                 Finding("PFX302", severity, message, advice, second.span, view.trace(*steps)),
                 view,

@@ -90,7 +90,7 @@ def _markers(request: Request) -> list[tuple[str, Marker]]:
                 last.span,
                 "framework",
                 last.key,
-                ttl=last.ttl,
+                ttl=last.ttl if len({m.ttl for _, m in found[where]}) == 1 else None,
                 conditional=last.conditional,
                 bound=sum(m.bound for m in own),
             ),

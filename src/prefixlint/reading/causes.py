@@ -25,6 +25,7 @@ from prefixlint.values.model import (
     Input,
     Lazy,
     Loop,
+    Map,
     Origin,
     Parameter,
     Piece,
@@ -321,6 +322,8 @@ def is_presence(value: Value) -> bool:
     if type(value) is not Unknown:
         return True
     match value.via:
+        case Comparison(symbol="in", right=Map(kept=True)):
+            return True  # a look-up, as of a session
         case Comparison(right=right):
             return type(right) is Const and right.value is None
         case Parameter():
