@@ -58,6 +58,8 @@ def _grade(place: Placement) -> Severity | None:
         lost = behind if opens_turn else place.at_stake()
         if not covers_history and sum(len(text) for text, _ in lost) < 200:
             return None
+        if decides and (view.request.limits or view.request.onward):
+            return Severity.NOTE  # what was skipped may show the test to pass for all requests
         return Severity.ERROR if place.is_total and not decides else Severity.WARNING
     if history or view.is_cacheable(behind):
         return Severity.NOTE if decides else Severity.WARNING

@@ -26,7 +26,9 @@ def check(view: View) -> Iterator[Report]:
         if spot.cause.kind is CauseKind.SELECTOR and spot.cause.lifetime is Lifetime.REQUEST
     ]
     model = view.request.settings.get("model")
-    is_routed = model and any(cause.kind is CauseKind.DATA for cause in model.causes)
+    routes = model and any(cause.kind is CauseKind.DATA for cause in model.causes)
+    in_system = (spot.cause for spot in view.spots() if spot.block.section == "system")
+    forks = {cause.place for cause in in_system if cause.decides}
     for spot in data + selectors * all(spot.cause.weak for spot in data):
         cause, place = spot.cause, placement(view, spot)
         if place is None:
@@ -40,9 +42,9 @@ def check(view: View) -> Iterator[Report]:
         elif cause.weak and len({other.position for other in data}) == len(tools):
             severity = Severity.NOTE
             message = "the tools are dropped for one step, which then reads nothing from the cache"
-        elif is_routed:
+        elif routes or (cause.decides and cause.place in forks):
             severity = Severity.NOTE
-            message = f"{cause.what} chooses the tools and the model; each choice has its own cache"
+            message = f"{cause.what} chooses a whole assistant, and each has a cache of its own"
         else:
             severity = Severity.ERROR if place.covering and place.is_sure else Severity.WARNING
             message = (
