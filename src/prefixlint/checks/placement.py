@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Mark, Spot, View
 from prefixlint.findings import Finding, Repair, Severity, Step
+from prefixlint.prompt.call_facts import UNSEEN_SETTINGS
 from prefixlint.prompt.request import CauseKind, Lifetime
 
 _IN_ANY_TURN = (CauseKind.CLOCK, CauseKind.RANDOM, CauseKind.ORDER)
@@ -45,6 +46,10 @@ class Placement:
         view, cause = self.view, self.spot.cause
         if cause.probed and self.spot.block.section == "messages":
             return True  # what other code has stored is the same from then on
+        is_stamp = cause.kind in (CauseKind.CLOCK, CauseKind.RANDOM)
+        if is_stamp and self.spot.block.section == "messages" and cause.entry is None:
+            # It is never seen to be printed, and may be a field that a conversion leaves out.
+            return cause.unconfirmed or bool(view.request.onward or view.request.limits)
         if cause.unconfirmed or self.spot.block.section != "system":
             return cause.unconfirmed
         if view.request.partial and self.spot.block.repeated and cause.kind is CauseKind.DATA:
@@ -55,6 +60,13 @@ class Placement:
             return False
         on_a_branch = self.spot.part.optional or bool(cause.guard) or cause.decides
         return on_a_branch and (cause.kind is CauseKind.DATA or cause.birth in view.births_in_turns)
+
+    @property
+    def may_follow_marker(self) -> bool:
+        """Whether it is set apart from a system block that settings out of sight may mark."""
+        view, position = self.view, self.spot.position
+        is_apart = any(block.section == "system" for block in view.blocks[:position])
+        return is_apart and UNSEEN_SETTINGS in view.request.settings and not view.marks
 
     def ahead(self) -> list[tuple[str, bool]]:
         position, offset, block, _, _ = self.spot

@@ -23,6 +23,7 @@ def check(view: View) -> Iterator[Report]:
             continue
         place = placement(view, spot) or _in_turn(view, spot)
         if place and (severity := _grade(place)):
+            severity = Severity.NOTE if place.may_follow_marker else severity
             where = (
                 place.where
                 if spot.block.section == "system"

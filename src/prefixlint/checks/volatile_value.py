@@ -54,10 +54,9 @@ def _grade(place: Placement) -> Severity | None:
         and not view.is_cacheable(place.behind())
     ):
         return None if lifetime is Lifetime.DAY else Severity.NOTE
-    # Neither end of its way is seen, or it is never seen to be printed.
+    # Neither end of its way is seen.
     is_guessed = view.request.partial and cause.probed and lifetime is not Lifetime.REQUEST
-    is_unseen = place.spot.block.section == "messages" and cause.entry is None
-    is_minor = lifetime is Lifetime.DAY or is_guessed or is_unseen
+    is_minor = lifetime is Lifetime.DAY or is_guessed or place.may_follow_marker
     return Severity.NOTE if is_minor else Severity.WARNING
 
 

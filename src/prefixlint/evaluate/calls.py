@@ -204,7 +204,7 @@ def _spent_budget(run: Run, scope: Scope, site: Site) -> str | None:
         return run.is_near(run.graph.function_distance(*scope.place)) or run.leads_to_source(site)
 
     # Work that began within its allowance may go on for a while.
-    spent, allowance = run.spent_on(run.purpose), limits.ALLOWANCES[run.purpose]
+    spent, allowance = run.spent_on(run.purpose), run.allowances[run.purpose]
     if max(spent - allowance.off_path, run.steps_in[scope]) < limits.STEPS_PER_FUNCTION:
         return run.purpose if run.exhausted else None
     return None if run.can_afford(run.purpose, on_path) and on_path() else run.purpose

@@ -95,7 +95,7 @@ def initialise(run: Run, instance: Obj) -> None:
     initialiser = classes.find(run, instance.cls, "__init__")
     hooks = objects.after_init(run, instance.cls)
     # A large object must not use up the steps of the text that first reads one of its fields.
-    has_room = run.spent_on(Purpose.SETUP) < limits.ALLOWANCES[Purpose.SETUP].off_path
+    has_room = run.spent_on(Purpose.SETUP) < run.allowances[Purpose.SETUP].off_path
     purpose = Purpose.SETUP if has_room and not run.probe_depth else run.purpose
     with run.within(context=instance.born), run.working_on(purpose):
         for function in [initialiser] if type(initialiser) is Func else hooks:

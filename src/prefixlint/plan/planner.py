@@ -32,6 +32,7 @@ Carriers = list[tuple[Role, Carrier]]
 _CHEAP = 2_500  # steps of a run that is repeated for each caller, in place of a summary
 _ROUTES_PER_CALL = 4  # more ways than this through one call are summarised
 _COSTLY = 5_000  # steps that a caller adds, past which it is not run for each way through its call
+_PLENTY = 2_000_000  # steps of all the rounds so far, past which the further ones are frugal
 _MARKING_DEPTH = 2  # a helper marks one block, and its callers choose the blocks
 _VITAL = {Purpose.WAY, Purpose.MESSAGES, Purpose.TOOLS}
 _CONTEXT_DEPTH = 2  # callers that are run merely to see how a request is sent
@@ -106,7 +107,9 @@ class Planner:
             tasks = [task for task in tasks if not _is_partial(task)]
             if not tasks:
                 tasks, partial = list(filter(self._may_tell, partial)), []
-            for task, outcome in zip(tasks, self.evaluate([t.route for t in tasks]), strict=True):
+            is_frugal = sum(task.outcome.steps for task in done) > _PLENTY
+            routes = [replace(task.route, is_frugal=is_frugal) for task in tasks]
+            for task, outcome in zip(tasks, self.evaluate(routes), strict=True):
                 self._take(task, outcome)
             done += tasks
             tasks = self._next([step for task in tasks for step in self._steps(task)])

@@ -81,6 +81,7 @@ class Sink(Struct, frozen=True, array_like=True):
 class Route(Struct, frozen=True, array_like=True):
     sink: Sink
     callers: tuple[Caller, ...] = ()  # nearest first
+    is_frugal: bool = False  # it gets a part of the usual steps
 
     @property
     def places(self) -> list[Place]:

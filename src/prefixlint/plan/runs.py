@@ -51,7 +51,7 @@ def _run(
     gc.disable()
     gc.collect(0)
     sink, scope = route.sink, scopes[0]
-    run = Run(setup, Frame(scope.module, scope.module.top, {}))
+    run = Run(setup, Frame(scope.module, scope.module.top, {}), route.is_frugal)
     run.sends, run.context = sink.sends, Context(lifetime=_lifetime_at(route, scopes))
     run.script = scope.module if sink.sends and not scope.is_function else None
     capture = Capture(run, sink, scope, adapters)

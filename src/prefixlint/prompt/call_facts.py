@@ -7,6 +7,7 @@ from prefixlint.findings import Span
 from prefixlint.prompt.request import Request, Setting
 
 CHAT_API = "the API is Chat Completions"
+UNSEEN_SETTINGS = "the model has settings that are not known, and may ask for markers"
 UNREAD_REPLY = "the reply is not read"
 # Its setting is `complete` where the call has no other client.
 BEDROCK_RUNTIME = "the body goes to Bedrock's InvokeModel"

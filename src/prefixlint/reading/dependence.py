@@ -76,9 +76,9 @@ def inputs(run: Run, value: Value, seen_tests: set[int] | None = None) -> Iterat
         numbers = islice(logic.tests(run, literals, seen_tests), _MOST_TESTS)
         yield from (tested for n in numbers if (tested := run.condition_of(n).value))
     elif type(value) is Seq:
-        yield from (item.value for item in value.items)
+        yield from [item.value for item in value.items]
     elif type(value) is Map:
-        yield from value.entries.values()
+        yield from list(value.entries.values())
         yield from [value.rest] if value.rest else ()
     elif type(value) is Obj and value.stands_for:
         yield value.stands_for

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from prefixlint.evaluate import definitions
-from prefixlint.prompt.call_facts import Fault
+from prefixlint.prompt.call_facts import UNSEEN_SETTINGS, Fault
 from prefixlint.prompt.request import Lifetime
 from prefixlint.reading.draft import Draft
 from prefixlint.sdks.common import (
@@ -77,6 +77,8 @@ def _draft(run: Run, calls: list[Call]) -> Draft:
     for call in calls:
         for source in _settings_of(run, draft, call):
             settings.keywords |= source.keywords
+            if source.open:
+                draft.note(UNSEEN_SETTINGS)
             settings.sites |= source.sites | source.key_sites
     _place_markers(run, draft, settings, _provider(run, calls))
     adds_tools = any(call.open or call.keywords.keys() - _PLAIN_KEYWORDS for call in calls)

@@ -43,6 +43,7 @@ ALLOWANCES = {
     Purpose.PROBES: Allowance(1_500, 8_000),
     Purpose.FAR_PROBES: Allowance(1_500, 3_000),
 }
+FRUGAL = {purpose: Allowance(*(n // 5 for n in steps)) for purpose, steps in ALLOWANCES.items()}
 STEPS_PER_FUNCTION = 3_000  # over all the calls to it
 VARIANTS = 4  # subclasses, callers or writers that are considered for one value
 

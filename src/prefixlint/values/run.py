@@ -138,7 +138,8 @@ class _Purposed(Struct, gc=False):
 
 
 class Run:
-    def __init__(self, setup: Setup, frame: Frame) -> None:
+    def __init__(self, setup: Setup, frame: Frame, is_frugal: bool = False) -> None:
+        self.allowances = limits.FRUGAL if is_frugal else limits.ALLOWANCES
         self.project, self.graph, self.sources = setup.project, setup.graph, setup.sources
         self.own_sources = [(name, row) for name, row in self.sources.items() if not row.source]
         self.interpreter, self.library = setup.interpreter, setup.library
@@ -165,7 +166,7 @@ class Run:
         self.purpose = Purpose.WAY
         self._spent = dict.fromkeys(Purpose, 0)
         self._since = self._clock = 0
-        self._deadline = limits.ALLOWANCES[self.purpose].in_all
+        self._deadline = self.allowances[self.purpose].in_all
 
         self.conditions: list[Condition] = []
         self.repeating: set[int] = set()  # the conditions that stand for stretches
@@ -206,7 +207,7 @@ class Run:
 
     def can_afford(self, purpose: Purpose, on_path: Callable[[], bool] = bool) -> bool:
         """`on_path` is asked only once the allowance for other work is spent."""
-        spent, allowance = self.spent_on(purpose), limits.ALLOWANCES[purpose]
+        spent, allowance = self.spent_on(purpose), self.allowances[purpose]
         if spent < allowance.off_path or (spent < allowance.in_all and on_path()):
             return True
         self.limits[purpose] = None
@@ -219,7 +220,7 @@ class Run:
     def switch(self, purpose: Purpose) -> Purpose:
         self._spent[self.purpose] += self.steps - self._since
         outer, self.purpose, self._since = self.purpose, purpose, self.steps
-        self._deadline = self.steps + limits.ALLOWANCES[purpose].in_all - self._spent[purpose]
+        self._deadline = self.steps + self.allowances[purpose].in_all - self._spent[purpose]
         return outer
 
     def leads_to_source(self, call: Site) -> bool:
