@@ -75,6 +75,11 @@ model("builtins.dict collections.OrderedDict types.MappingProxyType types.Simple
 def _sorted(run: Run, call: Call) -> Value:
     result = sequences.gather(run, call.get(0) or NONE, call.site)
     methods.sort(run, result, call.keywords.get("key"), call.keywords.get("reverse"))
+    if result.items and type(key := call.keywords.get("key")) is Func:
+        item = result.items[0].value
+        rank = run.defer(call.site, lambda: calls.call(run, key, Call(call.site, [item])))
+        ranked = run.condition("unplaced", call.site, value=run.derived(call.site, rank))
+        result.items = [Item(i.value, i.guard | {ranked}, i.stored) for i in result.items]
     return result
 
 
@@ -205,6 +210,11 @@ def _next(run: Run, call: Call) -> Value:
     for item in reversed(items[: limits.ALTERNATIVES]):
         repeating = sequences.repeats(run, item.guard)
         run.ends.first_tests.update(logic.tests(run, item.guard))
+        for picked in (
+            (item.value, getattr(run.force(item.value), "owner", None)) if repeating else ()
+        ):
+            if picked in run.ends.scanned_back:
+                run.ends.recent[picked] = item.guard
         guard = item.guard - repeating | (
             {run.condition("some", call.site)} if repeating else ALWAYS
         )

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from prefixlint.findings import Repair, Span, Step
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, Part, compatible
 from prefixlint.reading import latest_turn, tool_state
-from prefixlint.reading.dependence import Analysis, Carried, Hop, ancestry
+from prefixlint.reading.dependence import Analysis, Carried, Hop, ancestry, open_up
 from prefixlint.values import limits, logic
 from prefixlint.values.limits import Purpose
 from prefixlint.values.model import (
@@ -82,6 +82,7 @@ class Causes:
 
     def __init__(self, run: Run, loop: Loop | None) -> None:
         self.run, self.analysis = run, Analysis(run)
+        self._tool_state = tool_state.ToolState(run)
         self.base = run.context.guard
         lasting = [other for other in run.context.loops if other.sends or other.outlives]
         self._loops = [*lasting, loop] if loop else lasting
@@ -93,6 +94,7 @@ class Causes:
         self.inputs: set[Value] = set()  # the part of it that an agent is run with
         self._closed: dict[Guard, Guard] = {}
         self._guarding: tuple[Guard | None, Callable[[Unknown], list[Value]]] = None, lambda _: []
+        self._opened: set[int] = set()  # the conditions whose inputs have been worked out
         self._behind: dict[Value, _Ancestors] = {}
         self.parameters: set[Parameter] = set()  # that the prefix depends on
         self.entries: dict[Unknown, Entrance] = {}  # of the unknowns in the prefix
@@ -279,7 +281,7 @@ class Causes:
         run = self.run
         is_system = self.in_prefix and run.purpose is not Purpose.TOOLS
         for state in ancestry(run, value) if is_system and run.writers_of else ():
-            if write := tool_state.changed_by_tool(run, state):
+            if write := self._tool_state.changed_by_tool(state):
                 steps = _steps([Step(write.span, "a tool changes it here")], hops)
                 place, guard = (_place(hops) or write).span, self.closed(run.context.guard)
                 what, kind = "what a tool has stored", CauseKind.DATA
@@ -294,6 +296,18 @@ class Causes:
             if type(condition.value) is Lazy and not condition.worked_out:
                 condition.outcome = None
                 logic.decide(run, number, Purpose.CHOICES)
+        numbers = (*islice(logic.tests(run, guard), limits.ANCESTORS), *self._rankings(guard))
+        with run.working_on(Purpose.CHOICES):
+            for number in (number for number in numbers if number not in self._opened):
+                self._opened.add(number)
+                open_up(run, run.condition_of(number).value or ABSENT)
+
+    def _rankings(self, guard: Guard) -> list[int]:
+        """The sortings by a key that the items of this guard went through."""
+        conditions = ((n, self.run.condition_of(n)) for n in sorted(guard) if n > 0)
+        return [
+            n for n, condition in conditions if condition.kind == "unplaced" and condition.value
+        ]
 
     def deciders(
         self, guard: Guard, hops: tuple[Hop, ...] = (), seen: set[int] | None = None
@@ -305,6 +319,9 @@ class Causes:
         found = []
         if self.run.purpose is Purpose.TOOLS:
             self._work_out(guard)
+            for ranking in map(self.run.condition_of, self._rankings(guard)):
+                if data := self.data_behind(ranking.value or ABSENT, guard, False):
+                    found.append(self.of_data(data, ALWAYS, hops, ranking.site, decides=True))
         for number in logic.tests(self.run, guard, seen) if self.data or self.in_prefix else ():
             condition = self.run.conditions[number - 1]
             value = condition.value

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from prefixlint.evaluate import objects, unknowns
 from prefixlint.prompt.request import CauseKind, Guard, Lifetime
 from prefixlint.values import limits, logic, sequences
+from prefixlint.values.limits import Purpose
 from prefixlint.values.model import (
     ALWAYS,
     Choice,
@@ -40,6 +41,7 @@ from prefixlint.values.run import Run
 
 Hop = Piece | Lazy
 _STAMPS = (CauseKind.CLOCK, CauseKind.RANDOM)
+_MOST_OPENED = 24
 _MOST_TESTS = 32  # of one choice, newest first
 
 
@@ -97,6 +99,17 @@ def ancestry(run: Run, value: Value) -> Iterator[Unknown]:
                 if parent not in seen and type(parent) is not Const:
                     seen.add(parent)
                     queue.append(parent)
+
+
+def open_up(run: Run, value: Value) -> None:
+    """Do the deferred work near a value. `any(word in text for …)` hides its text until then."""
+    queue, seen_tests = [value], set[int]()
+    for current in islice(queue, _MOST_OPENED):
+        if run.spent_on(Purpose.CHOICES) < run.allowances[Purpose.CHOICES].off_path:
+            current = run.force(current)
+            is_whole = type(current) is Unknown and not current.pure and current.call is None
+            parts = [] if is_whole else list(inputs(run, current, seen_tests))
+            queue += [p for p in parts if type(p) is not Const and p not in queue]
 
 
 def is_from_skipped_split(run: Run, value: Unknown) -> bool:

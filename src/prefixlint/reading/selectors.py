@@ -71,7 +71,7 @@ def of_tools(
     found = []
     for value, site, decides in questions:
         # A search of its words shows that a caller's value is input, and no option.
-        searched = _searched_text(value)
+        searched = _searched_text(run, value)
         text = _as_given(causes, link, searched, site) if searched not in describing else None
         own = (u for u in islice(ancestry(run, value), _NEAR) if u in candidates)
         if selector := text or (None if only_builds else next(own, None)):
@@ -111,7 +111,8 @@ def _tests(causes: Causes, tools: list[Slot]) -> Iterator[_Question]:
     asking = [
         n
         for n in switches
-        if isinstance(via_of(_subject(run, n)), Member) or _searched_text(run.condition_of(n).value)
+        if isinstance(via_of(_subject(run, n)), Member)
+        or _searched_text(run, run.condition_of(n).value)
     ]
     for condition in map(run.condition_of, dict.fromkeys(own + asking)):
         if condition.value and _may_choose(settled(condition.value)):
@@ -123,8 +124,11 @@ def _subject(run: Run, number: int) -> Value | None:
     return test.left if isinstance(test := via_of(value), Comparison) else value
 
 
-def _searched_text(tested: Value | None) -> Unknown | None:
-    """`text`, for `"word" in text.lower()`."""
+def _searched_text(run: Run, tested: Value | None) -> Unknown | None:
+    """`text`, for `"word" in text.lower()`, or for `any` of several such tests."""
+    if type(tested) is Unknown and tested.pure and tested.via is None:
+        near = islice(ancestry(run, tested), _NEAR)
+        tested = next((u for u in near if isinstance(u.via, Comparison)), None)
     match via_of(tested):
         case Comparison(
             symbol="in", left=Const(value=str()), right=Unknown(via=Reformatting(owner=text))

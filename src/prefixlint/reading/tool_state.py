@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from prefixlint.flow.graph import Writer
+from functools import cache
+
 from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.project.module import Place
 from prefixlint.reading.dependence import ancestry
@@ -13,27 +14,34 @@ _DEPTH = 3  # calls between a tool's dispatch and the write
 _ARGUMENTS = ("input", "arguments", "args")  # of a tool call, in the SDKs' replies
 
 
-def changed_by_tool(run: Run, state: Unknown) -> Site | None:
-    """Where a tool writes it."""
-    for writer in run.writers_of.get(state, ()):
-        if _is_in_tool(run, writer) and (scope := run.project.scope(writer.place)):
-            return Site(scope.module, writer.start, writer.end)
-    return None
+class ToolState:
+    """For one request. Many of its values have the same writers."""
 
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._is_in_tool = cache(self._is_reached_from_tool)
 
-def _is_in_tool(run: Run, writer: Writer) -> bool:
-    places: list[Place] = [writer.place]
-    for _ in range(_DEPTH):
-        scopes = [scope for scope in map(run.project.scope, places) if scope and scope.is_function]
-        if any(name in FRAMEWORKS.tools for scope in scopes for name in scope.decorator_names):
-            return True
-        callers = [caller for scope in scopes for caller in run.graph.callers(*scope.place)]
-        sites = {(caller.place.path, site.start) for caller in callers for site in caller.sites}
-        made = (c for c in run.calls_between_rounds if (c.site.module.path, c.site.start) in sites)
-        if any(_takes_tool_call(run, call) for call in made):
-            return True
-        places = list(dict.fromkeys(caller.place for caller in callers))
-    return False
+    def changed_by_tool(self, state: Unknown) -> Site | None:
+        """Where a tool writes it."""
+        for writer in self._run.writers_of.get(state, ()):
+            if self._is_in_tool(writer.place) and (scope := self._run.project.scope(writer.place)):
+                return Site(scope.module, writer.start, writer.end)
+        return None
+
+    def _is_reached_from_tool(self, place: Place) -> bool:
+        run, places = self._run, [place]
+        for _ in range(_DEPTH):
+            scopes = [s for s in map(run.project.scope, places) if s and s.is_function]
+            if any(name in FRAMEWORKS.tools for scope in scopes for name in scope.decorator_names):
+                return True
+            callers = [caller for scope in scopes for caller in run.graph.callers(*scope.place)]
+            sites = {(caller.place.path, site.start) for caller in callers for site in caller.sites}
+            between = run.calls_between_rounds
+            made = (call for call in between if (call.site.module.path, call.site.start) in sites)
+            if any(_takes_tool_call(run, call) for call in made):
+                return True
+            places = list(dict.fromkeys(caller.place for caller in callers))
+        return False
 
 
 def _takes_tool_call(run: Run, call: Lazy) -> bool:
