@@ -46,6 +46,11 @@ class Placement:
         view, cause = self.view, self.spot.cause
         if cause.probed and self.spot.block.section == "messages":
             return True  # what other code has stored is the same from then on
+        if cause.kind is CauseKind.DATA and not cause.decides and cause.entry is None:
+            # It is handed over whole, and what is made of it is not seen.
+            is_bare = view.request.partial and not view.parts(view.blocks)
+            if is_bare or (self.spot.block.section == "tools" and view.request.limits):
+                return True
         is_stamp = cause.kind in (CauseKind.CLOCK, CauseKind.RANDOM)
         if is_stamp and self.spot.block.section == "messages" and cause.entry is None:
             # It is never seen to be printed, and may be a field that a conversion leaves out.

@@ -9,6 +9,8 @@ from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from prefixlint.findings import Repair, Span, Step
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, Part, compatible
 from prefixlint.reading import latest_turn, tool_state
@@ -285,7 +287,9 @@ class Causes:
                 steps = _steps([Step(write.span, "a tool changes it here")], hops)
                 place, guard = (_place(hops) or write).span, self.closed(run.context.guard)
                 what, kind = "what a tool has stored", CauseKind.DATA
-                return [Cause(kind, what, Lifetime.REQUEST, write.span, place, steps, guard, True)]
+                cause = Cause(kind, what, Lifetime.REQUEST, write.span, place, steps, guard, True)
+                # What was skipped may show that it is set once, as for a sub-agent.
+                return [replace(cause, unconfirmed=bool(run.limits))]
         return []
 
     def _work_out(self, guard: Guard) -> None:

@@ -196,7 +196,7 @@ def _note_edit(run: Run, target: Map, key: str, guard: Guard, site: Site) -> Non
 def pairs(run: Run, source: Map) -> list[tuple[Value, Item]]:
     run.touch(source)
     found: list[tuple[Value, Item]] = []
-    for key, value in source.entries.items():
+    for key, value in list(source.entries.items()):
         if not may_lack(value):
             found.append((Const(key), Item(value)))
             continue
