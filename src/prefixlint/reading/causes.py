@@ -15,7 +15,7 @@ from prefixlint.findings import Repair, Span, Step
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, Part, compatible
 from prefixlint.reading import latest_turn, tool_state
 from prefixlint.reading.dependence import Analysis, Carried, Hop, ancestry, open_up
-from prefixlint.values import limits, logic
+from prefixlint.values import limits, logic, sequences
 from prefixlint.values.limits import Purpose
 from prefixlint.values.model import (
     ABSENT,
@@ -273,10 +273,18 @@ class Causes:
             decides=decides,
             per_turn=data in self.inputs or (self._is_per_turn(data.born) and not from_history),
             from_history=from_history,
+            # Text that is printed for each turn is a transcript, which only grows.
+            unconfirmed=from_history and not decides and self._is_printed_for_each(data, guard),
             weak=decides and data.type is Type.INT,
             in_prose=any(isinstance(hop, Piece) and hop.prose for hop in hops),
             entry=_entry(hops),
         )
+
+    def _is_printed_for_each(self, content: Unknown, guard: Guard) -> bool:
+        turn, ends = latest_turn.turn_of(content), self.run.ends
+        is_picked = turn in ends.recent or turn in ends.scanned_back
+        in_text = self.run.purpose is not Purpose.TOOLS
+        return in_text and not is_picked and bool(sequences.repeats(self.run, guard - self.base))
 
     def of_tool_state(self, value: Value, hops: tuple[Hop, ...]) -> list[Cause]:
         """What tools change is request data, though it stays the same between their calls."""

@@ -69,7 +69,9 @@ def of_tools(
     }
     only_builds = not run.sends and run.context.lifetime is not Lifetime.REQUEST
     found = []
-    for value, site, decides in questions:
+    # `[] if not given else converted(given)` passes the tools on, and chooses none.
+    made_of = {unknown for hole in tool_holes for unknown in ancestry(run, hole)}
+    for value, site, decides in (q for q in questions if not (q.decides and q.value in made_of)):
         # A search of its words shows that a caller's value is input, and no option.
         searched = _searched_text(run, value)
         text = _as_given(causes, link, searched, site) if searched not in describing else None
