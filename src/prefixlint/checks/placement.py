@@ -41,22 +41,30 @@ class Placement:
         return self.view.has_history_with(self.spot.block.guard | cause.guard, not cause.per_turn)
 
     @property
-    def is_blurred(self) -> bool:
+    def is_doubtful(self) -> bool:
+        """Whether the source leaves open that the value stands here. It is then a note at most."""
+        return self.spot.cause.unconfirmed or self._may_be_unprinted or self._may_be_turn
+
+    @property
+    def _may_be_unprinted(self) -> bool:
+        """Whether it is handed over whole, or stored by other code, and its use is not seen."""
+        request, cause, section = self.view.request, self.spot.cause, self.spot.block.section
+        if cause.probed and section == "messages":
+            return True  # what other code has stored is the same from then on
+        if cause.entry is not None:
+            return False
+        if cause.kind is CauseKind.DATA and not cause.decides:
+            return self.view.only_relays or (section == "tools" and bool(request.limits))
+        # It may be a field that a conversion leaves out.
+        is_stamp = cause.kind in (CauseKind.CLOCK, CauseKind.RANDOM)
+        return is_stamp and section == "messages" and bool(request.onward or request.limits)
+
+    @property
+    def _may_be_turn(self) -> bool:
         """Where turns could not be told apart, one of them may have passed for the system text."""
         view, cause = self.view, self.spot.cause
-        if cause.probed and self.spot.block.section == "messages":
-            return True  # what other code has stored is the same from then on
-        if cause.kind is CauseKind.DATA and not cause.decides and cause.entry is None:
-            # It is handed over whole, and what is made of it is not seen.
-            is_bare = view.request.partial and not view.parts(view.blocks)
-            if is_bare or (self.spot.block.section == "tools" and view.request.limits):
-                return True
-        is_stamp = cause.kind in (CauseKind.CLOCK, CauseKind.RANDOM)
-        if is_stamp and self.spot.block.section == "messages" and cause.entry is None:
-            # It is never seen to be printed, and may be a field that a conversion leaves out.
-            return cause.unconfirmed or bool(view.request.onward or view.request.limits)
-        if cause.unconfirmed or self.spot.block.section != "system":
-            return cause.unconfirmed
+        if self.spot.block.section != "system":
+            return False
         if view.request.partial and self.spot.block.repeated and cause.kind is CauseKind.DATA:
             return True  # one such message goes in for each turn, wherever that stands
         if view.request.partial and (cause.in_prose or cause.kind is not CauseKind.DATA):
@@ -107,7 +115,7 @@ class Placement:
         ttl = (self.covering.marker.ttl or self.view.rules.default_ttl) if self.covering else None
         finding = Finding(
             code,
-            Severity.NOTE if self.is_blurred else severity,
+            Severity.NOTE if self.is_doubtful else severity,
             message,
             advice,
             cause.place,

@@ -77,7 +77,7 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
         if not view.request.partial
         for spot in view.spots()
         if (spot.block.section != "messages" or view.request.span in guessed_at)
-        and not Placement(view, spot, None, None).is_blurred
+        and not Placement(view, spot, None, None).is_doubtful
     }
     in_turns = {
         (spot.cause.birth, spot.cause.place)

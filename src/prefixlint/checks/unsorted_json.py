@@ -40,15 +40,13 @@ def check(view: View) -> Iterator[Report]:
             if cause.repair and cause.repair.argument == "orjson"
             else "sort_keys=True"
         )
-        # A gateway that relays what it is given has no text of its own.
-        is_relayed = view.request.partial and not view.parts(view.blocks)
         if cause.weak:
             message = f"JSON in {place.where} is stable only as long as its keys keep their order"
         else:
             message = f"JSON in {place.where} has its keys in whatever order they were added"
         yield place.report(
             "PFX103",
-            Severity.NOTE if cause.weak or is_relayed else Severity.WARNING,
+            Severity.NOTE if cause.weak or view.only_relays else Severity.WARNING,
             message,
             f"pass `{option}`",
         )

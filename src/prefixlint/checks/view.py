@@ -176,6 +176,11 @@ class View:
         ]
 
     @cached_property
+    def only_relays(self) -> bool:
+        """A gateway that passes on what it is given has no text of its own."""
+        return self.request.partial and not self.parts(self.blocks)
+
+    @cached_property
     def births_in_turns(self) -> set[Span]:
         return {spot.cause.birth for spot in self._spots if spot.block.section == "messages"}
 

@@ -245,16 +245,15 @@ def _as_declared(run: Run, result: Value, declared: ir.Name, frame: Frame, given
     """A function that returns a plain class of the project returns no clock, id, path or text."""
     cases = logic.options(run, result, trace=False)
     # What was skipped shows all that it was given, whatever it would have returned.
-    if not any(type(v) is Text or _is_stamp(v) or type(via_of(v)) is Gap for _, v in cases):
+    gap = next((via for _, v in cases if type(via := via_of(v)) is Gap), None)
+    if not (gap or any(type(v) is Text or _is_stamp(v) for _, v in cases)):
         return result
     with run.within(frame):
         cls = run.force(expressions.evaluate(run, declared))
     if type(cls) is not Class or "str" in cls.foreign:
         return result
     at = Site(frame.module, declared.start, declared.end)
-    fitting = [case for case in cases if type(case[1]) is Obj]
-    gap = next((via for _, v in cases if type(via := via_of(v)) is Gap), None)
-    if fitting:
+    if fitting := [case for case in cases if type(case[1]) is Obj]:
         return logic.choose(fitting)
     return run.unknown(at, f"a `{declared.id}`", *given.values, via=gap)
 

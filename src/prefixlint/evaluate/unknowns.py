@@ -30,10 +30,10 @@ _SHOWS_OBJECT = frozenset(
     splitlines partition removeprefix removesuffix expandtabs center ljust rjust zfill isoformat
     astimezone hexdigest digest hex stdout copy read getvalue to_string __str__""".split()
 )
-FILLS_TEMPLATE = frozenset(
+_FILLS_TEMPLATE = frozenset(
     "format format_map render render_async substitute safe_substitute".split()
 )
-_SHOWS_ARGUMENTS = FILLS_TEMPLATE | {"replace", "join"}
+_SHOWS_ARGUMENTS = _FILLS_TEMPLATE | {"replace", "join"}
 _DAILY = frozenset(
     """date year month day days weekday isoweekday isocalendar toordinal tm_year tm_mon tm_mday
     to_date_string to_formatted_date_string day_of_week quarter""".split()
@@ -102,6 +102,11 @@ def method_name(callee: Unknown) -> str:
     return callee.name.rpartition(".")[2] if callee.owner else ""
 
 
+def is_filled_template(value: Unknown) -> bool:
+    """As the result of `format` is. Its first dependency is then the template."""
+    return isinstance(value.via, Reformatting) and value.last_name in _FILLS_TEMPLATE
+
+
 def changes_container(callee: Unknown) -> bool:
     """Whether this is a method of a list or dict, which must act at once."""
     owner, name = callee.owner, method_name(callee)
@@ -151,7 +156,7 @@ def _shown(run: Run, owner: Unknown, name: str, arguments: Call) -> Value:
         arguments.site, owner, *shown, volatile=owner.volatile, via=Reformatting(owner)
     )
     result.name = f"{owner.name}.{name}()"
-    if name in FILLS_TEMPLATE:
+    if name in _FILLS_TEMPLATE:
         result.offered = tuple(value for value in arguments.values if value not in shown)
     result.ordered = not name.startswith("render")  # a template may only test for membership
     midnight = name == "replace" and {"hour", "minute", "second"} <= arguments.keywords.keys()

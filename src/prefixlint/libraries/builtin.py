@@ -210,11 +210,9 @@ def _next(run: Run, call: Call) -> Value:
     for item in reversed(items[: limits.ALTERNATIVES]):
         repeating = sequences.repeats(run, item.guard)
         run.ends.first_tests.update(logic.tests(run, item.guard))
-        for picked in (
-            (item.value, getattr(run.force(item.value), "owner", None)) if repeating else ()
-        ):
-            if picked in run.ends.scanned_back:
-                run.ends.recent[picked] = item.guard
+        if repeating:  # the value is an item of the list, or a field of one
+            picked = {item.value, getattr(run.force(item.value), "owner", None) or item.value}
+            run.ends.recent |= dict.fromkeys(picked & run.ends.scanned_back, item.guard)
         guard = item.guard - repeating | (
             {run.condition("some", call.site)} if repeating else ALWAYS
         )

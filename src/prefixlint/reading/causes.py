@@ -14,24 +14,20 @@ from msgspec.structs import replace
 from prefixlint.findings import Repair, Span, Step
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, Part, compatible
 from prefixlint.reading import latest_turn, tool_state
-from prefixlint.reading.dependence import Analysis, Carried, Hop, ancestry, open_up
+from prefixlint.reading.dependence import Analysis, Carried, Hop, ancestry
 from prefixlint.values import limits, logic, sequences
 from prefixlint.values.limits import Purpose
 from prefixlint.values.model import (
     ABSENT,
     ALWAYS,
     REQUEST_TIME,
-    Comparison,
-    Const,
     Context,
     Input,
     Lazy,
     Loop,
-    Map,
     Origin,
     Parameter,
     Piece,
-    Seq,
     Site,
     Text,
     Type,
@@ -96,7 +92,7 @@ class Causes:
         self.inputs: set[Value] = set()  # the part of it that an agent is run with
         self._closed: dict[Guard, Guard] = {}
         self._guarding: tuple[Guard | None, Callable[[Unknown], list[Value]]] = None, lambda _: []
-        self._opened: set[int] = set()  # the conditions whose inputs have been worked out
+        self.opened: set[int] = set()  # the conditions whose inputs have been worked out
         self._behind: dict[Value, _Ancestors] = {}
         self.parameters: set[Parameter] = set()  # that the prefix depends on
         self.entries: dict[Unknown, Entrance] = {}  # of the unknowns in the prefix
@@ -299,65 +295,6 @@ class Causes:
                 # What was skipped may show that it is set once, as for a sub-agent.
                 return [replace(cause, unconfirmed=bool(run.limits))]
         return []
-
-    def _work_out(self, guard: Guard) -> None:
-        """The tests that the budget for conditions left open."""
-        run = self.run
-        for number in list(islice(logic.tests(run, guard), limits.ANCESTORS)):
-            condition = run.condition_of(number)
-            if type(condition.value) is Lazy and not condition.worked_out:
-                condition.outcome = None
-                logic.decide(run, number, Purpose.CHOICES)
-        numbers = (*islice(logic.tests(run, guard), limits.ANCESTORS), *self._rankings(guard))
-        with run.working_on(Purpose.CHOICES):
-            for number in (number for number in numbers if number not in self._opened):
-                self._opened.add(number)
-                open_up(run, run.condition_of(number).value or ABSENT)
-
-    def _rankings(self, guard: Guard) -> list[int]:
-        """The sortings by a key that the items of this guard went through."""
-        conditions = ((n, self.run.condition_of(n)) for n in sorted(guard) if n > 0)
-        return [
-            n for n, condition in conditions if condition.kind == "unplaced" and condition.value
-        ]
-
-    def deciders(
-        self, guard: Guard, hops: tuple[Hop, ...] = (), seen: set[int] | None = None
-    ) -> list[Cause]:
-        """A cause for each test of request data that decides whether something is sent.
-
-        Those in `seen` are left out, and the others join them.
-        """
-        found = []
-        if self.run.purpose is Purpose.TOOLS:
-            self._work_out(guard)
-            for ranking in map(self.run.condition_of, self._rankings(guard)):
-                if data := self.data_behind(ranking.value or ABSENT, guard, False):
-                    found.append(self.of_data(data, ALWAYS, hops, ranking.site, decides=True))
-        for number in logic.tests(self.run, guard, seen) if self.data or self.in_prefix else ():
-            condition = self.run.conditions[number - 1]
-            value = condition.value
-            if type(value) is not Unknown or type(value.via) is TypeTest or is_presence(value):
-                continue
-            data = self.data_behind(value, guard, False)
-            # A test of the conversation as a whole counts its tokens, turns or markers.
-            if data and (type(data.shape) is not Seq or data not in self.data):
-                found.append(self.of_data(data, frozenset(), hops, condition.site, decides=True))
-        return found
-
-
-def is_presence(value: Value) -> bool:
-    """A test of whether something was given at all, which most requests answer alike."""
-    if type(value) is not Unknown:
-        return True
-    match value.via:
-        case Comparison(symbol="in", right=Map(kept=True)):
-            return True  # a look-up, as of a session
-        case Comparison(right=right):
-            return type(right) is Const and right.value is None
-        case Parameter():
-            return True
-    return value.pure and value.carries
 
 
 def _place(hops: tuple[Hop, ...]) -> Site | None:

@@ -28,7 +28,6 @@ from prefixlint.values.model import (
     Origin,
     Parameter,
     Piece,
-    Reformatting,
     Seq,
     Site,
     Text,
@@ -246,7 +245,7 @@ class Analysis:
         is_sorted = isinstance(value.via, Dump) and value.via.is_sorted
         # One report is enough for a dump inside another that is at fault too.
         is_unsorted = any(o.kind is CauseKind.JSON and not o.weak for o in value.origins)
-        fills = isinstance(value.via, Reformatting) and value.last_name in unknowns.FILLS_TEMPLATE
+        fills = unknowns.is_filled_template(value)
         for dep in (dep for dep in value.deps if dep not in value.hidden):
             joins = [Piece(dep, value.site, True)] if fills and dep is not value.owner else []
             for found in self._inside(dep, value.site, ordered, ordered and not is_sorted):

@@ -11,6 +11,7 @@ from prefixlint.evaluate import objects
 from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.prompt.marker_keys import marker_form
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, Part
+from prefixlint.reading import deciders
 from prefixlint.reading.causes import Causes, Entrance
 from prefixlint.reading.dependence import Access, Carried, Hop, accesses, is_from_skipped_split
 from prefixlint.values import equality, limits, logic, mappings, sequences, text
@@ -103,7 +104,7 @@ class PartReader:
 
     def decided_by(self, guard: Guard, hops: tuple[Hop, ...] = ()) -> None:
         """A test costs most where it first decides something, so it is noted only there."""
-        self.note(self.causes.deciders(guard, hops, self._tests))
+        self.note(deciders.of_guard(self.causes, guard, hops, self._tests))
 
     def origins(self, origins: tuple[Origin, ...], hops: tuple[Hop, ...] = ()) -> None:
         self.note(

@@ -18,7 +18,6 @@ from prefixlint.values.model import (
     Entry,
     Member,
     Piece,
-    Reformatting,
     Reply,
     Seq,
     Site,
@@ -132,14 +131,10 @@ def _unknowns_in(causes: Causes, turn: Value) -> Iterator[Unknown]:
             # Look through what only reshapes a value, but not from a field to its object.
             is_field = isinstance(value.via, Member | Entry)
             if value.pure and not is_field and (value.carries or isinstance(value.via, Element)):
-                stack += value.deps[_is_filled_template(value) :]
+                # A template is no input.
+                stack += value.deps[1:] if unknowns.is_filled_template(value) else value.deps
             elif causes.analysis.lifetime(value) is Lifetime.UNKNOWN and not _is_of_any_item(value):
                 yield value
-
-
-def _is_filled_template(value: Unknown) -> bool:
-    """Its first dependency is then the template, which is no input."""
-    return isinstance(value.via, Reformatting) and value.last_name in unknowns.FILLS_TEMPLATE
 
 
 def _is_of_any_item(value: Unknown) -> bool:
