@@ -167,3 +167,10 @@ def test_dead_entries_go_and_other_files_stay(project):
         os.utime(cache / name, (0, 0))
     assert size() < 1.1 * alone
     assert [(cache / name).exists() for name in (earlier_build, killed, foreign)] == [0, 0, 1]
+
+
+def test_a_script_is_run_again_for_a_new_statement_but_not_for_a_comment(project, work):
+    script = "import app\napp.ask(client, input())\n"
+    assert routes_after(project, work, FILES | {"main.py": script})
+    assert not routes_after(project, work, {"main.py": f"# Start.\n{script}# End.\n"})
+    assert routes_after(project, work, {"main.py": f"{script}app.ask(client, 'More')\n"})

@@ -23,7 +23,7 @@ from prefixlint.evaluate import (
 from prefixlint.flow.graph import CallSite
 from prefixlint.project.module import Scope
 from prefixlint.prompt.request import Lifetime
-from prefixlint.syntax import ir, slicing
+from prefixlint.syntax import ir
 from prefixlint.syntax.ir import Node
 from prefixlint.values import logic, unpacking
 from prefixlint.values.model import (
@@ -58,8 +58,7 @@ def link_to(scope: Scope, stops: Iterable[Node], arrive: Callable[[Node], Value]
         while node:
             on_way.add(node)
             node = scope.parents.get(node)
-    receiver = scope.parameters[0].name if scope.is_method and scope.parameters else None
-    idle = slicing.idle_loops(scope.body, stops, scope.parents, receiver) if stops else frozenset()
+    idle = scope.slicer.idle_loops(stops) if stops else frozenset()
     return Link(scope, stops, arrive, frozenset(on_way), idle)
 
 

@@ -59,15 +59,14 @@ def plainly(run: Run, node: Node) -> Value:
 
 
 def test(run: Run, node: Node) -> logic.Verdict:
-    match node:
-        case ir.Unary(operator="not"):
-            return logic.negate(test(run, node.operand))
-        case ir.Compare(left=ir.Name(id="__name__")):
-            return run.frame.link is not None or run.script is run.frame.module
-        case ir.Name(id="TYPE_CHECKING") | ir.Attribute(name="TYPE_CHECKING"):
-            return True
-        case ir.Boolean():
-            return _test_each(run, node.operands, node.operator == "and")
+    if type(node) is ir.Unary and node.operator == "not":
+        return logic.negate(test(run, node.operand))
+    if type(node) is ir.Boolean:
+        return _test_each(run, node.operands, node.operator == "and")
+    if type(node) is ir.Compare and type(node.left) is ir.Name and node.left.id == "__name__":
+        return run.frame.link is not None or run.script is run.frame.module
+    if ir.last_name(node) == "TYPE_CHECKING":
+        return True
     return logic.truth(run, evaluate(run, node), run.site(node))
 
 

@@ -244,13 +244,25 @@ def _import(run: Run, node: ir.Import) -> int:
 
 def _define(run: Run, node: ir.Function) -> int:
     function = expressions.function(run, node)
-    if _ACCESSORS.intersection(function.scope.decorator_names):
+    if not _ACCESSORS.isdisjoint(function.scope.decorator_names):
         return FALLS
-    if (wrapped := _with_decorators(run, function.scope, function)) is not function:
-        function = Func(function.scope, function.frame, function.owner, wrapped=wrapped)
+    if not _TRANSPARENT.issuperset(function.scope.decorator_names):
+        function = Func(function.scope, run.frame, function.owner, wrapped=_wrapped(run, function))
     run.definitions[function.scope] = function
     names.assign(run, node.name, function)
     return FALLS
+
+
+def _wrapped(run: Run, function: Func) -> Value:
+    """Few of a class's methods are called, so theirs wait, unless one fills an object's table."""
+    scope = function.scope
+
+    def decorated() -> Value:
+        with run.within(function.frame):
+            return _with_decorators(run, scope, function)
+
+    waits = scope.is_method and all(type(node) is ir.Name for node in scope.decorators)
+    return run.defer(Site.of_name(scope), decorated) if waits else decorated()
 
 
 def _with_decorators(run: Run, scope: Scope, value: Value) -> Value:

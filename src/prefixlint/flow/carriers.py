@@ -22,6 +22,7 @@ from prefixlint.index.facts import (
     Term,
     Union,
     last_names,
+    parts,
 )
 from prefixlint.index.files import Unit
 
@@ -106,24 +107,23 @@ class _Tracer:
             return
         if self._is_spent():
             return
-        match term:
-            case str(name):
-                yield from self._of_variable(unit.declarer(name), name, path)
-            case Member(owner=owner, name=key) | Entry(owner=owner, key=str(key)):
-                yield from self.of(unit, owner, (key, *path))
-            case Entry(owner=inner) | Source(term=inner):
+        if type(term) is str:
+            yield from self._of_variable(unit.declarer(term), term, path)
+        elif type(term) is Member:
+            yield from self.of(unit, term.owner, (term.name, *path))
+        elif type(term) is Entry:
+            yield from self.of(unit, term.owner, path if term.key is None else (term.key, *path))
+        elif type(term) is Result:
+            yield from self._of_result(unit, unit.facts.calls[term.call], path)
+        elif type(term) is Union or type(term) is Source:
+            for inner in parts(term):
                 yield from self.of(unit, inner, path)
-            case Union(terms=terms):
-                for inner in terms:
-                    yield from self.of(unit, inner, path)
-            case Record(entries=entries):
-                yield from self._of_entries(unit, entries, path)
-            case Result(call=position):
-                yield from self._of_result(unit, unit.facts.calls[position], path)
-            case Defined(scope=position):  # a callback stands for what it returns
-                callback = unit.siblings[position]
-                found = self._summary(callback, None, path)
-                yield from (carrier for carrier in found if carrier.function is not callback)
+        elif type(term) is Record:
+            yield from self._of_entries(unit, term.entries, path)
+        elif type(term) is Defined:  # a callback stands for what it returns
+            callback = unit.siblings[term.scope]
+            found = self._summary(callback, None, path)
+            yield from (carrier for carrier in found if carrier.function is not callback)
 
     def _is_spent(self) -> bool:
         self._shared.visits += 1

@@ -71,7 +71,7 @@ class Graph:
         self.write_distance = logged(self._write_distance)
         self.argument_distances = logged(self._argument_distances)
         self.has_markers = logged(self._has_markers)
-        self.rebinds = logged(self._rebinds)
+        self.rebinds, self.imports = logged(self._rebinds), logged(self._imports)
         self.removes_markers = logged(self._removes_markers)
 
     def _callers(self, path: str, start: int) -> list[Caller]:
@@ -155,6 +155,9 @@ class Graph:
             return False
         meanings = self.symbols.meanings(package, name)
         return not meanings or any(not isinstance(m, Unit) or m.parent for m in meanings)
+
+    def _imports(self, path: str, package: str) -> bool:
+        return path in self.index.files and package in self.index.files[path].names.imports
 
     def _removes_markers(self, path: str, start: int) -> bool:
         """Whether a function or one of its callers removes markers, itself or through a helper."""

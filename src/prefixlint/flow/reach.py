@@ -17,8 +17,7 @@ from prefixlint.flow.heap import Heap
 from prefixlint.flow.symbols import External, Instance
 from prefixlint.index.facts import (
     Call,
-    Computed,
-    Entry,
+    Defined,
     Imported,
     Member,
     Record,
@@ -27,28 +26,33 @@ from prefixlint.index.facts import (
     Term,
     Union,
     access_path,
+    parts,
 )
 from prefixlint.index.files import Unit
 
 
-class Variable(Struct, frozen=True):
+class _Vertex(Struct, frozen=True, gc=False):
+    pass
+
+
+class Variable(_Vertex, frozen=True):
     unit: Unit
     name: str
     # False inside a call that the search entered: that call's arguments count, and no other's.
     any_caller: bool
 
 
-class Returned(Struct, frozen=True):
+class Returned(_Vertex, frozen=True):
     function: Unit
 
 
-class Effects(Struct, frozen=True):
+class Effects(_Vertex, frozen=True):
     """What a function puts into the objects that it is given."""
 
     function: Unit
 
 
-class Field(Struct, frozen=True):
+class Field(_Vertex, frozen=True):
     cls: Unit
     name: str | None  # None for any that a constructor is given
 
@@ -68,9 +72,7 @@ class Reach:
 
     def distance(self, unit: Unit, terms: Iterable[Term]) -> int | None:
         """How many edges away the nearest source is. None if there is none."""
-        return self._distances.nearest(
-            [v for term in terms for v in self._vertices(unit, term, True)]
-        )
+        return self._distances.nearest(self._vertices(unit, Union(list(terms)), True))
 
     def of_call(self, unit: Unit, call: Call) -> int | None:
         """The same for a call's result, and for what the call changes."""
@@ -84,28 +86,27 @@ class Reach:
     def of_function(self, function: Unit) -> int | None:
         return self._distances.nearest([Returned(function), Effects(function)])
 
-    def _vertices(self, unit: Unit, term: Term, any_caller: bool) -> Iterator[Vertex]:
-        match term:
-            case str(name):
-                holder = unit.declarer(name)
-                yield Variable(holder, name, any_caller or holder is not unit)
-            case Source():
-                yield SOURCE
-            case Member():
-                yield from self._of_member(unit, term, any_caller)
-            case Entry(owner=owner):
-                yield from self._vertices(unit, owner, any_caller)
-            case Result(call=position):
-                yield from self._of_result(unit, unit.facts.calls[position], any_caller)
-            case Union(terms=terms) | Computed(terms=terms):
-                yield from (v for inner in terms for v in self._vertices(unit, inner, any_caller))
-            case Record(entries=entries):
-                yield from (v for _, t in entries for v in self._vertices(unit, t, any_caller))
-            case Imported():
-                yield from (Variable(m, n, True) for m, n in self.heap.variables(unit, term))
-            case _:
-                meanings = self.symbols.meanings(unit, term)
-                yield from (Returned(m) for m in meanings if isinstance(m, Unit))
+    def _vertices(self, unit: Unit, term: Term, any_caller: bool) -> list[Vertex]:
+        found, terms = list[Vertex](), [term]
+        for term in terms:  # class patterns would take a third of the graph's time
+            if term is None:
+                continue
+            if type(term) is str:
+                holder = unit.declarer(term)
+                found.append(Variable(holder, term, any_caller or holder is not unit))
+            elif type(term) is Member:
+                found += self._of_member(unit, term, any_caller)
+            elif type(term) is Result:
+                found += self._of_result(unit, unit.facts.calls[term.call], any_caller)
+            elif type(term) is Source:
+                found.append(SOURCE)
+            elif type(term) is Imported:
+                found += [Variable(m, n, True) for m, n in self.heap.variables(unit, term)]
+            elif type(term) is Defined:
+                found.append(Returned(unit.siblings[term.scope]))
+            else:
+                terms += parts(term)
+        return found
 
     def _of_member(self, unit: Unit, term: Member, any_caller: bool) -> Iterator[Vertex]:
         owners = self.symbols.meanings(unit, term.owner)
@@ -136,27 +137,25 @@ class Reach:
         if not callees and not _MEASURES.intersection(names):
             given += [term for _, term in call.arguments]
             given.append(call.callee.owner if isinstance(call.callee, Member) else call.callee)
-        yield from (vertex for term in given for vertex in self._vertices(unit, term, any_caller))
+        yield from self._vertices(unit, Union(given), any_caller)
 
     def _passed_through(self, function: Unit, call: Call) -> Iterator[Term]:
         for name in self._returned_parameters(function):
             yield from (term for _, term in self.calls.given_for(function, name, call.arguments))
 
-    def _inputs_of(self, vertex: Vertex) -> Iterator[Vertex]:
-        match vertex:
-            case Variable():
-                yield from self._of_variable(vertex)
-            case Returned(function=function):
-                yield from self._vertices(function, Union(function.facts.returns), False)
-            case Effects(function=function):
-                yield from self._of_effects(function)
-            case Field():
-                yield from self._of_field(vertex)
+    def _inputs_of(self, vertex: Vertex) -> Iterable[Vertex]:
+        if type(vertex) is Variable:
+            return self._of_variable(vertex)
+        if type(vertex) is Returned:
+            return self._vertices(vertex.function, Union(vertex.function.facts.returns), False)
+        if type(vertex) is Effects:
+            return self._of_effects(vertex.function)
+        return self._of_field(vertex) if type(vertex) is Field else ()
 
     def _given(self, target: Unit, name: str | None, edges: list[Edge]) -> Iterator[Vertex]:
         for edge in edges:
             given = self.calls.given_for(target, name, edge.arguments) if name else edge.arguments
-            yield from (v for _, term in given for v in self._vertices(edge.caller, term, True))
+            yield from self._vertices(edge.caller, Union([term for _, term in given]), True)
 
     def _of_variable(self, variable: Variable) -> Iterator[Vertex]:
         unit, name = variable.unit, variable.name
@@ -210,20 +209,15 @@ class Reach:
 def _returned_parameters(function: Unit) -> list[str]:
     """The parameters that may show in a function's result, by its own code alone."""
     facts, seen = function.facts, set[str]()
-    stack: list[Term] = list(facts.returns)
-    while stack:
-        match stack.pop():
-            case str(name) if name not in seen:
-                seen.add(name)
-                stack += facts.bindings.get(name, ())
-                stack += (write.value for _, write in function.writes_through.get(name, ()))
-            case Member(owner=inner) | Entry(owner=inner) | Source(term=inner):
-                stack.append(inner)
-            case Union(terms=terms) | Computed(terms=terms):
-                stack += terms
-            case Record(entries=entries):
-                stack += (term for _, term in entries)
-            case Result(call=position):
-                call = facts.calls[position]
-                stack += (call.callee, *(term for _, term in call.arguments))
+    terms: list[Term] = list(facts.returns)
+    for term in terms:
+        if type(term) is Result:
+            call = facts.calls[term.call]
+            terms += (call.callee, *[given for _, given in call.arguments])
+        elif type(term) is not str:
+            terms += parts(term)
+        elif term not in seen:
+            seen.add(term)
+            terms += facts.bindings.get(term, ())
+            terms += [write.value for _, write in function.writes_through.get(term, ())]
     return [parameter.name for parameter in function.parameters if parameter.name in seen]

@@ -10,16 +10,15 @@ from msgspec import Struct
 
 from prefixlint.index.facts import (
     Call,
+    Computed,
     Defined,
     Entry,
     Imported,
     Member,
-    Record,
     Result,
-    Source,
     Term,
-    Union,
     last_names,
+    parts,
 )
 from prefixlint.index.files import Index, Unit
 from prefixlint.project.imports import Imports
@@ -76,26 +75,19 @@ class Symbols:
         return [] if term is None else self._compound(unit, term, depth)
 
     def _compound_now(self, unit: Unit, term: Term, depth: int) -> list[Meaning]:
-        match term:
-            case Member(owner=owner, name=name):
-                owners = self.meanings(unit, owner, depth)
-                return _distinct(m for one in owners for m in self._member(one, name, depth))
-            case Entry(owner=inner) | Source(term=inner):
-                return self.meanings(unit, inner, depth)
-            case Result(call=position):
-                return self._result(unit, unit.facts.calls[position], depth)
-            case Union(terms=terms):
-                return self._all(unit, terms, depth)
-            case Record(entries=entries):
-                return self._all(unit, (value for _, value in entries), depth)
-            case Defined(scope=position):
-                return [unit.siblings[position]]
-            case Imported():
-                return self._imported(unit.path, term, depth)
-        return []
+        if type(term) is Member:
+            owners = self.meanings(unit, term.owner, depth)
+            return _distinct([m for one in owners for m in self._member(one, term.name, depth)])
+        if type(term) is Result:
+            return self._result(unit, unit.facts.calls[term.call], depth)
+        if type(term) is Defined:
+            return [unit.siblings[term.scope]]
+        if type(term) is Imported:
+            return self._imported(unit.path, term, depth)
+        return [] if type(term) is Computed else self._all(unit, parts(term), depth)
 
     def _all(self, unit: Unit, terms: Iterable[Term], depth: int) -> list[Meaning]:
-        return _distinct(meaning for term in terms for meaning in self.meanings(unit, term, depth))
+        return _distinct([m for term in terms for m in self.meanings(unit, term, depth)])
 
     def _variable_now(self, unit: Unit, name: str, depth: int) -> list[Meaning]:
         facts = unit.facts
@@ -178,7 +170,7 @@ class Symbols:
         callees = self.meanings(unit, call.callee, depth)
         if not callees and isinstance(call.callee, Member) and call.callee.name in _CONTENTS:
             return self.meanings(unit, call.callee.owner, depth)
-        return _distinct(m for callee in callees for m in self._returned(callee, depth - 1))
+        return _distinct([m for callee in callees for m in self._returned(callee, depth - 1)])
 
     def _returned_now(self, callee: Meaning, depth: int) -> list[Meaning]:
         if isinstance(callee, External):
@@ -255,5 +247,5 @@ class Symbols:
         return first in self.lineage(second) or second in self.lineage(first)
 
 
-def _distinct(meanings: Iterable[Meaning]) -> list[Meaning]:
-    return list(dict.fromkeys(meanings))
+def _distinct(meanings: list[Meaning]) -> list[Meaning]:
+    return list(dict.fromkeys(meanings)) if len(meanings) > 1 else meanings

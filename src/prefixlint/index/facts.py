@@ -6,6 +6,7 @@ branches. A list stands for its items, and a constant is `None`.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -129,28 +130,33 @@ class Names(_Fact, eq=True):
     aliases: dict[str, set[str]] = {}  # other names that a name is given
 
 
+def parts(term: Term) -> Sequence[Term]:
+    """The terms that it holds. Those of a call are in `Facts.calls`."""
+    if type(term) is Member or type(term) is Entry:
+        return (term.owner,)
+    if type(term) is Union or type(term) is Computed:
+        return term.terms
+    if type(term) is Record:
+        return [inner for _, inner in term.entries]
+    return (term.term,) if type(term) is Source else ()
+
+
 def last_names(term: Term) -> list[str]:
     """The names by which a term refers to something: `c` for `a.b.c` and for `c[k]`."""
     if type(term) is str:
         return [term]
     if type(term) is Member:
         return [term.name]
-    match term:
-        case Imported(member=str(name)):
-            return [name]
-        case Entry(owner=owner):
-            return last_names(owner)
-        case Union(terms=terms):
-            return [name for inner in terms for name in last_names(inner)]
-        case Record(entries=entries):
-            return [name for _, inner in entries for name in last_names(inner)]
-    return []
+    if type(term) is Imported:
+        return [term.member] if term.member else []
+    is_held = type(term) in (Entry, Union, Record)
+    return [name for inner in parts(term) for name in last_names(inner)] if is_held else []
 
 
 def access_path(term: Term) -> tuple[Term, tuple[str, ...]]:
     """What a chain of attributes and subscripts begins at, and the names and keys along it."""
     steps = []
-    while isinstance(term, Member | Entry):
+    while type(term) is Member or type(term) is Entry:
         if (step := term.name if isinstance(term, Member) else term.key) is not None:
             steps.append(step)
         term = term.owner

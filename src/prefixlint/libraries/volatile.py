@@ -8,7 +8,6 @@ from prefixlint.hints import SourceRow
 from prefixlint.libraries import files
 from prefixlint.libraries.registry import model
 from prefixlint.prompt.request import CauseKind, Lifetime
-from prefixlint.syntax import ir
 from prefixlint.values import formatting, logic, sequences, text
 from prefixlint.values.model import (
     NONE,
@@ -96,10 +95,7 @@ def call(run: Run, callee: Unknown, arguments: Call) -> Value | None:
 def attribute(run: Run, name: str, site: Site) -> Value | None:
     """The value at a dotted path, if that is a source with no call."""
     row = run.sources.get(name) or run.sources.get("*." + ".".join(name.rsplit(".", 2)[1:]))
-    if row is None or not row.attribute_of:
-        return None
-    imports = (node for node in ir.statements(site.module.body) if type(node) is ir.Import)
-    if not any(n.module.partition(".")[0] == row.attribute_of for i in imports for n in i.names):
+    if not (row and row.attribute_of and run.graph.imports(site.module.path, row.attribute_of)):
         return None
     # It has no moment of its own at which it is read: a template prints the time of each request.
     with run.within(lifetime=Lifetime.REQUEST):

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 import msgspec
 
@@ -38,6 +39,7 @@ def rebuild(
     files, failures = _indexed(project, memory, progress)
     faults = {path: file.fault for path, file in files.items() if file.fault}
     project.faults |= faults
+    project.bodies = {path: file.bodies for path, file in files.items() if file.index}
     task = RouteTask(project, {p: file.index for p, file in files.items() if file.index}, hints)
     requests = memory.requests() if memory else None
     if requests is None:
@@ -58,7 +60,7 @@ def _indexed(
     known, failures = memory.indexed() if memory else {}, []
     missing = (path for path in project.layout.files if path not in known)
     largest_first = sorted(missing, key=lambda path: -len(project.text(path)))
-    with closing(Pool(project, index_task)) as pool:
+    with closing(Pool(project, partial(index_task, is_stored=bool(memory)))) as pool:
         for done, (path, data) in enumerate(pool.run(largest_first), 1):
             if data is None:
                 failures.append(f"{os.path.relpath(path)}: its analysis crashed or stalled")

@@ -19,6 +19,8 @@ from prefixlint.values.model import Context, Frame, Loop, Site
 from prefixlint.values.run import Run, Setup
 from prefixlint.values.teardown import dismantle
 
+_MOST_GARBAGE = 1_000_000  # objects in cycles that outlast `dismantle`, about 100 MB
+
 
 def outcome_of(setup: Setup, adapters: list[Adapter], route: Route) -> Outcome:
     places = route.places
@@ -47,9 +49,9 @@ def outcome_of(setup: Setup, adapters: list[Adapter], route: Route) -> Outcome:
 def _run(
     setup: Setup, adapters: list[Adapter], route: Route, scopes: list[Scope], twice: bool = False
 ) -> Capture:
-    # Some cycles outlast `dismantle`. Collecting between runs never visits what stays loaded.
     gc.disable()
-    gc.collect(0)
+    if gc.get_count()[0] > _MOST_GARBAGE:
+        gc.collect(0)  # it never visits what an earlier collection has seen to stay loaded
     sink, scope = route.sink, scopes[0]
     run = Run(setup, Frame(scope.module, scope.module.top, {}), route.is_frugal)
     run.sends, run.context = sink.sends, Context(lifetime=_lifetime_at(route, scopes))

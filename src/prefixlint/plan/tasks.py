@@ -22,6 +22,7 @@ from prefixlint.project.outline import outline
 from prefixlint.project.project import Project
 from prefixlint.project.questions import Asked
 from prefixlint.sdks.registry import adapters
+from prefixlint.syntax.bodies import Body, long_bodies
 from prefixlint.syntax.parse import TOO_DEEP, Fault
 from prefixlint.values.run import Setup
 
@@ -38,6 +39,7 @@ class IndexedFile(Struct, array_like=True):
     prompts: list[Sink] = []
     fault: Fault | None = None
     outline: bytes = msgspec.msgpack.encode([])  # its pieces, decoded only after an edit
+    bodies: list[Body] = []
 
 
 class Evaluated(Struct, array_like=True):
@@ -48,13 +50,14 @@ class Evaluated(Struct, array_like=True):
     read: dict[str, bytes]  # `Module.read`, of each file
 
 
-def index_task(project: Project, path: str) -> bytes:
+def index_task(project: Project, path: str, is_stored: bool) -> bytes:
     module = project.parsed(path)
     result = IndexedFile(fault=project.faults.get(path))
     try:
         if module:
-            pieces = msgspec.msgpack.encode(outline(module))
-            result = IndexedFile(index_file(module), lone_prompts(module.top), None, pieces)
+            result = IndexedFile(index_file(module), lone_prompts(module.top))
+            result.outline = msgspec.msgpack.encode(outline(module) if is_stored else [])
+            result.bodies = long_bodies(module.source, module.statements)
         return msgspec.msgpack.encode(result)
     except RecursionError:
         return msgspec.msgpack.encode(IndexedFile(fault=TOO_DEEP))

@@ -11,8 +11,9 @@ from operator import attrgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from prefixlint.findings import Span
-from prefixlint.syntax import bindings, ir
+from prefixlint.syntax import bindings, bodies, ir
 from prefixlint.syntax.ir import Node
+from prefixlint.syntax.slicing import Slicer
 
 T = TypeVar("T")
 _START = attrgetter("start")
@@ -29,8 +30,11 @@ class Place(NamedTuple):
 class Module:
     """Python source or a template, with its lowered statements."""
 
-    def __init__(self, path: str, source: str, body: list[Node]) -> None:
+    def __init__(
+        self, path: str, source: str, body: list[Node], blanked: Sequence[bodies.Body] = ()
+    ) -> None:
         self.path, self.source, self.statements = path, source, body
+        self._blanked = {one.end: one for one in blanked}
         self._scopes: dict[Node, Scope] = {}
         # What a cached result rests on: globals by name, pieces by an offset, or `TOP` for all.
         self.read: set[int | str] = set()
@@ -38,7 +42,15 @@ class Module:
     @property
     def body(self) -> list[Node]:
         self.read.add(TOP)
+        for function in bodies.outermost_functions(self.statements) if self._blanked else ():
+            self.body_of(function)
         return self.statements
+
+    def body_of(self, function: ir.Function) -> list[Node]:
+        if function.end in self._blanked:
+            function.body = bodies.parsed(self.source, self._blanked[function.end])
+            del self._blanked[function.end]
+        return function.body
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -121,7 +133,6 @@ class Scope:
         self.is_method = self.is_function and parent is not None and parent.is_class
         self.name = node.name if node else "<module>"
         self.start, self.end = (node.start, node.end) if node else (TOP, len(module.source))
-        self._body = node.body if node else module.statements
         self._piece = self.end - 1 if self.function else self.start  # an offset into its body's
         self._derived: dict[object, Any] = {}
         self.decorators = node.decorators if node else []
@@ -140,7 +151,13 @@ class Scope:
     @property
     def body(self) -> list[Node]:
         self.module.read.add(self._piece)
-        return self._body
+        return self._body if self.node else self.module.body
+
+    @cached_property
+    def _body(self) -> list[Node]:
+        if self.function:
+            return self.module.body_of(self.function)
+        return self.node.body if self.node else self.module.statements
 
     @_of_body
     def children(self) -> list[Scope]:
@@ -163,7 +180,16 @@ class Scope:
 
     def expression_at(self, start: int, end: int) -> Node | None:
         """The innermost node with just this extent."""
-        return next((n for n in reversed(self.nodes) if n.start == start and n.end == end), None)
+        return self._by_extent.get((start, end))
+
+    @_of_body
+    def _by_extent(self) -> dict[tuple[int, int], Node]:
+        return {(node.start, node.end): node for node in self.nodes}
+
+    @_of_body
+    def slicer(self) -> Slicer:
+        receiver = self.parameters[0].name if self.is_method and self.parameters else None
+        return Slicer(self.body, self.parents, receiver)
 
     @_of_body
     def local_names(self) -> frozenset[str]:

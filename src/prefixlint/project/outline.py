@@ -5,7 +5,7 @@ statement around those bodies. Comments and blank lines between statements belon
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 
 from msgspec import Struct
@@ -13,6 +13,7 @@ from msgspec import Struct
 from prefixlint.project.module import TOP, Module
 from prefixlint.project.store import digest
 from prefixlint.syntax import bindings, ir
+from prefixlint.syntax.bodies import outermost_functions
 from prefixlint.syntax.ir import Node
 
 
@@ -39,7 +40,7 @@ def outline(module: Module) -> list[Piece]:
     for statement in module.statements:
         names = sorted({*bindings.touched_names([statement]), *bindings.applied_names(statement)})
         start = _start(statement)
-        for function in _functions([statement]):
+        for function in outermost_functions([statement]):
             add_stretch(start, _start(function.body[0]), names)
             add(_start(function.body[0]), source[function.start : function.end], [])
             start = function.end
@@ -49,14 +50,6 @@ def outline(module: Module) -> list[Piece]:
 
 def _start(node: Node) -> int:
     return node.decorators[0].start if type(node) is ir.Class and node.decorators else node.start
-
-
-def _functions(body: list[Node]) -> Iterator[ir.Function]:
-    for node in ir.statements(body):
-        if type(node) is ir.Class:
-            yield from _functions(node.body)
-        elif type(node) is ir.Function and node.body:
-            yield node
 
 
 class Gone(Exception):
@@ -74,6 +67,7 @@ class Edit:
         kept = set(pairs.values())
         changed = [piece for piece, now in zip(old, self._now, strict=True) if now is None]
         changed += [piece for n, piece in enumerate(new) if n not in kept]
+        self._keeps_all = not changed
         self._names = {name for piece in changed for name in piece.names}
         self.moves = any(
             now is None or (now.start, now.row) != (piece.start, piece.row)
@@ -89,7 +83,7 @@ class Edit:
 
     def _is_intact(self, offset: int) -> bool:
         if (position := self._position(offset)) < 0:  # as for `TOP`
-            return False
+            return self._keeps_all
         own = (name for name in self._old[position].names if not name.endswith("()"))
         return bool(self._now[position]) and self._names.isdisjoint(own)
 

@@ -13,6 +13,7 @@ from prefixlint.project.module import TOP, Module, Place, Scope
 from prefixlint.project.questions import Questions
 from prefixlint.project.store import digest
 from prefixlint.project.text import Unreadable, decode_source, read_bytes
+from prefixlint.syntax.bodies import Body, blanked
 from prefixlint.syntax.parse import Fault, parse
 
 LARGEST_FILE = 4_000_000  # bytes
@@ -26,6 +27,7 @@ class Project:
         self.faults: dict[str, Fault] = {}
         self.lost: set[str] = set()  # files whose fault is a lost worker, and may well pass
         self.on_parse: Callable[[str | None], None] = lambda path: None  # told before and after
+        self.bodies: dict[str, list[Body]] = {}  # of the files that have been parsed whole
         self.imports = Imports(layout.root, layout.files, source_roots, self._is_file)
         self.questions = Questions(layout.root)
         logged = self.questions.logged
@@ -42,7 +44,8 @@ class Project:
 
     def __reduce__(self) -> tuple[object, ...]:
         """A spawned worker reads the files anew."""
-        return Project, (self.layout, self.source_roots), {"faults": self.faults}
+        known = {"faults": self.faults, "bodies": self.bodies}
+        return Project, (self.layout, self.source_roots), known
 
     def text(self, path: str) -> str:
         """The decoded text, or nothing for a file that cannot be read."""
@@ -153,13 +156,16 @@ class Project:
         text = self.text(path)
         if path in self.faults:
             return None
-        self.on_parse(path)
-        body = parse(text)
-        self.on_parse(None)
+        if path in self.bodies:
+            body = parse(blanked(text, self.bodies[path]))
+        else:
+            self.on_parse(path)
+            body = parse(text)
+            self.on_parse(None)
         if isinstance(body, Fault):
             self.faults[path] = body
             return None
-        return Module(path, text, body)
+        return Module(path, text, body, self.bodies.get(path, ()))
 
     def scope(self, place: Place) -> Scope | None:
         module = self.module(place.path)

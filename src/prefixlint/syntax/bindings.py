@@ -16,22 +16,19 @@ _NOTHING: Iterator[Node] = iter(())
 
 def targets(node: Node) -> Iterator[Node]:
     """What a statement assigns to or deletes, with tuples taken apart."""
-    return _targets(node) if type(node) in _ASSIGNING else _NOTHING
+    if type(node) not in _ASSIGNING:
+        return _NOTHING
+    if (type(node) is ir.Assign and node.value) or type(node) is ir.Delete:
+        return _taken_apart(list(node.targets))
+    if type(node) is ir.With:
+        return _taken_apart([target for _, target in node.items if target])
+    return _taken_apart([node.target] if isinstance(node, ir.Augment | ir.For) else [])
 
 
-def _targets(node: Node) -> Iterator[Node]:
-    match node:
-        case ir.Assign(targets=roots, value=ir.Node()) | ir.Delete(targets=roots):
-            stack = list(roots)
-        case ir.Augment(target=root) | ir.For(target=root):
-            stack = [root]
-        case ir.With():
-            stack = [target for _, target in node.items if target]
-        case _:
-            return
+def _taken_apart(stack: list[Node]) -> Iterator[Node]:
     while stack:
         target = stack.pop()
-        if isinstance(target, ir.Display | ir.Starred):
+        if type(target) is ir.Display or type(target) is ir.Starred:
             stack += target.children()
         else:
             yield target

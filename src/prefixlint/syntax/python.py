@@ -52,7 +52,6 @@ class Lowering:
         lines = source.split("\n")
         self._rows = [0, 0, *accumulate(len(line) + 1 for line in lines)]
         self._wide = {n: line.encode() for n, line in enumerate(lines, 1) if not line.isascii()}
-        self._handlers: dict[type, Callable[[Any, int, int], Any]] = {}
         self._yields = False
 
     def offset(self, row: int, column: int) -> int:
@@ -61,17 +60,18 @@ class Lowering:
         return self._rows[row] + column
 
     def node(self, node: Any) -> Node:
-        kind = type(node)
-        if kind not in self._handlers:
-            self._handlers[kind] = getattr(self, f"on{kind.__name__}", self._other)
-        if self._wide:
-            start = self.offset(node.lineno, node.col_offset)
-            end = self.offset(node.end_lineno, node.end_col_offset)
+        row, end_row, wide = node.lineno, node.end_lineno, self._wide
+        if wide and (row in wide or end_row in wide):
+            start, end = (
+                self.offset(row, node.col_offset),
+                self.offset(end_row, node.end_col_offset),
+            )
         else:
-            start = self._rows[node.lineno] + node.col_offset
-            end = self._rows[node.end_lineno] + node.end_col_offset
-        lowered: Node = self._handlers[kind](node, start, end)
-        return lowered
+            rows = self._rows
+            start, end = rows[row] + node.col_offset, rows[end_row] + node.end_col_offset
+        if type(node) is ast.Name:
+            return ir.Name(start, end, node.id)
+        return _HANDLERS.get(type(node), Lowering._other)(self, node, start, end)
 
     def optional(self, node: ast.AST | None) -> Node | None:
         return None if node is None else self.node(node)
@@ -81,9 +81,6 @@ class Lowering:
 
     def _other(self, node: ast.AST, start: int, end: int) -> Node:
         return ir.Opaque(start, end, []) if isinstance(node, ast.expr) else Node(start, end)
-
-    def onName(self, node: ast.Name, start: int, end: int) -> Node:
-        return ir.Name(start, end, node.id)
 
     def onConstant(self, node: ast.Constant, start: int, end: int) -> Node:
         value = node.value
@@ -367,3 +364,10 @@ class Lowering:
 
     def onMatch(self, node: ast.Match, start: int, end: int) -> Node:
         return lower_match(node, start, end, self.node)
+
+
+_HANDLERS: dict[object, Callable[[Lowering, Any, int, int], Node]] = {
+    getattr(ast, name[2:], None): method  # `TemplateStr` is new in Python 3.14
+    for name, method in vars(Lowering).items()
+    if name[:2] == "on"
+}

@@ -4,7 +4,7 @@ Other statements cost little, as their calls are deferred. A loop has to know wh
 """
 
 import builtins
-from collections.abc import Iterable
+from functools import cache
 
 from prefixlint.syntax import bindings, ir
 from prefixlint.syntax.ir import Node
@@ -42,42 +42,38 @@ def _changed(nodes: list[Node], receiver: str | None) -> set[str]:
     return names | {_place(head, receiver) for head in heads} - {""}
 
 
-_IDLE: dict[frozenset[Node], frozenset[Node]] = {}  # a node belongs to one function
+class Slicer:
+    """For one function."""
 
+    def __init__(self, body: list[Node], parents: dict[Node, Node], receiver: str | None) -> None:
+        statements = list(ir.statements(body))
+        self._loops = [line for line in statements if isinstance(line, ir.Loop)]
+        self._lines = {line: _own_nodes(line) for line in statements if self._loops}
+        self._changes = {line: _changed(nodes, receiver) for line, nodes in self._lines.items()}
+        self._parents, self._receiver = parents, receiver
+        self._reads, self.idle_loops = cache(self._read_by), cache(self._idle_loops)
 
-def idle_loops(
-    body: list[Node], wanted: frozenset[Node], parents: dict[Node, Node], receiver: str | None
-) -> frozenset[Node]:
-    if wanted not in _IDLE:
-        _IDLE[wanted] = _idle_loops(body, wanted, parents, receiver)
-    return _IDLE[wanted]
+    def _read_by(self, line: Node) -> set[str]:
+        receiver = self._receiver
+        return {
+            f"{receiver}."
+            if type(used) is ir.Name and used.id == receiver
+            else _place(used, receiver)
+            for used in self._lines[line]
+            if type(used) is ir.Name or type(used) is ir.Attribute
+        }
 
-
-def _idle_loops(
-    body: list[Node], wanted: Iterable[Node], parents: dict[Node, Node], receiver: str | None
-) -> frozenset[Node]:
-    if not any(isinstance(statement, ir.Loop) for statement in ir.statements(body)):
-        return frozenset()
-    lines = {statement: _own_nodes(statement) for statement in ir.statements(body)}
-    changes = {statement: _changed(nodes, receiver) for statement, nodes in lines.items()}
-    kept, needed = set[Node](), set[str]()
-
-    def keep(node: Node | None) -> None:
-        while node and node not in kept:
-            kept.add(node)
-            for used in lines.get(node, ()):
-                if type(used) is ir.Name:
-                    needed.add(f"{receiver}." if used.id == receiver else used.id)
-                elif type(used) is ir.Attribute:
-                    needed.add(_place(used, receiver))
-            node = parents.get(node)
-
-    for node in wanted:
-        keep(node)
-    while fresh := [s for s in lines if s not in kept and _matters(s, changes, lines, needed)]:
-        for statement in fresh:
-            keep(statement)
-    return frozenset(line for line in lines if isinstance(line, ir.Loop) and line not in kept)
+    def _idle_loops(self, wanted: frozenset[Node]) -> frozenset[Node]:
+        lines, changes, kept, needed = self._lines, self._changes, set[Node](), set[str]()
+        fresh = list(wanted)
+        while fresh and not kept.issuperset(self._loops):
+            for node in fresh:
+                if node not in kept:
+                    kept.add(node)
+                    needed.update(self._reads(node) if node in lines else ())
+                    fresh += [self._parents[node]] if node in self._parents else ()
+            fresh = [s for s in lines if s not in kept and _matters(s, changes, lines, needed)]
+        return frozenset(self._loops) - kept
 
 
 def _matters(
@@ -85,9 +81,9 @@ def _matters(
 ) -> bool:
     if not needed.isdisjoint(changes[statement]):
         return True
-    match statement:  # a function may set a global that the request reads
-        case ir.Effect(value=ir.Call(callee=ir.Name(id=name))):
-            return not hasattr(builtins, name)
+    if type(statement) is ir.Effect and type(call := statement.value) is ir.Call:
+        # A function may set a global that the request reads.
+        return type(call.callee) is ir.Name and not hasattr(builtins, call.callee.id)
     # Its variable is a way to change the items that a loop runs over.
     if type(statement) is not ir.For:
         return False
