@@ -98,7 +98,7 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
             if not written <= shown:
                 reports += [report for rule in MARKER_RULES for report in rule(view)]
             elif not written <= placed:
-                reports += risky_marker.check(view)
+                reports += [*marker_count.check(view), *risky_marker.check(view)]
             if _key_span(view) not in keys | {None}:
                 reports += varying_setting.check_key(view)
             continue

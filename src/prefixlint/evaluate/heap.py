@@ -44,7 +44,10 @@ def as_found_later(
         if changers or not (container.items if isinstance(container, Seq) else container.entries):
             leave_open(run, container)
             run.writers_of |= dict.fromkeys(_left_by_others(container), writers)
-            _fill(run, container, changers)
+            if run.context.horizon < 0 and changers and isinstance(container, Seq):
+                run.limits["writers"] = None
+            else:
+                _fill(run, container, changers)
     if containers and changers:
         assert initial
         # A list that is both added to and replaced is mostly rebuilt from itself.

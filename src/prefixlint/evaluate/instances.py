@@ -63,6 +63,12 @@ def symbolic(run: Run, cls: Class, stands_for: Unknown) -> Obj:
     return Obj(stands_for.site, born, cls, stands_for=stands_for, initialised=False, kept=True)
 
 
+def _is_any_turn(run: Run, instance: Obj) -> bool:
+    """Whether it stands for some message, which shares nothing with the others of its class."""
+    declared = objects.declared(run, instance.cls) if instance.stands_for else ()
+    return "role" in declared and ("content" in declared or "parts" in declared)
+
+
 def on_symbolic(run: Run, function: Func) -> Func:
     """A method, bound to such an instance. What a probe does to its own shows in no request."""
     cls, scope, in_probe = function.owner, function.scope, run.probe_depth > 0
@@ -110,6 +116,8 @@ def initialise(run: Run, instance: Obj) -> None:
 def as_found_later(
     run: Run, instance: Obj, name: str, value: Value | None, site: Site
 ) -> Value | None:
+    if _is_any_turn(run, instance):
+        return value
     if name not in instance.aged:
         instance.aged[name] = value or ABSENT
         writers = [
@@ -144,7 +152,7 @@ def field(run: Run, instance: Obj, name: str, owner: Unknown, default: Value) ->
     if type(known) is not Const or known.value not in (None, ..., ""):
         value.default = None if isinstance(known, Seq | Map) else known
     annotation, declarer = _annotation(run, instance.cls, name)
-    if instance.stands_for:
+    if instance.stands_for and not _is_any_turn(run, instance):
         given = (
             declared.index(name)
             if name in (declared := objects.declared(run, instance.cls))

@@ -166,7 +166,10 @@ class _Tracer:
             if initialiser and path:
                 yield from self._through(unit, call, initialiser, initialiser.receiver, path)
             elif callee.is_class and path:
-                yield from self._of_arguments(unit, callee, path[0], path[1:], call.arguments)
+                # A named tuple may be unpacked.
+                fields = {str(n): name for n, name in enumerate(callee.facts.annotations)}
+                name = fields.get(path[0], path[0])
+                yield from self._of_arguments(unit, callee, name, path[1:], call.arguments)
             elif callee.is_function:
                 yield from self._through(unit, call, callee, None, path)
         keeps = not _KEEPING.isdisjoint(names)

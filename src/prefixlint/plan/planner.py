@@ -17,7 +17,7 @@ from prefixlint.flow.calls import Edge
 from prefixlint.flow.carriers import Carrier
 from prefixlint.flow.graph import Caller, grouped
 from prefixlint.index.files import Unit
-from prefixlint.plan import receivers
+from prefixlint.plan import inheritance, receivers
 from prefixlint.plan.routes import Input, Kind, Outcome, Role, Route, Sink, Summary
 from prefixlint.plan.sinks import Sinks
 from prefixlint.plan.summaries import summarise, traits
@@ -113,9 +113,13 @@ class Planner:
                 self._take(task, outcome)
             done += tasks
             tasks = self._next([step for task in tasks for step in self._steps(task)])
-        return [r for task in done if not _is_replaced(task) for r in task.outcome.requests]
+        return [request for task in done for request in _standing(task)]
 
     def _take(self, task: _Task, outcome: Outcome) -> None:
+        if task.parent:
+            inner = task.parent.outcome.requests
+            requests = [inheritance.with_choice_of_tools(r, inner) for r in outcome.requests]
+            outcome = replace(outcome, requests=requests)
         task.outcome = outcome
         summary = task.summary = summarise(task.route, outcome, self._inputs(task), task.passed_on)
         task.carriers = self._without_turns_as_system(task)
@@ -329,12 +333,13 @@ def _wants_context(task: _Task, head: Unit) -> bool:
     return bool(outcome.open_parameters) or (matters and task.route.sink.sends)
 
 
-def _is_replaced(task: _Task) -> bool:
-    """Whether the requests of its callers say all that its own do."""
-    summary = task.route.sink.summary
+def _standing(task: _Task) -> Iterable[Request]:
+    """Its own requests, less what those of its callers say."""
+    summary, own = task.route.sink.summary, task.outcome.requests
     if summary and not summary.inputs:
-        return True  # it was run only for its place in the trace
-    return task.is_covered and any(child.outcome.requests for child in task.children)
+        return []  # it was run only for its place in the trace
+    outer = [request for child in task.children for request in child.outcome.requests]
+    return inheritance.uncounted(own, outer) if task.is_covered and outer else own
 
 
 def _distinct(requests: list[Request]) -> list[Request]:

@@ -23,7 +23,7 @@ def _distinct(marks: Sequence[tuple[int, Marker]]) -> list[Marker]:
 
 
 def _covers(position: int, marker: Marker, other_position: int, other: Marker) -> bool:
-    if other.holder and (other.holder, other.span) == (marker.holder, marker.span):
+    if other.act and (other.act, other.span) == (marker.act, marker.span):
         if position != other_position and other.guard != marker.guard:
             return True
     if other.count != "some":

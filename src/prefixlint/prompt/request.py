@@ -12,6 +12,9 @@ from prefixlint.findings import Repair, Span, Step
 Guard = frozenset[int]
 Section = Literal["tools", "system", "messages"]
 Dialect = Literal["anthropic", "openai", "converse", "gemini", "any"]
+BLURRING = frozenset(
+    ("alternatives", "steps for conditions")
+)  # the limits that leave branches open
 
 
 def compatible(first: Guard, second: Guard) -> bool:
@@ -102,7 +105,7 @@ class Marker(Struct, frozen=True, omit_defaults=True):
     loop: Span | None = None  # the innermost one in which it is written
     key_span: Span | None = None
     spelled: Span | None = None  # its key and value, which may be merged into blocks elsewhere
-    holder: int = 0  # numbers its dict, which may be seen in several alternatives of one request
+    act: int = 0  # numbers its write, which may show in several alternatives of one request
     copied: bool = False  # from an input that is not known to have one
     nested: bool = False  # inside a tool result's content
     on_message: bool = False  # beside `content`, not inside it
@@ -187,7 +190,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     @property
     def is_blurred(self) -> bool:
         """Whether branches were left open that the source may settle."""
-        return not {"alternatives", "steps for conditions"}.isdisjoint(self.limits)
+        return not BLURRING.isdisjoint(self.limits)
 
     @property
     def is_marked(self) -> bool:

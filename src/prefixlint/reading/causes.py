@@ -34,6 +34,7 @@ from prefixlint.values.model import (
     TypeTest,
     Unknown,
     Value,
+    Write,
     settled,
     via_of,
 )
@@ -96,7 +97,7 @@ class Causes:
         self._behind: dict[Value, _Ancestors] = {}
         self.parameters: set[Parameter] = set()  # that the prefix depends on
         self.entries: dict[Unknown, Entrance] = {}  # of the unknowns in the prefix
-        self.holders: dict[Value, int] = {}  # of markers, numbered
+        self.acts: dict[int, tuple[int, Write]] = {}  # the writes of markers, numbered
         self.visits = self.characters = 0  # of the text that has been read
 
     def look_past_rounds(self) -> None:

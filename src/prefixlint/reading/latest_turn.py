@@ -35,7 +35,7 @@ def _field_of(value: Value, *names: str) -> Unknown | None:
 
 def turn_of(value: Value) -> Unknown | None:
     """The message whose content this is."""
-    return _field_of(value, "content", "parts")
+    return _field_of(value, "content", "parts", "text")
 
 
 def is_copied_text(value: Value) -> bool:
@@ -73,6 +73,8 @@ def is_latest(
         if isinstance(value, Unknown) and (test := role_test(value)) and test[0] is turn
     }
     if any(role not in _USER for role in roles.values()):
+        return False
+    if not roles and _field_of(content, "text"):  # any kind of item may have a text
         return False
     if turn in ends.recent or (roles and turn in ends.scanned_back):
         return True

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from prefixlint.evaluate import objects
 from prefixlint.findings import Span
 from prefixlint.prompt.marker_keys import marker_form
-from prefixlint.prompt.request import Guard, Marker, compatible
+from prefixlint.prompt.request import Guard, Lifetime, Marker, compatible
 from prefixlint.reading import latest_turn
 from prefixlint.reading.causes import Causes
 from prefixlint.reading.dependence import ancestry
@@ -104,18 +104,19 @@ def on(causes: Causes, record: Map, stored: bool, **fields: Any) -> list[Marker]
         if not marker_form(key):
             continue
         writes = record.writes.get(key) or [Write(record.site, record.site, frozenset(), ())]
-        holder = causes.holders.setdefault(record, len(causes.holders) + 1)
         by_line = list({write.key: write for write in writes}.values())
         # One block holds one marker, but each line may mark other blocks of a stretch.
         is_shared = len(by_line) > 1 and sequences.repeats(run, run.context.guard - causes.base)
         for write in by_line if is_shared else writes[-1:]:
+            # Each time that a line runs, it makes a site of its own.
+            act = causes.acts.setdefault(id(write.key), (len(causes.acts) + 1, write))[0]
             own = logic.reduce(run, write.guard, run.context.guard) if is_shared else ALWAYS
             with run.within(guard=run.context.guard | (own or ALWAYS)):
                 for guard, option in logic.options(run, value) if own is not None else ():
                     with run.within(guard=run.context.guard | guard):
                         count = _count(causes, record, write, option, stored)
                         marked = {"key": key, "on_last": record in run.ends.last, **fields}
-                        marked |= {"holder": holder, "copied": _is_copied(option)}
+                        marked |= {"act": act, "copied": _is_copied(option)}
                         found += _written(causes, write, option, count, marked)
     return found
 
@@ -187,12 +188,20 @@ def _count(causes: Causes, record: Map, write: Write, value: Value, stored: bool
         if rehearsed and record.kept and not _is_ever_removed(run, write):
             return "piles up"
         # Outside a loop, a test of something that a loop found does not make a marker repeat.
-        return "unbounded" if kinds and write.loops and not (bounded or rehearsed) else "some"
+        endless = any(loop.repeating for loop in write.loops)
+        return "unbounded" if kinds and endless and not (bounded or rehearsed) else "some"
     lasting = record.kept and stored and not (causes.loop and causes.loop.sends)
     is_new = write.loops == () or not bounded
-    if lasting and is_new and not _is_ever_removed(run, write):
+    if lasting and is_new and not _is_set_up(record) and not _is_ever_removed(run, write):
         return "piles up"
     return "some" if bounded and write.loops else "one"
+
+
+def _is_set_up(block: Map) -> bool:
+    """Whether the constructor of a long-lived object made it, and so only once."""
+    born = block.born
+    is_lasting = born.lifetime is not Lifetime.REQUEST
+    return is_lasting and any(scope.name == "__init__" for scope in born.functions[-1:])
 
 
 def _bound(run: Run, guard: Guard) -> _Bound | None:
@@ -282,7 +291,8 @@ def _selects(run: Run, number: int) -> bool:
     """Whether a test may hold for only a few items, as against any number of them."""
     value = run.condition_of(number).value
     if type(value) is not Unknown:
-        return type(value) is Lazy
+        callee = value.inputs[0] if type(value) is Lazy and value.is_call else None
+        return type(value) is Lazy and getattr(callee, "name", "") != "builtins.isinstance"
     match value.via:
         case Pick():
             return True

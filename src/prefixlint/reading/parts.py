@@ -53,6 +53,7 @@ class PartReader:
         self.holes: list[Unknown] = []
         self._tests: set[int] = set()
         self._visits: Counter[Value] = Counter()
+        self._open: set[Value] = set()  # the texts that are being read
         self._escape = False
 
     def finished(self) -> tuple[Part, ...]:
@@ -145,11 +146,7 @@ class PartReader:
         elif self._spent(value):
             return
         elif type(value) is Text:
-            for part in value.parts:
-                if isinstance(part, Piece):
-                    self.read(part.value, (part, *hops))
-                else:
-                    self.literal(part)
+            self._text(value, hops)
         elif type(value) is Choice:
             self._alternatives(value, hops)
         elif type(value) is Unknown:
@@ -160,6 +157,18 @@ class PartReader:
             self._hole(run.derived(self.site, value.data, lifetime=Lifetime.DEPLOY), hops)
         else:
             self._hole(run.derived(_innermost(hops, self.site), value), hops, value)
+
+    def _text(self, value: Text, hops: tuple[Hop, ...]) -> None:
+        if value in self._open:  # a turn that is rewritten from its own content
+            self.skip("what it held before")
+            return
+        self._open.add(value)
+        for part in value.parts:
+            if isinstance(part, Piece):
+                self.read(part.value, (part, *hops))
+            else:
+                self.literal(part)
+        self._open.remove(value)
 
     def _alternatives(self, value: Choice, hops: tuple[Hop, ...]) -> None:
         run = self.run

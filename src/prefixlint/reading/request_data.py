@@ -8,10 +8,11 @@ from itertools import dropwhile
 from prefixlint.evaluate import unknowns
 from prefixlint.prompt.request import Guard, Lifetime
 from prefixlint.reading.causes import Causes
-from prefixlint.reading.dependence import ancestry
+from prefixlint.reading.dependence import accesses, ancestry
 from prefixlint.reading.layout import Layout, Slot
 from prefixlint.values import logic, sequences
 from prefixlint.values.model import (
+    SELF,
     Choice,
     Counter,
     Element,
@@ -85,11 +86,16 @@ def _rounds(causes: Causes, slots: list[Slot]) -> list[Slot]:
 
 def collect(causes: Causes, slots: list[Slot]) -> None:
     system = next((slot.value for slot in slots if slot.section == "system"), None)
-    if rounds := _rounds(causes, slots):
+    end = len(slots)
+    while rounds := _rounds(causes, slots[:end]):  # a wrapper may have a loop of its own
         causes.look_past_rounds()
-    for slot in rounds:
+        end -= len(rounds)
+    for slot in slots[end:]:
         slot.in_round = True
-    for slot in final_turn(causes, slots[: len(slots) - len(rounds)]):
+    last = final_turn(causes, slots[:end])
+    if not any(slot.role == "user" and slot.guard <= causes.base for slot in last):
+        _collect_stored(causes, slots)
+    for slot in last:
         found = [v for v in _unknowns_in(causes, slot.value) if causes.is_born_in_request(v)]
         # For a model with no system role, wrappers copy the system text to the head of the turn.
         opening = _opening(causes, slot.value)
@@ -97,6 +103,17 @@ def collect(causes: Causes, slots: list[Slot]) -> None:
         for value in found:
             if not (is_copy and value is opening):
                 causes.add_data(value, slot.guard)
+
+
+def _collect_stored(causes: Causes, slots: list[Slot]) -> None:
+    """Trimming a history can hide which turn is last. An argument that is stored as one is input."""
+    run = causes.run
+    for slot in (slot for slot in slots if slot.role == "user" and slot.type == "text"):
+        if slot.stored or sequences.is_earlier(run, slot.guard - causes.base):
+            for value in filter(causes.is_born_in_request, _unknowns_in(causes, slot.value)):
+                own = (a for a in accesses(run, value) if a.within_item is None)
+                if any(access.parameter.name != SELF for access in own):
+                    causes.add_data(value, causes.base)
 
 
 def collect_input(causes: Causes, messages: list[tuple[Value, Site]]) -> None:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from prefixlint.evaluate import definitions
+from prefixlint.evaluate.calls import call as call_function
 from prefixlint.prompt.call_facts import UNSEEN_SETTINGS, Fault
 from prefixlint.prompt.request import Lifetime
 from prefixlint.reading.draft import Draft
@@ -26,6 +29,7 @@ from prefixlint.values.model import (
     Call,
     Const,
     Func,
+    Input,
     Map,
     Piece,
     Seq,
@@ -64,6 +68,7 @@ def _draft(run: Run, calls: list[Call]) -> Draft:
     """`calls` holds the agent's constructor, and then the call that runs it, if any."""
     draft = Draft("pydantic-ai", "any", calls[-1].site, translates=True, continues=True, open=True)
     draft.drops_surplus, draft.tools = True, argument(calls[0], None, "tools")
+    draft.tools[:0] = _prepared(run, calls[0])
     settings, context = Call(draft.site), run_context(run, calls[-1], "deps")
     decorated = _decorated(run, calls[0].site)
     for keyword in ("system_prompt", "instructions"):
@@ -89,6 +94,30 @@ def _draft(run: Run, calls: list[Call]) -> Draft:
     return draft
 
 
+def _prepared(run: Run, agent: Call) -> Iterator[tuple[Value, Site]]:
+    """What each hook that the agent calls ahead of a request makes of the tools' definitions."""
+    hooks = argument(agent, None, "prepare_tools")
+    for made_by in _capabilities(run, agent, "PrepareTools"):
+        hooks += argument(made_by, 0, "prepare_func")
+    for hook, site in hooks:
+        if type(function := logic.single(run, hook)) is Func:
+            with run.within(lifetime=Lifetime.REQUEST):
+                prompt = run.unknown(site, "the prompt", name="ctx.prompt", via=Input())
+                context = run.unknown(site, "the context of the run", members={"prompt": prompt})
+                given = run.unknown(site, "the definitions of the tools", kept=True)
+                prepared = call_function(run, function, Call(site, [context, given]))
+            yield prepared, site
+
+
+def _capabilities(run: Run, agent: Call, name: str) -> Iterator[Call]:
+    """The calls that make those of this class."""
+    for value, site in argument(agent, None, "capabilities"):
+        for item in sequences.items_of(run, value, site)[0]:
+            known = logic.single(run, item.value)
+            if type(known) is Unknown and known.call and known.name.endswith(f".{name}()"):
+                yield known.call
+
+
 def _through(run: Run, returned: Value, function: Site) -> Value:
     """The same text, with the decorated function as a step of its trace."""
 
@@ -111,12 +140,9 @@ def _settings_of(run: Run, draft: Draft, call: Call) -> list[Call]:
             value = model.call.get(0, "model_name") or value
             found.append(spread(run, model.call.get(None, "settings"), site))
         draft.settings["model"] = value, site
-    for value, site in argument(call, None, "capabilities"):
-        for item in sequences.items_of(run, value, site)[0]:
-            known = logic.single(run, item.value)
-            if type(known) is Unknown and known.call and known.name.endswith(".Caching()"):
-                given = {"cache": known.call.get(0, "retention") or TRUE, **known.call.keywords}
-                found.append(Call(known.site, keywords=given, sites={"cache": known.site}))
+    for caching in _capabilities(run, call, "Caching"):
+        given = {"cache": caching.get(0, "retention") or TRUE, **caching.keywords}
+        found.append(Call(caching.site, keywords=given, sites={"cache": caching.site}))
     return [*found, spread(run, call.get(None, "model_settings"), call.site_of("model_settings"))]
 
 

@@ -15,10 +15,12 @@ from prefixlint.values.model import (
     Const,
     Dump,
     Element,
+    Entry,
     Input,
     Item,
     Lazy,
     Map,
+    Member,
     Mutable,
     Native,
     Obj,
@@ -34,6 +36,7 @@ from prefixlint.values.model import (
     constant,
     keep,
     leaves,
+    settled,
     type_of,
     via_of,
 )
@@ -326,7 +329,10 @@ def edge(run: Run, target: Seq, count: int, from_end: bool) -> list[Item]:
         if not repeating:
             found.append(item)
             sure += not left
-        if sure >= count or len(found) >= count + limits.VARIANTS:
+        if sure >= count:
+            break
+        if len(found) >= count + limits.VARIANTS:
+            found += _unknown_item(run, ordered[ordered.index(item) + 1 :])
             break
     for item in found:
         if from_end:
@@ -336,6 +342,16 @@ def edge(run: Run, target: Seq, count: int, from_end: bool) -> list[Item]:
         else:
             run.ends.first_tests.update(logic.tests(run, item.guard - known))
     return found
+
+
+def _unknown_item(run: Run, items: list[Item]) -> list[Item]:
+    """Of the items that are left out, one that stems from an item of which nothing is known."""
+    for item in items:
+        value = settled(item.value)
+        root = value.owner if isinstance(via_of(value), Entry | Member) else None
+        if isinstance(via_of(root), Element):
+            return [Item(value, item.guard - repeats(run, item.guard), item.stored)]
+    return []
 
 
 def reverse(run: Run, target: Seq) -> None:
