@@ -55,17 +55,24 @@ def on_settled(
 ) -> None:
     """Change a container now if it is at hand, else just before it is next looked at."""
 
+    given, owner = owner, settled(owner)
+    reads = [*run.reads.pop(given, ()), *run.reads.pop(owner, ())]
+
     def apply(container: Value) -> Value:
         change(container)
         return NONE
 
-    owner = settled(owner)
-    if is_unsettled(owner):
-        write = run.defer(site, lambda: logic.each(run, owner, apply))
+    def after_reads() -> Value:
+        for read in reads:  # they would find what is written now
+            run.force(read)
+        return logic.each(run, owner, apply) if is_waiting else apply(owner)
+
+    if is_waiting := is_unsettled(owner):
+        write = run.defer(site, after_reads)
         write.is_write = True
         run.attach(write, owner, path)
     else:
-        apply(owner)
+        after_reads()
 
 
 def _store(run: Run, owner: Value, key: Value, value: Value, sites: tuple[Site, Site]) -> None:

@@ -268,6 +268,7 @@ def _tells_apart(run: Run, literal: int, loop: Loop) -> bool:
 
 def _keeps_few(run: Run, literal: int, known: dict[int, bool]) -> bool:
     if literal not in known:  # conditions share their parts
+        known[literal] = False
         known[literal] = _filters_to_few(run, literal, known)
     return known[literal]
 

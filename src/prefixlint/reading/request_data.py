@@ -106,7 +106,7 @@ def collect(causes: Causes, slots: list[Slot]) -> None:
 
 
 def _collect_stored(causes: Causes, slots: list[Slot]) -> None:
-    """Trimming a history can hide which turn is last. An argument that is stored as one is input."""
+    """Trimming can hide which turn is last. An argument that is stored as a user turn is input."""
     run = causes.run
     for slot in (slot for slot in slots if slot.role == "user" and slot.type == "text"):
         if slot.stored or sequences.is_earlier(run, slot.guard - causes.base):

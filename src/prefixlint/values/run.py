@@ -152,6 +152,7 @@ class Run:
         self.removed_keys: set[object] = set()
         self.marked: dict[Map, Site | None] = {}  # each given a marker, and where it lost it
         self.ends = Ends()
+        self.reads: dict[Value, list[Lazy]] = {}  # the subscripts of each value that were put off
         self.writers_of: dict[Value, list[Writer]] = {}  # of what other code has put somewhere
         self.calls_between_rounds: list[Lazy] = []
         self.call_statements: list[Lazy] = []

@@ -348,8 +348,7 @@ def _unknown_item(run: Run, items: list[Item]) -> list[Item]:
     """Of the items that are left out, one that stems from an item of which nothing is known."""
     for item in items:
         value = settled(item.value)
-        root = value.owner if isinstance(via_of(value), Entry | Member) else None
-        if isinstance(via_of(root), Element):
+        if isinstance(via := via_of(value), Entry | Member) and isinstance(via.owner.via, Element):
             return [Item(value, item.guard - repeats(run, item.guard), item.stored)]
     return []
 

@@ -42,6 +42,7 @@ def index(run: Run, owner: Value, key: Value, site: Site) -> Value:
     if is_unsettled(owner) or type(owner) is Obj or type(key) in (Lazy, Choice):
         lazy = run.defer(site, lambda: index_now(run, owner, key, site), owner, key)
         lazy.owner, lazy.key = owner, "[]"
+        run.reads.setdefault(owner, []).append(lazy)
         return lazy
     return index_now(run, owner, key, site)
 
