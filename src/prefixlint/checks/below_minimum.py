@@ -8,7 +8,7 @@ from msgspec import structs
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Mark, View
 from prefixlint.findings import Finding, Severity, TokenRange
-from prefixlint.prompt.request import BLURRING, Block, CauseKind, compatible
+from prefixlint.prompt.request import Block, CauseKind, compatible
 from prefixlint.prompt.wire import known_prefix
 
 _STAMP = 48  # tokens allowed for a clock or an id
@@ -18,8 +18,7 @@ _UNKNOWN_OVERHEAD = 900  # above every published hidden tool prompt
 
 
 def check(view: View, others: list[View]) -> Iterator[Report]:
-    request = view.request
-    if request.partial or request.open or not _is_all_seen(view):
+    if view.request.partial or view.request.open or view.request.limits:
         return
     reports = []
     for mark in view.marks[:16]:
@@ -53,15 +52,6 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
                 report, finding=structs.replace(report.finding, severity=Severity.NOTE)
             )
         yield report
-
-
-def _is_all_seen(view: View) -> bool:
-    """Branches that were left open hide nothing, but a marker on one may never be sent."""
-    limits = set(view.request.limits)
-    is_plain = not any(marker.conditional for _, marker in view.marks) and not any(
-        block.type == "unknown" for block in view.blocks
-    )
-    return not limits or (limits <= BLURRING and is_plain)
 
 
 def _is_one_of_several(view: View, mark: Mark) -> bool:

@@ -12,9 +12,6 @@ from prefixlint.findings import Repair, Span, Step
 Guard = frozenset[int]
 Section = Literal["tools", "system", "messages"]
 Dialect = Literal["anthropic", "openai", "converse", "gemini", "any"]
-BLURRING = frozenset(
-    ("alternatives", "steps for conditions")
-)  # the limits that leave branches open
 
 
 def compatible(first: Guard, second: Guard) -> bool:
@@ -190,7 +187,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     @property
     def is_blurred(self) -> bool:
         """Whether branches were left open that the source may settle."""
-        return not BLURRING.isdisjoint(self.limits)
+        return not {"alternatives", "steps for conditions"}.isdisjoint(self.limits)
 
     @property
     def is_marked(self) -> bool:
