@@ -51,6 +51,8 @@ class Placement:
         request, cause, section = self.view.request, self.spot.cause, self.spot.block.section
         if cause.probed and section == "messages":
             return True  # what other code has stored is the same from then on
+        if section == "messages" and self.spot.block.repeated and request.is_blurred:
+            return True  # it may have been put into the last of these turns alone
         if cause.entry is not None:
             return False
         if cause.kind is CauseKind.DATA and not cause.decides:
@@ -71,6 +73,9 @@ class Placement:
             return False
         if not view.request.is_blurred:
             return False
+        if cause.kind is CauseKind.DATA and cause.in_prose and not cause.decides:
+            if cause.place not in view.places_in_turns:
+                return False  # no turn has the words around it
         on_a_branch = self.spot.part.optional or bool(cause.guard) or cause.decides
         return on_a_branch and (cause.kind is CauseKind.DATA or cause.birth in view.births_in_turns)
 

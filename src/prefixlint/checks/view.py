@@ -185,6 +185,10 @@ class View:
         return {spot.cause.birth for spot in self._spots if spot.block.section == "messages"}
 
     @cached_property
+    def places_in_turns(self) -> set[Span]:
+        return {spot.cause.place for spot in self._spots if spot.block.section == "messages"}
+
+    @cached_property
     def first_message(self) -> int:
         return next(
             (n for n, b in enumerate(self.blocks) if b.section == "messages"), len(self.blocks)

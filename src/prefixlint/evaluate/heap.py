@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from prefixlint.evaluate import instances, objects, probes
+from prefixlint.evaluate import instances, objects, probes, turn_handlers
 from prefixlint.flow.graph import Writer
 from prefixlint.prompt.request import CauseKind
 from prefixlint.values import limits, logic, mappings, sequences, text
@@ -48,6 +48,8 @@ def as_found_later(
                 run.limits["writers"] = None
             else:
                 _fill(run, container, changers)
+    if not run.probe_depth and (stored := turn_handlers.stored_input(run, assigners, name)):
+        return stored
     if containers and changers:
         assert initial
         # A list that is both added to and replaced is mostly rebuilt from itself.

@@ -127,7 +127,7 @@ def as_found_later(
         ]
         with run.within(horizon=min(run.context.horizon, instance.born.horizon)):
             found = heap.as_found_later(run, value, writers, f"self.{name}", site)
-        if type(found) is Unknown and found is not value and instance.stands_for:
+        if type(found) is Unknown and found is not value and instance.stands_for and not found.via:
             found.via = Member(instance.stands_for, name)  # so a caller that sets it is run
         instance.aged[name] = found or ABSENT
     return None if instance.aged[name] is ABSENT else instance.aged[name]

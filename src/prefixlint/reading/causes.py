@@ -87,6 +87,7 @@ class Causes:
         self._loops = [*lasting, loop] if loop else lasting
         self.loop = self._loops[-1] if self._loops else None  # each pass is a turn
         self.rounds: Loop | None = None  # the tool loop within that
+        self.has_older_turns = False  # than any loop on the route has added
         self.in_prefix = False  # the tools or the system text are being read
         # The request data, each with the branches on which it is seen to be that.
         self.data = {value: [self.base] for value in (self.loop.data if self.loop else ())}
@@ -201,8 +202,9 @@ class Causes:
             for unknown in ancestry(self.run, value):
                 if type(via := unknown.via) is Parameter:
                     found.parameters.append(via)
-                if type(via) is Input and self.is_born_in_request(unknown):
+                if type(via) is Input and (via.is_stored or self.is_born_in_request(unknown)):
                     self.data.setdefault(unknown, [self.base])
+                    self.inputs.update([unknown] * via.is_stored)
                 if unknown in self.data:
                     found = found._replace(data=unknown)
                     break

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from itertools import islice
 
+from prefixlint.evaluate.turn_handlers import USER_CLASSES
 from prefixlint.prompt.request import Guard
 from prefixlint.values import logic
 from prefixlint.values.model import (
@@ -22,7 +23,7 @@ from prefixlint.values.run import Run
 
 WAYS = {Member, Entry, Comparison, TypeTest}  # by which a content or a test of a role comes about
 _MOST_TESTS = 32  # of a guard, newest first
-_USER = ("user", "human", "HumanMessage", "UserMessage")
+_USER = ("user", "human", *USER_CLASSES)
 
 
 def _field_of(value: Value, *names: str) -> Unknown | None:

@@ -298,10 +298,16 @@ class Layout:
             )
             return
         for option, item in self._each(value, site, is_history=True):
+            self.causes.has_older_turns |= self._is_from_earlier_call(item)
             self._message(option, site, item.stored)
             first = self.slots[:1] if self.only_if_led else []
             if first and first[0].section == "messages" and not self._may_be_empty(first[0]):
                 return
+
+    def _is_from_earlier_call(self, item: Item) -> bool:
+        stretches = map(self.run.condition_of, sequences.repeats(self.run, item.guard))
+        loops = {loop.site for loop in self.run.context.loops}
+        return any(c.kind == "earlier" and c.site not in loops for c in stretches)
 
     def _may_be_empty(self, slot: Slot) -> bool:
         own = slot.guard - self.causes.base

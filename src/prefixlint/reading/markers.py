@@ -25,6 +25,7 @@ from prefixlint.values.model import (
     Entry,
     Item,
     Lazy,
+    Length,
     Loop,
     Map,
     Member,
@@ -188,9 +189,12 @@ def _count(causes: Causes, record: Map, write: Write, value: Value, stored: bool
         if rehearsed and record.kept and not _is_ever_removed(run, write):
             return "piles up"
         # Outside a loop, a test of something that a loop found does not make a marker repeat.
-        endless = any(loop.repeating for loop in write.loops)
+        # Under `if items:`, a loop's items no longer show that they repeat.
+        endless = any(n.repeating or sequences.repeats(run, n.entry) for n in write.loops)
         return "unbounded" if kinds and endless and not (bounded or rehearsed) else "some"
-    lasting = record.kept and stored and not (causes.loop and causes.loop.sends)
+    # What the sending loop writes, its rehearsal has shown.
+    lasting = record.kept and stored and not any(loop.sends for loop in write.loops)
+    lasting = lasting and (causes.has_older_turns or not (causes.loop and causes.loop.sends))
     is_new = write.loops == () or not bounded
     if lasting and is_new and not _is_set_up(record) and not _is_ever_removed(run, write):
         return "piles up"
@@ -300,6 +304,8 @@ def _selects(run: Run, number: int) -> bool:
         case TypeTest() | Element() | Entry(key="content" | "text") | Member(name="content"):
             return False
         case Comparison(symbol="==", right=Const(value=word)) if word in (*_EVERY_TURN, None):
+            return False
+        case Comparison(left=Unknown(via=Length()), right=Const()):
             return False
         case Comparison(symbol="in", left=Const(value="content" | "text" | "role")):
             return False

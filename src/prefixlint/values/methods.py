@@ -246,13 +246,10 @@ def delete(run: Run, owner: Value, key: Value, site: Site) -> None:
             and upper is not None
             and (isinstance(upper, Value) or upper < 0 or upper <= 4)
         ):
-            size = (
-                -upper
-                if type(upper) is int and upper < 0
-                else upper
-                if isinstance(upper, Value)
-                else None
-            )
+            if isinstance(upper, Value):
+                size: int | Value | None = slices.turns_back(run, upper) or upper
+            else:
+                size = -upper if upper < 0 else None
             owner.origins += slices.window(run, site, size)
     elif type(owner) is Seq:
         _pop(run, owner, key, site)

@@ -279,6 +279,8 @@ class Reply(Unique):
 class Input(Unique):
     """Request data by its source: an item of a queue, or what the configuration declares."""
 
+    is_stored: bool = False  # the code that begins each turn has put it in a field
+
 
 class Schema(Unique):
     """That of one of the project's models."""

@@ -98,6 +98,7 @@ class Ends(Unique):
 
     last: set[Value] = field(default_factory=set)  # by the index -1
     recent: dict[Value, Guard] = field(default_factory=dict)  # by any negative one, under a filter
+    counts: dict[Value, int] = field(default_factory=dict)  # how far back that index was
     scanned_back: set[Value] = field(default_factory=set)
     first_tests: set[int] = field(default_factory=set)  # only the first to pass these was taken
 

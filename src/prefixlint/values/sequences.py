@@ -319,7 +319,7 @@ def edge(run: Run, target: Seq, count: int, from_end: bool) -> list[Item]:
             found.append(Item(item.value, item.guard - repeating | few, item.stored))
         while repeating and sure < count and not _is_filtered(run, item, left - repeating):
             twin = Item(clone(run, item.value), item.guard - repeating, item.stored)
-            if item.stored or target.kept:
+            if target.kept or (item.stored and not _is_converted(item.value)):
                 keep(twin.value)
             target.items.insert(target.items.index(item) + from_end, twin)
             found.append(twin)
@@ -342,6 +342,11 @@ def edge(run: Run, target: Seq, count: int, from_end: bool) -> list[Item]:
         else:
             run.ends.first_tests.update(logic.tests(run, item.guard - known))
     return found
+
+
+def _is_converted(turn: Value) -> bool:
+    """Whether it is made for this request from a stored turn, and is not that turn itself."""
+    return all(type(option) is Map and not option.kept for option in leaves(turn))
 
 
 def _unknown_item(run: Run, items: list[Item]) -> list[Item]:
@@ -373,7 +378,9 @@ def item_at(run: Run, target: Seq, position: int) -> Value:
     items = edge(run, target, count, position < 0) if count <= limits.UNROLLED else []
     if count > 1:
         stretches = [item for item in items if repeats(run, item.guard - run.context.guard)]
-        return next((item.value for item in (*items[count - 1 :], *stretches)), ABSENT)
+        found = next((item.value for item in (*items[count - 1 :], *stretches)), ABSENT)
+        run.ends.counts.update({found: count} if position < 0 else {})
+        return found
     result: Value = ABSENT
     for item in reversed(items):
         left = logic.reduce(run, item.guard, run.context.guard) or ALWAYS

@@ -10,6 +10,7 @@ from prefixlint.values.model import (
     FromEnd,
     Item,
     Origin,
+    Position,
     Seq,
     Site,
     Type,
@@ -50,6 +51,8 @@ def cut(run: Run, source: Seq, bounds: list[Value], site: Site) -> Seq:
     if start := next((via for _, o in starts if isinstance(via := via_of(o), FromEnd)), None):
         count = constant(logic.single(run, start.count), int)
         lower = -count if count else run.derived(site, start.count, type=Type.NEGATIVE)
+    elif turns := next(filter(None, (turns_back(run, start) for _, start in starts)), None):
+        result.origins += window(run, site, turns) if upper is None else ()
     from_end = (type(lower) is int and lower < 0) or type_of(lower) is Type.NEGATIVE
     positions = all(type_of(item.value) is Type.INT for item in items if item.guard)
     if from_end and upper is None and endless and lower != -1 and not positions:
@@ -74,6 +77,11 @@ def cut(run: Run, source: Seq, bounds: list[Value], site: Site) -> Seq:
     if step == -1:
         sequences.reverse(run, result)
     return result
+
+
+def turns_back(run: Run, index: Value) -> int | None:
+    """`n`, for `starts[-n]` of a list of positions, such as those at which the turns begin."""
+    return run.ends.counts.get(index) if isinstance(via_of(index), Position) else None
 
 
 def _edge(run: Run, source: Seq, count: int, from_end: bool) -> list[Item]:
