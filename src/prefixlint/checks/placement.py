@@ -73,7 +73,8 @@ class Placement:
             return False
         if not view.request.is_blurred:
             return False
-        if cause.kind is CauseKind.DATA and cause.in_prose and not cause.decides:
+        is_printed = cause.in_prose and not (cause.decides or cause.from_history)
+        if is_printed and cause.kind is CauseKind.DATA and not view.request.onward:
             if cause.place not in view.places_in_turns:
                 return False  # no turn has the words around it
         on_a_branch = self.spot.part.optional or bool(cause.guard) or cause.decides

@@ -81,8 +81,7 @@ def of_tools(
             kind = CauseKind.SELECTOR
             cause = causes.of_data(selector, frozenset(), (), site, kind, decides)
             # What was skipped may show it to be an option, or to choose the whole assistant.
-            is_doubtful = bool(run.limits and not text) or _is_presence(value)
-            cause = replace(cause, unconfirmed=is_doubtful)
+            cause = replace(cause, unconfirmed=bool(run.limits and not text))
             # Only a caller shows whether an agent is built for each message.
             found.append(replace(cause, lifetime=run.context.lifetime) if only_builds else cause)
     return found
@@ -143,16 +142,11 @@ def _searched_text(run: Run, tested: Value | None) -> Unknown | None:
 
 
 def _may_choose(tested: Value) -> bool:
-    """A test of a type, or of whether a text is empty, chooses nothing."""
-    return not isinstance(via_of(tested), TypeTest) and type_of(tested) is not Type.STR
-
-
-def _is_presence(tested: Value) -> bool:
-    """Whether something was given at all, which each caller mostly answers in one way."""
-    match via_of(settled(tested)):
-        case Comparison(right=Const(value=None)):
-            return True
-    return False
+    """A test of a type, or of whether something was given at all, chooses nothing."""
+    match via_of(tested):
+        case TypeTest() | Comparison(right=Const(value=None)):
+            return False
+    return type_of(tested) is not Type.STR
 
 
 def _fetches(holes: list[Unknown]) -> Iterator[_Question]:
