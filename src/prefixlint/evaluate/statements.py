@@ -37,6 +37,7 @@ from prefixlint.values.model import (
     Exit,
     Func,
     Gap,
+    Input,
     Item,
     Lazy,
     Map,
@@ -144,6 +145,9 @@ def _augment(run: Run, node: ir.Augment) -> int:
         return FALLS
     result = operators.binary(run, symbol, current, value, (run.site(target), operand_site))
     name = ir.dotted(target)
+    if _counts_requests(run, node):
+        reason, via = f"the counter `{name}`", Input(is_stored=True)
+        result = run.unknown(run.site(target), reason, type=Type.INT, name=name, via=via)
     origins = tuple(
         origin
         for loop in run.context.loops
@@ -155,6 +159,17 @@ def _augment(run: Run, node: ir.Augment) -> int:
         result = text.build(run, site, (*text.parts_of(result), order))
     targets.bind(run, target, result, operand_site)
     return FALLS
+
+
+def _counts_requests(run: Run, node: ir.Augment) -> bool:
+    """As `self.steps += 1` does on the way to a request, on an object that was there before."""
+    match node:
+        case ir.Augment(target=ir.Attribute(owner=ir.Name() as owner), value=ir.Constant(value=1)):
+            link, holder = run.frame.link, settled(expressions.evaluate(run, owner))
+            is_on_way = link is not None and not link.probing and node.operator == "+"
+            is_always = run.frame.scope.parents.get(node) is None
+            return is_on_way and is_always and run.sends and type(holder) is Obj and holder.kept
+    return False
 
 
 def _return(run: Run, node: ir.Return) -> int:

@@ -28,6 +28,7 @@ from prefixlint.values.model import (
     Origin,
     Parameter,
     Piece,
+    Seq,
     Site,
     Text,
     Type,
@@ -88,6 +89,7 @@ class Causes:
         self.loop = self._loops[-1] if self._loops else None  # each pass is a turn
         self.rounds: Loop | None = None  # the tool loop within that
         self.has_older_turns = False  # than any loop on the route has added
+        self.histories: set[Value] = set()  # the lists, of any length, that the turns come from
         self.in_prefix = False  # the tools or the system text are being read
         # The request data, each with the branches on which it is seen to be that.
         self.data = {value: [self.base] for value in (self.loop.data if self.loop else ())}
@@ -145,6 +147,11 @@ class Causes:
             for value in values
             if settled(value or ABSENT) not in self.data
         )
+
+    def grows(self, value: Value) -> bool:
+        """Whether it is the history that is sent, or a lasting list that each request adds to."""
+        items = value.items if type(value) is Seq and value.aged else []
+        return value in self.histories or any(i.stored and i.guard <= self.base for i in items)
 
     def is_born_in_request(self, value: Unknown) -> bool:
         if (value.kept and not value.fresh) or (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -14,7 +15,8 @@ from prefixlint.prompt.request import Guard, Lifetime, Marker, compatible
 from prefixlint.reading import latest_turn
 from prefixlint.reading.causes import Causes
 from prefixlint.reading.dependence import ancestry
-from prefixlint.values import logic, mappings, sequences, text, unpacking
+from prefixlint.syntax import ir
+from prefixlint.values import limits, logic, mappings, sequences, text, unpacking
 from prefixlint.values.model import (
     ABSENT,
     ALWAYS,
@@ -23,6 +25,7 @@ from prefixlint.values.model import (
     Counter,
     Element,
     Entry,
+    Func,
     Item,
     Lazy,
     Length,
@@ -34,11 +37,13 @@ from prefixlint.values.model import (
     Position,
     Seq,
     Site,
+    Type,
     TypeTest,
     Unknown,
     Value,
     Write,
     constant,
+    type_of,
     via_of,
 )
 from prefixlint.values.run import Run
@@ -186,7 +191,7 @@ def _count(causes: Causes, record: Map, write: Write, value: Value, stored: bool
     if repeating:
         kinds = {run.condition_of(literal).kind for literal in sequences.repeats(run, write.guard)}
         rehearsed = any(loop.rehearsal for loop in write.loops)
-        if rehearsed and record.kept and not _is_ever_removed(run, write):
+        if rehearsed and record.kept and not _is_kept_in_check(run, write):
             return "piles up"
         # Outside a loop, a test of something that a loop found does not make a marker repeat.
         # Under `if items:`, a loop's items no longer show that they repeat.
@@ -196,7 +201,7 @@ def _count(causes: Causes, record: Map, write: Write, value: Value, stored: bool
     lasting = record.kept and stored and not any(loop.sends for loop in write.loops)
     lasting = lasting and (causes.has_older_turns or not (causes.loop and causes.loop.sends))
     is_new = write.loops == () or not bounded
-    if lasting and is_new and not _is_set_up(record) and not _is_ever_removed(run, write):
+    if lasting and is_new and not _is_set_up(record) and not _is_kept_in_check(run, write):
         return "piles up"
     return "some" if bounded and write.loops else "one"
 
@@ -241,11 +246,23 @@ def _together(indices: list[Item]) -> Iterator[Item]:
             yield item
 
 
-def _is_ever_removed(run: Run, write: Write) -> bool:
-    if any(marker_form(key) for key in run.removed_keys):
+def _is_kept_in_check(run: Run, write: Write) -> bool:
+    """Whether old markers are ever removed, or are counted before one is added."""
+    if any(marker_form(key) for key in run.removed_keys) or _is_counted(run, write):
         return True
     scopes = {write.key.module.scope_at(write.key.start), *run.context.functions}
     return any(run.graph.removes_markers(*place) for place in sorted(s.place for s in scopes))
+
+
+def _is_counted(run: Run, write: Write) -> bool:
+    tests = (run.condition_of(number).value for number in logic.tests(run, write.guard))
+    queue = [test.left for test in map(via_of, tests) if isinstance(test, Comparison)]
+    queue = [value for value in queue if type_of(value) is Type.INT]
+    for value in islice(queue, limits.ANCESTORS):
+        if type(value) is Func and any(marker_form(ir.string(n) or "") for n in value.scope.nodes):
+            return True
+        queue += value.inputs if type(value) is Lazy else getattr(value, "deps", ())
+    return False
 
 
 def _is_bounded(run: Run, guard: Guard, write: Write) -> bool:

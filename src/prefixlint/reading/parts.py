@@ -24,6 +24,7 @@ from prefixlint.values.model import (
     Func,
     Item,
     Lazy,
+    Length,
     Map,
     Native,
     Obj,
@@ -214,6 +215,8 @@ class PartReader:
         self._note_hole(value, hops)
         carried = causes.analysis.carried(printed or value, _innermost(hops, value.site))
         found = self._from(carried, hops)
+        if causes.in_prefix and isinstance(value.via, Length) and causes.grows(value.via.of):
+            causes.add_data(value, causes.base)
         if (data := causes.data_behind(value, guard)) and causes.is_data_under(data, guard):
             found.append(causes.of_data(data, guard, hops, value.site))
         else:

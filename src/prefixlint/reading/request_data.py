@@ -7,6 +7,7 @@ from itertools import dropwhile
 
 from prefixlint.evaluate import unknowns
 from prefixlint.prompt.request import Guard, Lifetime
+from prefixlint.reading import latest_turn
 from prefixlint.reading.causes import Causes
 from prefixlint.reading.dependence import accesses, ancestry
 from prefixlint.reading.layout import Layout, Slot
@@ -26,7 +27,9 @@ from prefixlint.values.model import (
     Type,
     Unknown,
     Value,
+    settled,
     type_of,
+    via_of,
 )
 
 _MOST = 200
@@ -86,6 +89,7 @@ def _rounds(causes: Causes, slots: list[Slot]) -> list[Slot]:
 
 def collect(causes: Causes, slots: list[Slot]) -> None:
     system = next((slot.value for slot in slots if slot.section == "system"), None)
+    causes.histories.update(_histories(causes, slots))
     end = len(slots)
     while rounds := _rounds(causes, slots[:end]):  # a wrapper may have a loop of its own
         causes.look_past_rounds()
@@ -103,6 +107,14 @@ def collect(causes: Causes, slots: list[Slot]) -> None:
         for value in found:
             if not (is_copy and value is opening):
                 causes.add_data(value, slot.guard)
+
+
+def _histories(causes: Causes, slots: list[Slot]) -> Iterator[Value]:
+    for slot in (slot for slot in slots if slot.section == "messages"):
+        value = settled(slot.value)
+        turn = value.owner if type(value) is Unknown and latest_turn.turn_of(value) else value
+        if isinstance(via := via_of(turn), Element) and via.owner:
+            yield via.owner
 
 
 def _collect_stored(causes: Causes, slots: list[Slot]) -> None:

@@ -17,6 +17,7 @@ from prefixlint.syntax import ir
 from prefixlint.values import logic
 from prefixlint.values.model import (
     SELF,
+    Choice,
     Comparison,
     Const,
     Element,
@@ -61,6 +62,8 @@ def of_tools(
     system = [hole for n, slot in enumerate(slots) if slot.section == "system" for hole in holes[n]]
     # A parameter that holds the tools, the model or the prompt describes the assistant.
     describing = {u for value in (*model, *system) for u in ancestry(run, run.force(value))}
+    prompts = (run.force(slot.value) for slot in slots if slot.section == "system")
+    describing |= {u for prompt in prompts if type(prompt) is Choice for u in ancestry(run, prompt)}
     holding = {access.parameter for hole in tool_holes for access in accesses(run, hole)}
     candidates = {
         value

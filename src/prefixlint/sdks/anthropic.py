@@ -50,9 +50,24 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
         ("response_model", "mcp_servers")
     )
     for client in makers(callee):
-        if client.last_name.endswith("AnthropicBedrock"):
+        if client.last_name.endswith("AnthropicBedrock") and _may_mark(run, draft, client):
             draft.note(BEDROCK_RUNTIME, is_sure=not logic.reduce(run, client.born.guard, ALWAYS))
     return [draft]
+
+
+def _may_mark(run: Run, draft: Draft, client: Unknown) -> bool:
+    """Whether the top-level marker can be sent where this client is the one in use."""
+    cases = logic.options(run, draft.top_marker[0]) if draft.top_marker else []
+    own = client.born.guard
+    marked = [
+        g for g, case in cases if type(case) is not Const and logic.may_hold(run, g | own, ALWAYS)
+    ]
+    # Where the client was made, the same test had a number of its own, and may have its opposite.
+    choosing = {run.condition_of(n).site: n for n in logic.tests(run, own)}
+    return any(
+        all(choosing.get(run.condition_of(n).site, n) == n for n in logic.tests(run, guard))
+        for guard in marked
+    )
 
 
 def _batch(run: Run, callee: Unknown, call: Call) -> list[Draft]:

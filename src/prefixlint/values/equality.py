@@ -12,6 +12,7 @@ from prefixlint.values.model import (
     Map,
     Native,
     Obj,
+    Pick,
     Seq,
     Site,
     Text,
@@ -46,6 +47,9 @@ def equals(run: Run, left: Value, right: Value, site: Site) -> logic.Verdict:
     if type(left) is Const and type(right) is not Const:
         left, right = right, left
     if left is right:
+        # One value may stand for all the items of a loop, and for the last of them too.
+        if left in run.ends.recent and any(loop.repeating for loop in run.context.loops):
+            return logic.truth(run, run.derived(site, left, carries=False, via=Pick()), site)
         return True
     if type(left) is Const and type(right) is Const:
         return bool((None if left is ABSENT else left.value) == right.value)

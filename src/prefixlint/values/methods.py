@@ -25,6 +25,7 @@ from prefixlint.values.model import (
     Call,
     Const,
     Item,
+    Lazy,
     Map,
     Native,
     Piece,
@@ -220,7 +221,7 @@ def _pop(run: Run, owner: Seq, index: Value, site: Site) -> Value:
     run.touch(owner)
     endless = [n for n, item in enumerate(owner.items) if sequences.repeats(run, item.guard)]
     is_oldest = position >= 0 and endless and endless[0] <= position
-    if is_oldest and sequences.outlives_request(run, owner):
+    if is_oldest and sequences.outlives_request(run, owner) and not _drops_system(run, position):
         owner.origins += slices.window(run, site, None)
         return owner.items[endless[0]].value
     value = sequences.item_at(run, owner, position)
@@ -229,6 +230,13 @@ def _pop(run: Run, owner: Seq, index: Value, site: Site) -> Value:
     ]:
         sequences.remove(run, owner, item)
     return value
+
+
+def _drops_system(run: Run, position: int) -> bool:
+    """Whether the first message goes after a test of whether it is the system prompt."""
+    tested = (run.condition_of(n).value for n in logic.tests(run, run.context.guard))
+    sides = (s for t in tested for s in (t.inputs if type(t) is Lazy else getattr(t, "deps", ())))
+    return position == 0 and any(constant(side, str) == "system" for side in sides)
 
 
 def delete(run: Run, owner: Value, key: Value, site: Site) -> None:
