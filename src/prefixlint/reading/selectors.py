@@ -63,12 +63,14 @@ def of_tools(
     # A parameter that holds the tools, the model or the prompt describes the assistant.
     describing = {u for value in (*model, *system) for u in ancestry(run, run.force(value))}
     prompts = (run.force(slot.value) for slot in slots if slot.section == "system")
-    describing |= {u for prompt in prompts if type(prompt) is Choice for u in ancestry(run, prompt)}
+    picking = {u for prompt in prompts if type(prompt) is Choice for u in ancestry(run, prompt)}
     holding = {access.parameter for hole in tool_holes for access in accesses(run, hole)}
     candidates = {
         value
         for value in _arguments(causes, link)
-        if value not in describing and value.parameter not in holding and not value.is_options
+        if value not in describing | picking
+        and value.parameter not in holding
+        and not value.is_options
     }
     only_builds = not run.sends and run.context.lifetime is not Lifetime.REQUEST
     found = []
