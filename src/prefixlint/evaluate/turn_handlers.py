@@ -20,7 +20,9 @@ def stored_input(run: Run, writers: list[Writer], name: str) -> Unknown | None:
         scope = run.project.scope(writer.place)
         value = scope.expression_at(writer.start, writer.end) if scope else None
         if scope and scope.is_function and value and _is_always_assigned(scope, value):
-            if not _parameters_in(scope, value).isdisjoint(_inputs(scope)):
+            parts = _parts(scope, value)
+            is_history = any(_is_user_turn(part) or ir.dotted(part) == name for part in parts)
+            if not is_history and not _parameters(scope, parts).isdisjoint(_inputs(scope)):
                 site, via = Site(scope.module, value.start, value.end), Input(is_stored=True)
                 return run.unknown(site, "what each turn stores", name=name, via=via, kept=True)
     return None
@@ -45,7 +47,7 @@ def _inputs(scope: Scope) -> Iterator[str]:
         history = ir.dotted(call.callee).rpartition(".")[0]
         if "." in history and begun.isdisjoint((history, history.partition(".")[0])):
             for turn in filter(_is_user_turn, _sources(scope, call)):
-                yield from _parameters_in(scope, turn)
+                yield from _parameters(scope, _parts(scope, turn))
 
 
 def _is_user_turn(node: Node) -> bool:
@@ -70,11 +72,16 @@ def _assigned_to(scope: Scope, name: str) -> Iterator[Node]:
             yield node.value
 
 
-def _parameters_in(scope: Scope, node: Node) -> set[str]:
-    """Those that an expression is computed from, through the function's own variables."""
-    queue, seen = [node], set[str]()
-    for current in queue:
-        names = {n.id for n in ir.walk([current]) if type(n) is ir.Name} - seen
-        seen |= names
-        queue += [value for name in names for value in _assigned_to(scope, name)]
-    return seen & {parameter.name for parameter in scope.parameters[scope.is_method :]}
+def _parts(scope: Scope, node: Node) -> list[Node]:
+    """All that an expression is computed from, through the function's own variables."""
+    parts, seen = list(ir.walk([node])), set[str]()
+    for part in parts:
+        if type(part) is ir.Name and part.id not in seen:
+            seen.add(part.id)
+            parts += ir.walk(list(_assigned_to(scope, part.id)))
+    return parts
+
+
+def _parameters(scope: Scope, parts: list[Node]) -> set[str]:
+    names = {part.id for part in parts if type(part) is ir.Name}
+    return names & {parameter.name for parameter in scope.parameters[scope.is_method :]}

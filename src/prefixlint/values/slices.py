@@ -9,6 +9,7 @@ from prefixlint.values.model import (
     Const,
     FromEnd,
     Item,
+    Lazy,
     Origin,
     Position,
     Seq,
@@ -107,10 +108,13 @@ def _without(run: Run, items: list[Item], count: int) -> list[Item]:
 
 def window(run: Run, site: Site, size: int | Value | None) -> tuple[Origin, ...]:
     """The origin for dropping the oldest items, unless that happens only now and then."""
-    for number in logic.tests(
-        run, logic.reduce(run, run.context.guard, frozenset()) or frozenset()
-    ):
-        test = via_of(run.condition_of(number).value)
+    if not logic.may_hold(run, run.context.guard, ALWAYS):
+        return ()
+    is_open = False  # a test that was not worked out may be the one that leaves room
+    for number in logic.tests(run, run.context.guard):
+        tested = run.condition_of(number).value
+        is_open |= type(tested) is Lazy and not tested.is_call and len(tested.inputs) == 2
+        test = via_of(tested)
         if not isinstance(test, Comparison) or test.symbol not in ("<", "<=", ">", ">="):
             continue
         left, right = test.left, test.right
@@ -122,4 +126,4 @@ def window(run: Run, site: Site, size: int | Value | None) -> tuple[Origin, ...]
                 return ()
         elif not (type(size) is Unknown and limit in size.deps):
             return ()
-    return (run.origin(CauseKind.WINDOW, "a sliding window", site, consumed=site),)
+    return (run.origin(CauseKind.WINDOW, "a sliding window", site, consumed=site, weak=is_open),)
