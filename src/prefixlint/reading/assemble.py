@@ -76,7 +76,7 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
     read = [_block(causes, slot, n < reach, draft.partial) for n, slot in enumerate(slots)]
     blocks, holes = [block for block, _ in read], [own for _, own in read]
     model = [draft.settings["model"][0]] if "model" in draft.settings else []
-    if not draft.partial and (chosen := selectors.of_tools(causes, link, slots, holes, model)):
+    if not draft.partial and (chosen := selectors.of_tools(causes, link, draft, slots, holes)):
         blocks[0] = replace(
             blocks[0], parts=(Part("", chosen[0].lifetime, causes=tuple(chosen)), *blocks[0].parts)
         )

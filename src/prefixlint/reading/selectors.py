@@ -12,6 +12,7 @@ from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.prompt.request import Cause, CauseKind, Lifetime
 from prefixlint.reading.causes import Causes
 from prefixlint.reading.dependence import accesses, ancestry
+from prefixlint.reading.draft import Draft
 from prefixlint.reading.layout import Slot
 from prefixlint.syntax import ir
 from prefixlint.values import logic
@@ -51,9 +52,10 @@ class _Question(NamedTuple):
 
 
 def of_tools(
-    causes: Causes, link: Link, slots: list[Slot], holes: list[list[Unknown]], model: list[Value]
+    causes: Causes, link: Link, draft: Draft, slots: list[Slot], holes: list[list[Unknown]]
 ) -> list[Cause]:
     run = causes.run
+    model = [draft.settings["model"][0]] if "model" in draft.settings else []
     tools = [n for n, slot in enumerate(slots) if slot.section == "tools" and not slot.deferred]
     tool_holes = [hole for position in tools for hole in holes[position]]
     questions = [*_tests(causes, [slots[n] for n in tools]), *_fetches(tool_holes)] if tools else []
@@ -86,7 +88,7 @@ def of_tools(
             kind = CauseKind.SELECTOR
             cause = causes.of_data(selector, frozenset(), (), site, kind, decides)
             # What was skipped may show it to be an option, or to choose the whole assistant.
-            cause = replace(cause, unconfirmed=bool(run.limits and not text))
+            cause = replace(cause, unconfirmed=bool((run.limits or draft.onward) and not text))
             # Only a caller shows whether an agent is built for each message.
             found.append(replace(cause, lifetime=run.context.lifetime) if only_builds else cause)
     return found
