@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prefixlint.checks.placement import placement
 from prefixlint.checks.report import Report
-from prefixlint.checks.view import View
+from prefixlint.checks.view import Spot, View
 from prefixlint.findings import Severity
 from prefixlint.prompt.request import CauseKind, Lifetime
 
@@ -12,6 +12,14 @@ _ADVICE = (
     "send the same tools every time and limit them with `tool_choice`; a check of permissions "
     "must move to where the tool is run"
 )
+_FEW_TESTS = 3
+
+
+def _follows_policy(view: View, data: list[Spot]) -> bool:
+    """Behind a summary the model is not seen. A router then shows by its many, scattered tests."""
+    tests = {spot.cause.place for spot in data if spot.cause.decides}
+    is_scattered = len(tests) > _FEW_TESTS and len({test.path for test in tests}) > 1
+    return is_scattered and bool(view.request.onward)
 
 
 def check(view: View) -> Iterator[Report]:
@@ -27,6 +35,7 @@ def check(view: View) -> Iterator[Report]:
     ]
     model = view.request.settings.get("model")
     routes = model and any(cause.kind is CauseKind.DATA for cause in model.causes)
+    routes = routes or _follows_policy(view, data)
     in_system = (spot.cause for spot in view.spots() if spot.block.section == "system")
     forks = {cause.place for cause in in_system if cause.decides}
     for spot in data + selectors * all(spot.cause.weak for spot in data):
