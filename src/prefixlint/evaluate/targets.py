@@ -7,7 +7,7 @@ from collections.abc import Callable
 from prefixlint.evaluate import attributes, expressions, names
 from prefixlint.syntax import ir
 from prefixlint.syntax.ir import Node
-from prefixlint.values import logic, mappings, sequences, subscripts
+from prefixlint.values import logic, mappings, picks, sequences, subscripts
 from prefixlint.values.model import (
     ALWAYS,
     NONE,
@@ -54,7 +54,6 @@ def on_settled(
     path: tuple[str, ...] = ("*",),
 ) -> None:
     """Change a container now if it is at hand, else just before it is next looked at."""
-
     given, owner = owner, settled(owner)
     reads = [*run.reads.pop(given, ()), *run.reads.pop(owner, ())]
 
@@ -65,9 +64,9 @@ def on_settled(
     def after_reads() -> Value:
         for read in reads:  # they would find what is written now
             run.force(read)
-        return logic.each(run, owner, apply) if is_waiting else apply(owner)
+        return logic.each(run, owner, apply)
 
-    if is_waiting := is_unsettled(owner):
+    if is_unsettled(owner):
         write = run.defer(site, after_reads)
         write.is_write = True
         run.attach(write, owner, path)
@@ -114,7 +113,7 @@ def _replace_item(run: Run, target: Seq, key: Value, value: Value) -> None:
     position = constant(key, int)
     if position is not None and abs(position) < len(target.items) + 4:
         count = -position if position < 0 else position + 1
-        found = sequences.edge(run, target, count, position < 0)
+        found = picks.edge(run, target, count, position < 0)
         chosen = found if count == 1 else found[count - 1 : count]
         if len(chosen) > 1 or any(item not in target.items for item in chosen):
             _replace_one_of(run, target, chosen, value, position < 0)

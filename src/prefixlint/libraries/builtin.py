@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from prefixlint.evaluate import attributes, calls, classes, objects
 from prefixlint.libraries.registry import Model, model
-from prefixlint.values import formatting, limits, logic, methods, sequences, text, unpacking
+from prefixlint.values import formatting, limits, logic, methods, picks, sequences, text, unpacking
 from prefixlint.values.model import (
     ABSENT,
     ALWAYS,
@@ -86,7 +86,7 @@ def _sorted(run: Run, call: Call) -> Value:
 @model("reversed", _PREFIX)
 def _reversed(run: Run, call: Call) -> Value:
     result = sequences.gather(run, call.get(0) or NONE, call.site_of(0))
-    sequences.reverse(run, result)
+    picks.reverse(run, result)
     return result
 
 

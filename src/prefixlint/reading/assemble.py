@@ -75,7 +75,6 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
         slot.is_read = False
     read = [_block(causes, slot, n < reach, draft.partial) for n, slot in enumerate(slots)]
     blocks, holes = [block for block, _ in read], [own for _, own in read]
-    model = [draft.settings["model"][0]] if "model" in draft.settings else []
     if not draft.partial and (chosen := selectors.of_tools(causes, link, draft, slots, holes)):
         blocks[0] = replace(
             blocks[0], parts=(Part("", chosen[0].lifetime, causes=tuple(chosen)), *blocks[0].parts)
@@ -111,7 +110,7 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
         drops_surplus=draft.drops_surplus,
         limits=tuple(run.limits),
     )
-    return Reading(request, causes, holes, model)
+    return Reading(request, causes, holes, draft.model)
 
 
 def _lost(run: Run, draft: Draft, link: Link, blocks: list[Block]) -> Iterable[LostMarker]:

@@ -62,6 +62,11 @@ class Draft:
     continues: bool = False  # the framework or the server adds a conversation behind it
     loop: Loop | None = None  # makes one such request for each pass, as in a batch
 
+    @property
+    def model(self) -> list[Value]:
+        """Empty if none is given."""
+        return [self.settings["model"][0]] if "model" in self.settings else []
+
     def take(self, setting: str, found: Sequence[tuple[Value, Site]]) -> None:
         """Record a setting, if an argument was found for it."""
         if found:

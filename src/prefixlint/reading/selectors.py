@@ -55,7 +55,6 @@ def of_tools(
     causes: Causes, link: Link, draft: Draft, slots: list[Slot], holes: list[list[Unknown]]
 ) -> list[Cause]:
     run = causes.run
-    model = [draft.settings["model"][0]] if "model" in draft.settings else []
     tools = [n for n, slot in enumerate(slots) if slot.section == "tools" and not slot.deferred]
     tool_holes = [hole for position in tools for hole in holes[position]]
     questions = [*_tests(causes, [slots[n] for n in tools]), *_fetches(tool_holes)] if tools else []
@@ -63,14 +62,15 @@ def of_tools(
         return []
     system = [hole for n, slot in enumerate(slots) if slot.section == "system" for hole in holes[n]]
     # A parameter that holds the tools, the model or the prompt describes the assistant.
-    describing = {u for value in (*model, *system) for u in ancestry(run, run.force(value))}
+    describing = {u for value in (*draft.model, *system) for u in ancestry(run, run.force(value))}
     prompts = (run.force(slot.value) for slot in slots if slot.section == "system")
     picking = {u for prompt in prompts if type(prompt) is Choice for u in ancestry(run, prompt)}
     holding = {access.parameter for hole in tool_holes for access in accesses(run, hole)}
     candidates = {
         value
         for value in _arguments(causes, link)
-        if value not in describing | picking
+        if value not in describing
+        and value not in picking
         and value.parameter not in holding
         and not value.is_options
     }

@@ -17,7 +17,7 @@ from prefixlint.sdks.common import (
     spread,
     take_settings,
 )
-from prefixlint.values import formatting, logic, sequences, text
+from prefixlint.values import formatting, logic, picks, sequences, text
 from prefixlint.values.model import (
     Call,
     Const,
@@ -204,7 +204,7 @@ def _read_run(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     if given is None or not stages:
         return None
     if callee.last_name.endswith("batch"):
-        given = sequences.any_item(run, sequences.gather(run, given, site), given, site)
+        given = picks.any_item(run, sequences.gather(run, given, site), given, site)
     has_model = _take_models(run, draft, stages)
     template = next((stage for stage in stages if _is_template(stage)), None)
     known = logic.single(run, given)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from prefixlint.values import logic
+from prefixlint.values import logic, picks
 from prefixlint.values.model import (
     ABSENT,
     Class,
@@ -12,7 +12,6 @@ from prefixlint.values.model import (
     Map,
     Native,
     Obj,
-    Pick,
     Seq,
     Site,
     Text,
@@ -49,7 +48,7 @@ def equals(run: Run, left: Value, right: Value, site: Site) -> logic.Verdict:
     if left is right:
         # One value may stand for all the items of a loop, and for the last of them too.
         if left in run.ends.recent and any(loop.repeating for loop in run.context.loops):
-            return logic.truth(run, run.derived(site, left, carries=False, via=Pick()), site)
+            return picks.is_picked(run, left, site)
         return True
     if type(left) is Const and type(right) is Const:
         return bool((None if left is ABSENT else left.value) == right.value)

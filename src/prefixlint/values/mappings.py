@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from prefixlint.prompt.marker_keys import MARKER_KEYS
 from prefixlint.prompt.request import CauseKind, Guard, Lifetime
-from prefixlint.values import blanks, equality, limits, logic, sequences, text
+from prefixlint.values import blanks, equality, limits, logic, picks, sequences, text
 from prefixlint.values.model import (
     ABSENT,
     ALWAYS,
@@ -234,7 +234,7 @@ def update(run: Run, target: Map, source: Value, site: Site) -> None:
 def _part_of_pair(run: Run, pair: Value, position: int, site: Site) -> Value:
     def part(known: Value) -> Value:
         if type(known) is Seq:
-            return sequences.item_at(run, known, position)
+            return picks.item_at(run, known, position)
         return member(known, position) if type(known) is Unknown else run.derived(site, known)
 
     return logic.each(run, pair, part)

@@ -11,6 +11,7 @@ from prefixlint.values import (
     logic,
     mappings,
     operators,
+    picks,
     sequences,
     slices,
     subscripts,
@@ -224,10 +225,8 @@ def _pop(run: Run, owner: Seq, index: Value, site: Site) -> Value:
     if is_oldest and sequences.outlives_request(run, owner) and not _drops_system(run, position):
         owner.origins += slices.window(run, site, None)
         return owner.items[endless[0]].value
-    value = sequences.item_at(run, owner, position)
-    for item in sequences.edge(run, owner, max(position + 1, 1), position < 0)[max(position, 0) :][
-        :1
-    ]:
+    value = picks.item_at(run, owner, position)
+    for item in picks.edge(run, owner, max(position + 1, 1), position < 0)[max(position, 0) :][:1]:
         sequences.remove(run, owner, item)
     return value
 

@@ -1,7 +1,7 @@
 """Slices of sequences, and the sliding windows that they make of a history."""
 
 from prefixlint.prompt.request import CauseKind
-from prefixlint.values import logic, sequences
+from prefixlint.values import logic, picks, sequences
 from prefixlint.values.model import (
     ALWAYS,
     NONE,
@@ -76,7 +76,7 @@ def cut(run: Run, source: Seq, bounds: list[Value], site: Site) -> Seq:
         for item in result.items:
             item.guard |= {some}
     if step == -1:
-        sequences.reverse(run, result)
+        picks.reverse(run, result)
     return result
 
 
@@ -87,7 +87,7 @@ def turns_back(run: Run, index: Value) -> int | None:
 
 def _edge(run: Run, source: Seq, count: int, from_end: bool) -> list[Item]:
     """Items that only may be there share the room that the others leave."""
-    items = sequences.edge(run, source, count, from_end)
+    items = picks.edge(run, source, count, from_end)
     unsure = [item for item in items if item.guard - run.context.guard]
     room = count - len(items) + len(unsure)
     few = {run.condition("some", source.site, bound=room)} if len(items) > count else ALWAYS

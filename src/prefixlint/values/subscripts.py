@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from prefixlint.values import externals, logic, mappings, sequences, slices
+from prefixlint.values import externals, logic, mappings, picks, sequences, slices
 from prefixlint.values.model import (
     ABSENT,
     Call,
@@ -72,9 +72,9 @@ def _index(run: Run, owner: Value, key: Value, site: Site) -> Value:
         if type(key) is Choice:
             return logic.each(run, key, lambda option: _index(run, owner, option, site))
         if position is None:
-            found = sequences.any_item(run, owner, key, site)
+            found = picks.any_item(run, owner, key, site)
         else:
-            found = sequences.item_at(run, owner, position)
+            found = picks.item_at(run, owner, position)
         return found if found is not ABSENT else run.unknown(site, "an item that is not known", key)
     if type(owner) is Native and owner.kind == "match" and owner.call:
         return owner.call(Call(site, [key]))
