@@ -63,13 +63,20 @@ class Carriers:
         return list(dict.fromkeys(_Tracer(self).of_edge(edge, callee, name, path)))
 
     def _fillers(self, unit: Unit, name: str) -> list[tuple[Call, Unit, str]]:
-        """The helpers that are given a variable and write into it, each with its name there."""
-        return [
+        """The helpers and own methods that write into a variable, each with its name there."""
+        given = [
             (call, callee, parameter)
             for call in unit.calls_given.get(name, ())
             for callee in self.calls.callees(unit, call)
             for parameter in callee.writes_through
             if ("", name) in self.calls.given_for(callee, parameter, call.arguments)
+        ]
+        return given + [
+            (call, method, method.receiver)
+            for call in (unit.facts.calls if name == unit.receiver else ())
+            if Edge(unit, call, None).receiver == name
+            for method in self.calls.callees(unit, call)
+            if method.receiver and method.receiver in method.writes_through
         ]
 
     def _is_field(self, name: str) -> bool:

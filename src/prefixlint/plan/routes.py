@@ -66,6 +66,7 @@ class Summary(Struct, frozen=True, array_like=True):
     partial: bool = False
     sends: bool = True
     continues: bool = False  # it adds a conversation of its own
+    prints_turns: bool = False  # it makes system text of the messages that it is given
 
 
 class Sink(Struct, frozen=True, array_like=True):

@@ -65,7 +65,12 @@ def summarise(
         onward=(*request.calls, sent, *request.onward),
         partial=request.partial,
         continues=any(block.stored for block in request.blocks),
+        prints_turns=inner.prints_turns or (is_read and all(map(_prints_turns, outcome.requests))),
     )
+
+
+def _prints_turns(request: Request) -> bool:
+    return {b.role for b in request.blocks if b.repeated and b.section != "tools"} == {"system"}
 
 
 def _end(request: Request) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import takewhile
 
 from msgspec.structs import astuple, replace
 
@@ -126,7 +127,9 @@ def draft_for(run: Run, summary: Summary, function: Func, arguments: Call) -> Dr
         if one.follows:
             earlier = run.unknown(at, "the turns that the wrapper puts ahead", kept=True)
             draft.messages.append((earlier, at))
-        if one.role in ("tools", "messages"):
+        if one.role == "messages" and summary.prints_turns:
+            draft.system.append((run.defer(at, partial(_opening, run, value, at)), at))
+        elif one.role in ("tools", "messages"):
             (draft.tools if one.role == "tools" else draft.messages).append((value, at))
         elif one.role == "turn":
             turns.append((run.seq(at, [run.seq(at, [Const("user"), value], "tuple")]), at))
@@ -162,6 +165,13 @@ def _value_of(run: Run, one: Input, argument: Value, site: Site) -> Value:
         pieces = (text.piece(perhaps, None), one.ahead, text.piece(value, None), one.behind)
         value = text.build(run, site, pieces)
     return value
+
+
+def _opening(run: Run, turns: Value, site: Site) -> Value:
+    """A turn is the same from the time it is stored, so those are not read as system text."""
+    items = sequences.items_of(run, turns, site)[0]
+    rest = sequences.stretch(run, site, run.unknown(site, "the stored turns", kept=True))
+    return Seq(site, run.context, [*takewhile(lambda item: not item.stored, items), rest])
 
 
 def _without_turns(run: Run, site: Site, value: Value) -> Value:
