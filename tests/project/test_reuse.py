@@ -7,6 +7,7 @@ import pytest
 from samples import app
 from support import Project
 
+from prefixlint.flow.distances import Distances
 from prefixlint.plan.planner import Planner
 from prefixlint.project.workers import Pool
 
@@ -110,10 +111,61 @@ def test_a_registry_depends_only_on_what_registers(project, work):
     assert "PFX101" in output(project)[1]
 
 
-def test_a_comment_at_the_end_needs_no_planning(project, work, monkeypatch):
-    expected = output(project.write(FILES))
+@pytest.mark.parametrize(
+    "edited",
+    [
+        HELPER + "# end\n",
+        HELPER + "def added(rows):\n    return sorted(rows.names())\nLAST = 4\n",
+        "# All moves down.\n" + HELPER.replace("return 1", "one = abs(1)\n    return one"),
+    ],
+    ids=["comment", "function", "move"],
+)
+def test_an_edit_that_no_search_met_needs_no_planning(project, monkeypatch, edited):
+    expected = output(project.write(FILES | {"helper.py": edited}), "--no-cache")
+    output(project.write(FILES))
     monkeypatch.delattr(Planner, "requests")
-    assert output(project.write({"helper.py": HELPER + "# end\n"})) == expected
+    monkeypatch.delattr(Distances, "nearest")
+    assert output(project.write({"helper.py": edited})) == expected
+
+
+BOT = """NOTES = []
+class Bot:
+    def __init__(self, topic):
+        self.topic = topic
+    def words(self):
+        return "Hi"
+    def say(self, c):
+        c.messages.create(system=f"Say {self.words()} {self.topic} {NOTES}", messages=[])
+"""
+FAR = "import time\nimport bot\nfrom bot import Bot\ndef stamp():\n    return 'fixed'\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", "def make():\n    return Bot(time.time())\n"),
+        ("", "BOT = Bot(time.time())\n"),
+        ("", "def reset(one: Bot):\n    one.topic = time.time()\n"),
+        ("", "def note():\n    bot.NOTES.append(time.time())\n"),
+        ("", "class Late(Bot):\n    def words(self):\n        return time.time()\n"),
+        ("def make():\n    return Maker(time.time())\n", "Maker = Bot\n"),
+        ("def note():\n    bot.NOTES.append(stamp())\n", "def stamp():\n    return time.time()\n"),
+    ],
+    ids=["caller", "top-level caller", "field", "global", "subclass", "alias", "new meaning"],
+)
+def test_an_addition_to_another_file_is_found(project, before, after):
+    project.write({"bot.py": BOT, "far.py": FAR + before})
+    assert "PFX101" not in output(project)[1]
+    # What was consulted has to outlast a run that consults nothing.
+    output(project.write({"far.py": "# Moved.\n" + FAR + before}))
+    warm = output(project.write({"far.py": "# Moved.\n" + FAR + before + after}))
+    assert warm == output(project, "--no-cache") and "PFX101" in warm[1]
+
+
+def test_a_top_level_caller_does_not_depend_on_the_rest_of_its_file(project, work):
+    far = FAR + "BOT = Bot(time.time())\n"
+    assert routes_after(project, work, {"bot.py": BOT, "far.py": far})
+    assert not routes_after(project, work, {"far.py": far + "LAST = abs(4)\n"})
 
 
 @pytest.mark.parametrize("flags", [(), ("--cache-dir", "../cache")])

@@ -57,8 +57,8 @@ def link_to(scope: Scope, stops: Iterable[Node], arrive: Callable[[Node], Value]
         node: Node | None = stop
         while node:
             on_way.add(node)
-            node = scope.parents.get(node)
-    idle = scope.slicer.idle_loops(stops) if stops else frozenset()
+            node = scope.parent_of(node)
+    idle = scope.slicer.idle_loops(stops) if stops and scope.is_function else frozenset()
     return Link(scope, stops, arrive, frozenset(on_way), idle)
 
 
@@ -160,7 +160,7 @@ def _start_module(run: Run, link: Link) -> None:
     module = link.scope.module
     sends = run.sends and not link.probing
     with run.within(lifetime=run.context.lifetime if sends else Lifetime.PROCESS):
-        for position, statement in enumerate(module.body):
+        for position, statement in enumerate(module.statements):
             if statement in link.on_way:
                 names.run_statement(run, names.state_of(run, module), position, link)
 

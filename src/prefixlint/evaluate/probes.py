@@ -137,10 +137,9 @@ def _order_of_calls(run: Run, target: Scope, seen: set[Scope]) -> Iterator[Origi
 def _may_repeat(run: Run, caller: Caller) -> bool:
     """Whether a call stands in a loop, or is handed to something that may run it in one."""
     scope = run.project.scope(caller.place)
-    loops = [node for node in scope.runnable.nodes if isinstance(node, ir.Loop)] if scope else []
-    return any(
-        site.handed is not None or any(loop.start <= site.start < loop.end for loop in loops)
-        for site in caller.sites
+    nodes = (scope and scope.runnable.expression_at(s.start, s.end) for s in caller.sites)
+    return any(site.handed is not None for site in caller.sites) or any(
+        scope and node and any(scope.runnable.loops_around(node)) for node in nodes
     )
 
 
@@ -158,7 +157,7 @@ def written(run: Run, writer: Writer) -> list[Written]:
     if scope is None or node is None:
         return found
     scope, loops = scope.runnable, list[Loop]()
-    statement = scope.parents.get(node)
+    statement = scope.parent_of(node)
     is_assigned = isinstance(statement, ir.Assign | ir.Augment) and statement.value is node
 
     def arrive(stop: Node) -> Value:

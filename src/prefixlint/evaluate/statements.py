@@ -167,7 +167,7 @@ def _counts_requests(run: Run, node: ir.Augment) -> bool:
         case ir.Augment(target=ir.Attribute(owner=ir.Name() as owner), value=ir.Constant(value=1)):
             link, holder = run.frame.link, settled(expressions.evaluate(run, owner))
             is_on_way = link is not None and not link.probing and node.operator == "+"
-            is_always = run.frame.scope.parents.get(node) is None
+            is_always = run.frame.scope.parent_of(node) is None
             return is_on_way and is_always and run.sends and type(holder) is Obj and holder.kept
     return False
 

@@ -30,10 +30,10 @@ def stored_input(run: Run, writers: list[Writer], name: str) -> Unknown | None:
 
 def _is_always_assigned(scope: Scope, value: Node) -> bool:
     """Under a test, it may be set by the first turn alone, as a title is."""
-    statement = scope.parents.get(value)
-    around = scope.parents.get(statement) if statement else None
+    statement = scope.parent_of(value)
+    around = scope.parent_of(statement) if statement else None
     while isinstance(around, ir.Try | ir.With):
-        around = scope.parents.get(around)
+        around = scope.parent_of(around)
     return type(statement) is ir.Assign and around is None and type(value) is not ir.Boolean
 
 

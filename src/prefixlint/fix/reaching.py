@@ -61,7 +61,7 @@ class Spot(NamedTuple):
 
     @property
     def parent(self) -> Node | None:
-        return self.scope.parents.get(self.node)
+        return self.scope.parent_of(self.node)
 
 
 class Reaching:
@@ -260,7 +260,7 @@ class Reaching:
         for unit in self.index.units_mentioning(function.name):
             scope = self._scope(unit)
             for node in (n for n in scope.nodes if ir.last_name(n) == function.name):
-                parent = scope.parents.get(node)
+                parent = scope.parent_of(node)
                 is_called = type(parent) is ir.Call and parent.callee is node
                 meanings = self._symbols.meanings(unit, self._term(unit, node))
                 if not is_called and self._unit(function) in meanings:
@@ -290,7 +290,7 @@ class Reaching:
             if write.method in ("update", "extend"):
                 return [self._holding(kind, Spot(scope, node), given, trail)]
             return [Shape(kind, lambda: self._all(scope, given, trail))]
-        parent = scope.parents.get(node)
+        parent = scope.parent_of(node)
         if write.method == "=" and not writing.replaces:
             return [Shape(Kind.ORDERED)]
         if type(parent) is ir.Assign and parent.value is node:
@@ -384,5 +384,5 @@ def _is_lambda_parameter(spot: Spot) -> bool:
     while node:
         if type(node) is ir.Lambda and ir.last_name(spot.node) in (p.name for p in node.parameters):
             return True
-        node = spot.scope.parents.get(node)
+        node = spot.scope.parent_of(node)
     return False

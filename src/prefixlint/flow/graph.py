@@ -5,6 +5,7 @@ Every answer is plain data and is logged, so that a cached result lasts only as 
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -59,7 +60,7 @@ class Graph:
         self.index, self.symbols = index, Symbols(index, project.imports)
         self.calls, self.heap = CallGraph(self.symbols), Heap(self.symbols)
         self.reach = Reach(self.calls, self.heap, sources)
-        logged = partial(project.questions.logged, of_graph=True)
+        logged = partial(project.questions.logged, files=_files_in)
         self.callers, self.callees = logged(self._callers), logged(self._callees)
         self.users_of = logged(self._users_of)
         self.handed_to, self.overriders = logged(self._handed_to), logged(self._overriders)
@@ -178,6 +179,12 @@ class Graph:
         for _ in range(_HELPER_DEPTH):
             found |= {edge.caller for unit in found for edge in self.calls.callers(unit)}
         return found
+
+
+def _files_in(answer: object) -> tuple[str, ...]:
+    rows = answer if isinstance(answer, list) else []
+    firsts = (row[0] if type(row) is tuple else getattr(row, "place", row) for row in rows)
+    return tuple(sorted({os.path.basename(at.path) for at in firsts if isinstance(at, Place)}))
 
 
 def _writers(writings: list[Writing]) -> list[Writer]:

@@ -33,7 +33,7 @@ from prefixlint.syntax.ir import Node
 def extract(body: list[Node]) -> tuple[list[Facts], Names]:
     """The scopes of a module, with the module itself first, and the names that they use."""
     scopes, names = list[Facts](), Names()
-    _Extractor(Facts("module", "", TOP, None), scopes, names).block(body)
+    _Extractor(Facts("module", "", TOP, TOP, None), scopes, names).block(body)
     return scopes, names
 
 
@@ -324,7 +324,7 @@ class _Extractor:
         return inner
 
     def onFunction(self, node: ir.Function) -> Term:
-        scope = Facts("function", node.name, node.start, self.position)
+        scope = Facts("function", node.name, node.start, node.end, self.position)
         inner = self._define(node, scope)
         if self.scope.kind == "class":
             inner._mention(self.names.defined, [node.name])
@@ -340,7 +340,7 @@ class _Extractor:
 
     def onClass(self, node: ir.Class) -> Term:
         bases = [self.term(base) for base in node.bases]
-        scope = Facts("class", node.name, node.start, self.position, bases=bases)
+        scope = Facts("class", node.name, node.start, node.end, self.position, bases=bases)
         inner = self._define(node, scope)
         inner._mention(self.names.bases, last_names(Union(bases)))
         inner.block(node.body)

@@ -100,6 +100,7 @@ class Facts(_Fact):
     kind: Literal["module", "class", "function"]
     name: str
     start: int
+    end: int
     parent: int | None
     parameters: list[Parameter] = []
     decorators: list[str] = []

@@ -8,17 +8,22 @@ from functools import cached_property
 import msgspec
 from msgspec import Struct
 
+from prefixlint.index.consulted import TABLES, Consulted, Globals, offsets
 from prefixlint.index.extract import extract
 from prefixlint.index.facts import Call, Facts, Mentions, Names, Parameter, Write, access_path
 from prefixlint.project.module import TOP, Module, Place
 
 _DECODER = msgspec.msgpack.Decoder(list[Facts])
 _NO_NAMES = Names()  # its tables tell apart the functions that pick one
+_TABLE_NAMES = {id(getattr(_NO_NAMES, name)): name for name in TABLES}
 
 
 class FileIndex(Struct, array_like=True):
     names: Names
     scopes: bytes
+
+    def decoded(self) -> list[Facts]:
+        return _DECODER.decode(self.scopes)
 
 
 def index_file(module: Module) -> FileIndex:
@@ -29,13 +34,22 @@ def index_file(module: Module) -> FileIndex:
 class Unit:
     """A function, class or module of the index."""
 
-    def __init__(self, path: str, facts: Facts, siblings: list[Unit]) -> None:
-        self.path, self.facts, self.siblings = path, facts, siblings
+    def __init__(self, path: str, facts: Facts, siblings: list[Unit], read: set[int | str]) -> None:
+        self.path, self.siblings, self._facts, self._read = path, siblings, facts, read
         self.name, self.place = facts.name, Place(path, facts.start)
         self.parent: Unit | None = None if facts.parent is None else siblings[facts.parent]
         self.is_class, self.is_function = facts.kind == "class", facts.kind == "function"
         is_method = self.is_function and self.parent and self.parent.is_class
         self.owner = self.parent if is_method else None  # its class
+
+    @cached_property
+    def facts(self) -> Facts:
+        if self.parent:
+            self._read.update(offsets(self._facts))
+        else:
+            self._facts.bindings = bindings = Globals(self._facts.bindings)
+            bindings.read = self._read
+        return self._facts
 
     @property
     def module(self) -> Unit:
@@ -101,16 +115,16 @@ class Unit:
 
 class Index:
     def __init__(self, files: Mapping[str, FileIndex]) -> None:
-        self.files = files
+        self.files, self.consulted = files, Consulted()
         self._units: dict[str, dict[int, Unit]] = {}
-        self._merged: dict[object, dict[str, list[tuple[str, int]]]] = {}  # by table
+        self._merged: dict[str, dict[str, list[tuple[str, int]]]] = {}  # by table
 
     def units(self, path: str) -> dict[int, Unit]:
         if path not in self._units:
-            found: list[Unit] = []
-            for facts in _DECODER.decode(self.files[path].scopes) if path in self.files else ():
-                found.append(Unit(path, facts, found))
-            self._units[path] = {unit.facts.start: unit for unit in found}
+            found, read = list[Unit](), self.consulted.read.setdefault(path, set())
+            for facts in self.files[path].decoded() if path in self.files else ():
+                found.append(Unit(path, facts, found, read))
+            self._units[path] = {unit.place.start: unit for unit in found}
         return self._units[path]
 
     def unit(self, path: str, start: int = TOP) -> Unit | None:
@@ -118,7 +132,9 @@ class Index:
 
     def search(self, table: Callable[[Names], Mentions], names: Collection[str]) -> Iterator[Unit]:
         """The scopes that have one of these names in that table, in the order of the files."""
-        if (key := id(table(_NO_NAMES))) not in self._merged:
+        key = _TABLE_NAMES[id(table(_NO_NAMES))]
+        self.consulted.sought.update([f"{key} {name}" for name in names])
+        if key not in self._merged:
             merged = self._merged[key] = {}
             for path, file in self.files.items():
                 for name, mentions in table(file.names).items():
@@ -135,6 +151,7 @@ class Index:
         """The name, and those that it is imported or stored as, up to two steps away."""
         found = {name}
         for _ in range(2):
+            self.consulted.sought.update([f"aliases {other}" for other in found])
             found = found.union(*(self._aliases.get(other, ()) for other in found))
         return found
 

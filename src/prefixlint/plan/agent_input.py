@@ -24,8 +24,8 @@ def runs_of(scope: Scope, builder: Node | None) -> Iterator[Node]:
     """
     if builder is None:
         return
-    holder = scope.parents.get(builder)
-    holder = scope.parents.get(holder) if type(holder) is ir.Await else holder
+    holder = scope.parent_of(builder)
+    holder = scope.parent_of(holder) if type(holder) is ir.Await else holder
     name = ir.dotted(holder.targets[0]) if type(holder) is ir.Assign else ""
 
     def is_agent(node: Node) -> bool:
@@ -36,16 +36,8 @@ def runs_of(scope: Scope, builder: Node | None) -> Iterator[Node]:
             case ir.Call(callee=ir.Attribute(owner=owner, name=method), arguments=[first, *rest]):
                 given = [first] if is_agent(owner) else rest if is_agent(first.value) else []
                 if given and method in FRAMEWORKS.agent_runners and node.end >= builder.end:
-                    if set(_loops_around(scope, node)) <= set(_loops_around(scope, builder)):
+                    if set(scope.loops_around(node)) <= set(scope.loops_around(builder)):
                         yield given[0].value
-
-
-def _loops_around(scope: Scope, node: Node) -> Iterator[Node]:
-    inner = node
-    while outer := scope.parents.get(inner):
-        if isinstance(outer, ir.Loop) and inner is not outer.header:
-            yield outer
-        inner = outer
 
 
 def turns_ahead(run: Run, builder: Node) -> Iterator[tuple[Value, Site]]:

@@ -5,15 +5,17 @@ Only what a run used is written back, so the entries of deleted files and routes
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
 from prefixlint.hints import Hints
+from prefixlint.index.consulted import Consulted, Version
 from prefixlint.plan.moves import Moves
 from prefixlint.plan.routes import Outcome, Route
 from prefixlint.plan.tasks import Evaluated, IndexedFile
@@ -27,6 +29,7 @@ _SLOT = "project"
 _READS = msgspec.msgpack.Decoder(set[int | str])
 _PIECES = msgspec.msgpack.Decoder(list[Piece])
 _OUTCOME = msgspec.msgpack.Decoder(Outcome)
+_REQUESTS = msgspec.msgpack.Decoder(list[Request])
 
 
 class _Entry(Struct, array_like=True):
@@ -42,6 +45,7 @@ class _Stored(Struct, array_like=True):
     questions: list[Asked] = []
     entries: list[_Entry] = []
     requests: bytes = b""  # what the planner made of the entries, if no route failed
+    consulted: Consulted = field(default_factory=Consulted)  # by the planner and the questions
 
 
 class Memory:
@@ -52,11 +56,13 @@ class Memory:
         self._root, stored = store.inherited(_SLOT, _Stored) or (project.root, _Stored())
         self._hints = digest_within(project.root, hints)
         self._stored = stored if stored.hints == self._hints else _Stored(stored.files)
-        self._forth = self._back = Moves(self._root, project.root, {})
+        self._forth = self._back = self._at_root = Moves(self._root, project.root, {})
         self._old_files = {self._forth.path(path): pair for path, pair in stored.files.items()}
         self._files: dict[str, tuple[str, IndexedFile]] = {}
         self._edits: dict[str, Edit] = {}
-        self._has_same_graph = False
+        self._shifted: set[str] = set()  # the base names of the files in which code has moved
+        self._has_same_graph = False  # as far as it was consulted, and but for positions
+        self.consulted = Consulted()
         self._known: dict[Route, _Entry] = {}
         self._kept: dict[Route, _Entry] = {}
         self._used: set[Route] = set()
@@ -75,29 +81,52 @@ class Memory:
     def compare(self, files: Mapping[str, IndexedFile]) -> None:
         """Find what has changed, and where the rest has moved."""
         self._files = {p: (self._project.content_digest(p), file) for p, file in files.items()}
-        same_graph, undoings = self._files.keys() == self._old_files.keys(), {}
-        self._is_changed |= not same_graph
+        self._has_same_graph = self._files.keys() == self._old_files.keys()
+        self._is_changed |= not self._has_same_graph
+        undoings = {}
         for path, (old_key, old) in self._old_files.items():
             key, new = self._files.get(path, (None, IndexedFile()))
             if key != old_key:
                 before, after = _PIECES.decode(old.outline), _PIECES.decode(new.outline)
-                self._edits[path] = Edit(before, after)
-                undoings[path] = Edit(after, before)
-                same_graph = same_graph and (old.index, old.prompts) == (new.index, new.prompts)
+                self._edits[path], undoings[path] = Edit(before, after), Edit(after, before)
                 self._is_changed = True
+        self._shifted = {os.path.basename(path) for path, edit in self._edits.items() if edit.moves}
+        consulted = self._stored.consulted
+        consulted.read = {self._forth.path(path): read for path, read in consulted.read.items()}
         self._forth = Moves(self._root, self._project.root, self._edits)
         # An answer is compared as it would have been before the edits. Its digest has no root.
         self._back = Moves(self._project.root, self._project.root, undoings)
-        self._has_same_graph = same_graph and self._forth.is_still
+        if self._has_same_graph:
+            self._has_same_graph = all(self._spares_graph(*pair) for pair in undoings.items())
+        if self._has_same_graph:
+            self.consulted = consulted
         for entry in self._stored.entries:
             with suppress(Gone):
                 self._known[self._forth.of(entry.route)] = entry
 
+    def _spares_graph(self, path: str, undoing: Edit) -> bool:
+        """If so, what was consulted in the file is moved to where it is now."""
+        old, new, consulted = self._old_files[path][1], self._files[path][1], self._stored.consulted
+        if (old.index, self._at_root.of(old.prompts)) == (new.index, new.prompts):
+            return True
+        if not old.index or not new.index:
+            return False
+        before = Version(old.index.names, old.index.decoded(), self._edits[path])
+        after = Version(new.index.names, new.index.decoded(), undoing)
+        with suppress(Gone):
+            if consulted.is_spared(path, before, after):
+                consulted.read[path] = self._moved(path, consulted.read.get(path, set()))
+                return self._forth.of(old.prompts) == new.prompts
+        return False
+
     def requests(self) -> list[Request] | None:
         """Those of the last run, if the planner would only find them again."""
-        if self._has_same_graph and self._stored.requests and all(map(self._keep, self._known)):
-            self._used.update(self._known)
-            return msgspec.msgpack.decode(self._stored.requests, type=list[Request])
+        is_whole = self._stored.requests and len(self._known) == len(self._stored.entries)
+        if self._has_same_graph and is_whole and all(map(self._keep, self._known)):
+            with suppress(Gone):
+                requests = self._forth.of(_REQUESTS.decode(self._stored.requests))
+                self._used.update(self._known)
+                return requests
         return None
 
     def outcome(self, route: Route) -> Outcome | None:
@@ -125,21 +154,22 @@ class Memory:
             return path, data
         if not self._edits[path].spares(read := _READS.decode(data)):
             raise Gone
-        moved = {self._forth.offset(path, at) if isinstance(at, int) else at for at in read}
-        return path, msgspec.msgpack.encode(moved)
+        return path, msgspec.msgpack.encode(self._moved(path, read))
+
+    def _moved(self, path: str, read: set[int | str]) -> set[int | str]:
+        return {self._forth.offset(path, at) if isinstance(at, int) else at for at in read}
 
     def _renew(self, position: int) -> int:
         """The place of a question in the new table, if it still gets its answer."""
         question, known = self._stored.questions[position]
-        questions = self._project.questions
-        if not (self._has_same_graph and question[0] in questions.of_graph):
-            question = self._forth.question(question)
-            answer, current = questions.answer(question)
-            if known != (
-                current if self._back.is_still else questions.digest(self._back.of(answer))
+        questions, question = self._project.questions, self._forth.question(question)
+        digest, files = known
+        if not (self._has_same_graph and files is not None and self._shifted.isdisjoint(files)):
+            answer, known = questions.answer(question)
+            if digest != (
+                known[0] if self._back.is_still else questions.digest(self._back.of(answer))
             ):
                 raise Gone
-            known = current
         return self._number((question, known))
 
     def _number(self, asked: Asked) -> int:
@@ -152,7 +182,7 @@ class Memory:
             True,
         )
 
-    def save(self, requests: list[Request]) -> None:
+    def save(self, requests: list[Request], consulted: Consulted) -> None:
         """A file that cost a worker may be read next time, so nothing is kept that lacks it."""
         if self._is_changed:
             lost = self._project.lost
@@ -160,5 +190,7 @@ class Memory:
             entries = [e for route, e in self._kept.items() if route in self._used and not lost]
             is_whole = not lost and len(entries) == len(self._used)
             planned = msgspec.msgpack.encode(requests) if is_whole else b""
-            stored = _Stored(files, self._hints, list(self._questions), entries, planned)
+            self.consulted.update(consulted)
+            questions = list(self._questions)
+            stored = _Stored(files, self._hints, questions, entries, planned, self.consulted)
             self._store.put(_SLOT, stored)

@@ -41,6 +41,8 @@ class Moves:
 
     def question(self, question: Question) -> Question:
         """Its integers are offsets into the file that it names first."""
+        if self.is_still:
+            return question
         name, *given = (self.path(part) if isinstance(part, str) else part for part in question)
         return name, *(self.offset(str(given[0]), g) if isinstance(g, int) else g for g in given)
 

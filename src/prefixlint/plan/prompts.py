@@ -33,7 +33,7 @@ class _Search:
         return Sink(kind, self.scope.place, (CallSite(node.start, node.end),), at, named=named)
 
     def _parent(self, node: Node) -> Node | None:
-        return self.scope.parents.get(node)
+        return self.scope.parent_of(node)
 
     def sinks(self) -> Iterator[Sink]:
         seen: set[CallSite] = set()

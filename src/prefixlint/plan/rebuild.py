@@ -50,7 +50,7 @@ def rebuild(
             requests = Planner(sinks, runner.outcomes).requests(prompts)
         failures += runner.failures
     if memory:
-        memory.save(requests)
+        memory.save(requests, task.graph.index.consulted)
     return Rebuilt(requests, faults, sorted(set(failures)))
 
 
@@ -100,6 +100,8 @@ class _Runner:
             return Outcome()
         result = msgspec.msgpack.decode(data, type=Evaluated)
         outcome = msgspec.msgpack.decode(result.outcome, type=Outcome)
+        if self.memory:
+            self.memory.consulted.update(result.consulted)
         if outcome.failure:
             self.failures.append(outcome.failure)
         elif self.memory:

@@ -13,6 +13,7 @@ from prefixlint.evaluate import interpreter
 from prefixlint.facts import load_table
 from prefixlint.flow.graph import Graph
 from prefixlint.hints import Hints, SourceRow
+from prefixlint.index.consulted import Consulted
 from prefixlint.index.files import FileIndex, Index, index_file
 from prefixlint.libraries import library
 from prefixlint.plan.prompts import lone_prompts
@@ -48,6 +49,7 @@ class Evaluated(Struct, array_like=True):
     outcome: Raw
     asked: list[Asked]
     read: dict[str, bytes]  # `Module.read`, of each file
+    consulted: Consulted  # since the worker's last route
 
 
 def index_task(project: Project, path: str, is_stored: bool) -> bytes:
@@ -86,7 +88,9 @@ class RouteTask:
             project.location()
         encode, asked = msgspec.msgpack.encode, list(project.questions.log.items())
         read = {path: encode(own) for path, own in project.take_reads().items()}
-        return encode(Evaluated(Raw(encode(outcome)), asked, read))
+        return encode(
+            Evaluated(Raw(encode(outcome)), asked, read, self.graph.index.consulted.taken())
+        )
 
 
 def _sources(hints: Hints) -> dict[str, SourceRow]:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 from operator import attrgetter
@@ -16,7 +16,7 @@ from prefixlint.syntax.ir import Node
 from prefixlint.syntax.slicing import Slicer
 
 T = TypeVar("T")
-_START = attrgetter("start")
+_START, _END = attrgetter("start"), attrgetter("end")
 TOP = -1  # in place of an offset, for the top level of a module
 
 
@@ -107,6 +107,19 @@ class SelfEffects(NamedTuple):
     called: set[str]
 
 
+class _Tree:
+    def __init__(self, nodes: list[Node]) -> None:
+        self._nodes = nodes
+
+    @cached_property
+    def parents(self) -> dict[Node, Node]:
+        return {child: node for node in self._nodes for child in node.children() if child}
+
+    @cached_property
+    def by_extent(self) -> dict[tuple[int, int], Node]:
+        return {(node.start, node.end): node for node in self._nodes}
+
+
 class _of_body(Generic[T]):
     """A cached property that counts as a reading of the scope's body, each time."""
 
@@ -151,7 +164,7 @@ class Scope:
     @property
     def body(self) -> list[Node]:
         self.module.read.add(self._piece)
-        return self._body if self.node else self.module.body
+        return self._body
 
     @cached_property
     def _body(self) -> list[Node]:
@@ -174,22 +187,39 @@ class Scope:
         """Everything that runs in this scope, the bodies of its lambdas and classes included."""
         return ir.walk(self.body)
 
-    @_of_body
-    def parents(self) -> dict[Node, Node]:
-        return {child: node for node in self.nodes for child in node.children() if child}
+    def parent_of(self, node: Node) -> Node | None:
+        return self._tree(node.start).parents.get(node)
+
+    def loops_around(self, node: Node) -> Iterator[ir.Loop]:
+        while outer := self.parent_of(node):
+            if isinstance(outer, ir.Loop) and node is not outer.header:
+                yield outer
+            node = outer
 
     def expression_at(self, start: int, end: int) -> Node | None:
         """The innermost node with just this extent."""
-        return self._by_extent.get((start, end))
+        return self._tree(start).by_extent.get((start, end))
+
+    def _tree(self, offset: int) -> _Tree:
+        """Of a module only one statement, so that an edit to any other spares the result."""
+        if self.node:
+            return self._whole_tree
+        statements = self.module.statements
+        position = bisect_left(statements, offset, key=_END)
+        self.module.read.add(offset)
+        if position not in self._derived:
+            self._derived[position] = _Tree(ir.walk(statements[position : position + 1]))
+        found: _Tree = self._derived[position]
+        return found
 
     @_of_body
-    def _by_extent(self) -> dict[tuple[int, int], Node]:
-        return {(node.start, node.end): node for node in self.nodes}
+    def _whole_tree(self) -> _Tree:
+        return _Tree(self.nodes)
 
     @_of_body
     def slicer(self) -> Slicer:
         receiver = self.parameters[0].name if self.is_method and self.parameters else None
-        return Slicer(self.body, self.parents, receiver)
+        return Slicer(self.body, self._whole_tree.parents, receiver)
 
     @_of_body
     def local_names(self) -> frozenset[str]:

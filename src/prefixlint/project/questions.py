@@ -9,7 +9,10 @@ from typing import Any, ParamSpec, TypeVar, cast
 from prefixlint.project.store import digest_within
 
 Question = tuple[str | int, ...]
-Asked = tuple[Question, str]  # with a digest of the answer
+# An answer's digest. For the graph's, also the base names of the files that it has positions in.
+Receipt = tuple[str, tuple[str, ...] | None]
+Asked = tuple[Question, Receipt]
+Files = Callable[[Any], tuple[str, ...]]
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -17,17 +20,14 @@ T = TypeVar("T")
 class Questions:
     def __init__(self, root: str) -> None:
         self._root = root
-        self.of_graph: set[str | int] = set()  # the questions that the index alone answers
-        self.log: dict[Question, str] = {}
-        self._answerers: dict[str | int, Callable[..., Any]] = {}
-        self._answers: dict[Question, tuple[Any, str]] = {}
+        self.log: dict[Question, Receipt] = {}
+        self._answerers: dict[str | int, tuple[Callable[..., Any], Files | None]] = {}
+        self._answers: dict[Question, tuple[Any, Receipt]] = {}
 
-    def logged(self, answerer: Callable[P, T], of_graph: bool = False) -> Callable[P, T]:
+    def logged(self, answerer: Callable[P, T], files: Files | None = None) -> Callable[P, T]:
         """The function, with its calls remembered and logged. It takes strings and integers."""
         name = answerer.__name__
-        self._answerers[name] = answerer
-        if of_graph:
-            self.of_graph.add(name)
+        self._answerers[name] = answerer, files
 
         def ask(*arguments: str | int) -> Any:
             question = (name, *arguments)
@@ -36,11 +36,11 @@ class Questions:
 
         return cast(Callable[P, T], ask)
 
-    def answer(self, question: Question) -> tuple[Any, str]:
-        """With its digest."""
+    def answer(self, question: Question) -> tuple[Any, Receipt]:
         if question not in self._answers:
-            value = self._answerers[question[0]](*question[1:])
-            self._answers[question] = value, self.digest(value)
+            answerer, files = self._answerers[question[0]]
+            value = answerer(*question[1:])
+            self._answers[question] = value, (self.digest(value), files(value) if files else None)
         return self._answers[question]
 
     def digest(self, answer: object) -> str:

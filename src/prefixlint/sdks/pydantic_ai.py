@@ -214,7 +214,7 @@ def _adds_tools(site: Site) -> bool:
 def _decorated(run: Run, site: Site) -> dict[str, list[tuple[Func, Lifetime]]]:
     """The functions under `@agent.system_prompt` and `@agent.instructions` beside the agent."""
     scope = site.module.scope_at(site.start)
-    assignment = scope.parents.get(scope.expression_at(site.start, site.end) or ir.Node(0, 0))
+    assignment = scope.parent_of(scope.expression_at(site.start, site.end) or ir.Node(0, 0))
     name = ir.dotted(assignment.targets[0]) if type(assignment) is ir.Assign else ""
     found: dict[str, list[tuple[Func, Lifetime]]] = {"system_prompt": [], "instructions": []}
     is_running = scope.is_function and scope is run.frame.scope

@@ -21,8 +21,8 @@ def _is_unread(calls: list[Site]) -> bool:
     site = calls[-1]
     scope = site.module.scope_at(site.start)
     node = scope.expression_at(site.start, site.end)
-    user = scope.parents.get(node) if node else None
-    user = scope.parents.get(user) if type(user) is ir.Await else user
+    user = scope.parent_of(node) if node else None
+    user = scope.parent_of(user) if type(user) is ir.Await else user
     match user:
         case ir.Effect():
             return True
@@ -32,7 +32,7 @@ def _is_unread(calls: list[Site]) -> bool:
             reads = (
                 n for n in scope.nodes if type(n) is ir.Name and n.id == name and n is not target
             )
-            return all(_asks_for_usage(scope.parents.get(read)) for read in reads)
+            return all(_asks_for_usage(scope.parent_of(read)) for read in reads)
     return False
 
 
