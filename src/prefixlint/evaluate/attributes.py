@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from prefixlint.evaluate import classes, names, objects, targets, unknowns
 from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.syntax import ir
@@ -12,6 +14,7 @@ from prefixlint.values.model import (
     Class,
     Const,
     Func,
+    Lazy,
     Map,
     ModuleRef,
     Native,
@@ -25,13 +28,15 @@ from prefixlint.values.model import (
 )
 from prefixlint.values.run import Run
 
+_LOOKED_INTO = frozenset({Lazy, Obj, ModuleRef, Class})
+
 
 def attribute(run: Run, owner: Value, name: str, site: Site) -> Value:
     owner = settled(owner)
     if type(owner) is Obj and (value := objects.at_hand(run, owner, name)):
         return value
-    if is_unsettled(owner) or isinstance(owner, Obj | ModuleRef | Class):
-        lazy = run.defer(site, lambda: attribute_now(run, owner, name, site), owner)
+    if type(owner) in _LOOKED_INTO or is_unsettled(owner):
+        lazy = run.defer(site, partial(attribute_now, run, owner, name, site), owner)
         lazy.owner, lazy.key = owner, name
         return lazy
     return _attribute(run, owner, name, site)

@@ -53,10 +53,11 @@ _TESTS_TYPE = ("builtins.isinstance", "builtins.type", "builtins.callable")
 
 
 def arguments_of(run: Run, node: ir.Call) -> Call:
-    result = Call(run.site(node))
+    module = run.frame.module
+    result = Call(Site(module, node.start, node.end))
     for argument in node.arguments:
-        key, start = argument.keyword, argument.start
-        value, site = expressions.evaluate(run, argument.value), run.site(argument.value)
+        key, start, given = argument.keyword, argument.start, argument.value
+        value, site = expressions.evaluate(run, given), Site(module, given.start, given.end)
         if key == "**":
             result.spread.append(value)
         elif key == "*" or (key is None and result.more):
@@ -72,39 +73,36 @@ def arguments_of(run: Run, node: ir.Call) -> Call:
             result.args.append(value)
         else:
             result.keywords[key], result.sites[key] = value, site
-            result.key_sites[key] = site.between(start, start + len(key))
+            result.key_sites[key] = Site(module, start, start + len(key))
     return result
 
 
-def _acts_at_once(run: Run, callee: Value, arguments: Call) -> bool:
+def _acts_at_once(run: Run, callee: Native | Unknown, given: tuple[Value, ...]) -> bool:
     """Cheap calls are made at once, and so are those that need the running frame."""
-    if type(callee) is not Native and type(callee) is not Unknown:
-        return False
-    given_settled = not any(is_open(settled(value)) for value in arguments.values)
+    given_settled = not any(map(is_open, map(settled, given)))
     if isinstance(callee, Native):
         owner, name = callee.data if callee.kind == "method" and callee.data else (None, "")
-        on_container = isinstance(owner, Seq | Map)
+        on_container = type(owner) is Seq or type(owner) is Map
         return callee.at_once or (on_container and (name == "append" or given_settled))
     if unknowns.method_name(callee) == "append" or run.library.is_immediate(callee, given_settled):
         return True
     return given_settled and unknowns.changes_container(callee)
 
 
+def _make(run: Run, callee: Value, arguments: Call) -> Value:
+    # What the callee defers must attach to the list itself, and not to the way to it.
+    for value in arguments.values if run.purpose is Purpose.EFFECTS else ():
+        if type(value) is Lazy and value.owner is not None:
+            run.force(value)
+    return call(run, callee, arguments)
+
+
 def later(run: Run, callee: Value, arguments: Call) -> Value:
     """The result of a call, which is made only if that or its effect is ever needed."""
-    callee = settled(callee)
-    if _acts_at_once(run, callee, arguments):
+    callee, values = settled(callee), arguments.values
+    if (type(callee) is Native or type(callee) is Unknown) and _acts_at_once(run, callee, values):
         return call(run, callee, arguments)
-    values = arguments.values
-
-    def make() -> Value:
-        # What the callee defers must attach to the list itself, and not to the way to it.
-        for value in values if run.purpose is Purpose.EFFECTS else ():
-            if type(value) is Lazy and value.owner is not None:
-                run.force(value)
-        return call(run, callee, arguments)
-
-    lazy = run.defer(arguments.site, make, callee, *values)
+    lazy = run.defer(arguments.site, partial(_make, run, callee, arguments), callee, *values)
     lazy.is_call = True
     if type(callee) is Unknown and callee.name in _TESTS_TYPE:
         return lazy
@@ -114,7 +112,8 @@ def later(run: Run, callee: Value, arguments: Call) -> Value:
     if run.frame.link and any(loop.rehearsal for loop in run.context.loops):
         run.calls_between_rounds.append(lazy)
     for value in values:
-        run.attach(lazy, value)
+        if type(value) is not Const:
+            run.attach(lazy, value)
     if type(callee) is Lazy and callee.owner is not None:
         run.attach(lazy, callee.owner, (callee.key,))
     elif type(callee) is Native and callee.kind == "method" and callee.data:

@@ -101,10 +101,13 @@ def stops_in(run: Run, body: Iterable[Node]) -> list[Node]:
 
 def is_past(run: Run, link: Link, node: Node) -> bool:
     """Whether nothing from this statement on can lead to a stop again."""
-    if not (run.captured or link.probing) or any(loop.rehearsal for loop in run.context.loops):
+    if not (run.captured or link.probing) or not link.stops:
         return False
-    in_loop = link.probing and any(loop.frame is run.frame for loop in run.context.loops)
-    return bool(link.stops) and not in_loop and all(node.start >= stop.end for stop in link.stops)
+    if any(node.start < stop.end for stop in link.stops):
+        return False
+    return not any(
+        loop.rehearsal or (link.probing and loop.frame is run.frame) for loop in run.context.loops
+    )
 
 
 def is_aside(run: Run, link: Link, node: ir.If, body: list[Node]) -> bool:

@@ -50,6 +50,8 @@ def evaluate(run: Run, node: Node) -> Value:
         return link.arrive(node)
     if type(node) is ir.Name and (value := run.frame.locals.get(node.id)) is not None:
         return value
+    if type(node) is ir.Constant:
+        return NONE if node.value is None else Const(node.value)
     return _EXPRESSIONS[type(node)](run, node)
 
 

@@ -5,7 +5,7 @@ What evaluation may ask goes through `questions`, which makes it part of a resul
 
 import os
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 from prefixlint.project.imports import Imports
 from prefixlint.project.layout import Layout
@@ -19,6 +19,7 @@ from prefixlint.syntax.parse import Fault, parse
 LARGEST_FILE = 4_000_000  # bytes
 LARGEST_NOTEBOOK = 100_000_000  # bytes, most of them outputs
 _MOST_ENTRIES = 500
+_folder_of = cache(os.path.dirname)
 
 
 class Project:
@@ -122,7 +123,7 @@ class Project:
         return sorted(folders)
 
     def resolve_import(self, importer: str, name: str, level: int = 0) -> str | None:
-        found = self._resolved(os.path.dirname(importer), name, level)
+        found = self._resolved(_folder_of(importer), name, level)
         return None if found == importer and not level and "." not in name else found
 
     def entries(self, folder: str) -> tuple[str, ...] | None:

@@ -31,7 +31,7 @@ class Questions:
 
         def ask(*arguments: str | int) -> Any:
             question = (name, *arguments)
-            value, self.log[question] = self.answer(question)
+            value, self.log[question] = self._answers.get(question) or self.answer(question)
             return value
 
         return cast(Callable[P, T], ask)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -61,30 +61,28 @@ def _is_part_of_parameter(value: Value) -> bool:
     return type(value) is Unknown and bool(value.supply or (value.parameter and not value.kept))
 
 
-def inputs(run: Run, value: Value, seen_tests: set[int] | None = None) -> Iterator[Value]:
+def inputs(run: Run, value: Value, seen_tests: set[int] | None = None) -> Sequence[Value]:
     """What a value is directly made of or decided by, without making any deferred call."""
     if type(value) is Unknown:
-        yield from value.deps
-    elif type(value) is Lazy and _is_part_of_parameter(value):
-        yield run.force(value)
-    elif type(value) is Lazy:
-        yield from (value.result,) if value.result else value.inputs
-    elif type(value) is Text:
-        yield from (part.value for part in value.parts if type(part) is Piece)
-    elif type(value) is Choice:
-        yield from (option for _, option in value.options)
-        literals = (literal for guard, _ in value.options for literal in guard)
+        return value.deps
+    if type(value) is Lazy:
+        if _is_part_of_parameter(value):
+            return (run.force(value),)
+        return (value.result,) if value.result else value.inputs
+    if type(value) is Text:
+        return [part.value for part in value.parts if type(part) is Piece]
+    if type(value) is Choice:
+        literals = ALWAYS.union(*[guard for guard, _ in value.options])
         numbers = islice(logic.tests(run, literals, seen_tests), _MOST_TESTS)
-        yield from (tested for n in numbers if (tested := run.condition_of(n).value))
-    elif type(value) is Seq:
-        yield from [item.value for item in value.items]
-    elif type(value) is Map:
-        yield from list(value.entries.values())
-        yield from [value.rest] if value.rest else ()
-    elif type(value) is Obj and value.stands_for:
-        yield value.stands_for
-    elif type(value) is Native and isinstance(value.data, Value):
-        yield value.data
+        tested = [test for number in numbers if (test := run.conditions[number - 1].value)]
+        return [option for _, option in value.options] + tested
+    if type(value) is Seq:
+        return [item.value for item in value.items]
+    if type(value) is Map:
+        return [*value.entries.values(), *([value.rest] if value.rest else ())]
+    if type(value) is Obj and value.stands_for:
+        return (value.stands_for,)
+    return (value.data,) if type(value) is Native and isinstance(value.data, Value) else ()
 
 
 def ancestry(run: Run, value: Value) -> Iterator[Unknown]:
@@ -94,7 +92,8 @@ def ancestry(run: Run, value: Value) -> Iterator[Unknown]:
         if type(current) is Unknown:
             yield current
         if len(queue) < limits.ANCESTORS:
-            for parent in inputs(run, current, seen_tests):
+            parents = current.deps if type(current) is Unknown else inputs(run, current, seen_tests)
+            for parent in parents:
                 if parent not in seen and type(parent) is not Const:
                     seen.add(parent)
                     queue.append(parent)
@@ -107,7 +106,7 @@ def open_up(run: Run, value: Value) -> None:
         if run.spent_on(Purpose.CHOICES) < run.allowances[Purpose.CHOICES].off_path:
             current = run.force(current)
             is_whole = type(current) is Unknown and not current.pure and current.call is None
-            parts = [] if is_whole else list(inputs(run, current, seen_tests))
+            parts = [] if is_whole else inputs(run, current, seen_tests)
             queue += [p for p in parts if type(p) is not Const and p not in queue]
 
 
@@ -130,14 +129,13 @@ class Access(NamedTuple):
 
 def _access(value: Unknown) -> Access | None:
     path, within = list[str](), None
-    while not isinstance(via := value.via, Parameter):
-        if isinstance(via, Member | Entry):
-            key = via.name if isinstance(via, Member) else via.key
-            path, within = ([key, *path], within) if isinstance(key, str) else ([], tuple(path))
-        elif isinstance(via, Element):
-            path, within = [], tuple(path)
-        if not isinstance(via, Member | Entry | Element) or via.owner is None:
+    while type(via := value.via) is not Parameter:
+        if type(via) is not Member and type(via) is not Entry and type(via) is not Element:
             return None
+        if via.owner is None:
+            return None
+        key = via.name if type(via) is Member else via.key if type(via) is Entry else None
+        path, within = ([key, *path], within) if isinstance(key, str) else ([], tuple(path))
         value = via.owner
     return Access(via, tuple(path), within)
 

@@ -106,6 +106,6 @@ def compare(run: Run, symbol: str, left: Value, right: Value, site: Site) -> Val
     sides = settled(left), settled(right)
     against_none = type(right) is Const and right.value is None
     later = (Lazy, Choice) if against_none else (Lazy, Choice, Obj)
-    if any(isinstance(side, later) for side in sides) or ("in" in symbol and is_open(sides[1])):
+    if type(sides[0]) in later or type(sides[1]) in later or ("in" in symbol and is_open(sides[1])):
         return run.defer(site, work, left, right)
     return work()

@@ -25,7 +25,6 @@ from prefixlint.values.model import (
     Unknown,
     Value,
     settled,
-    via_of,
 )
 from prefixlint.values.run import Condition, Run
 
@@ -63,7 +62,13 @@ def both(run: Run, verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def either(run: Run, verdicts: Iterable[Verdict]) -> Verdict:
-    return negate(both(run, map(negate, verdicts)))
+    opposites = set()
+    for verdict in verdicts:
+        if verdict is True:
+            return True
+        if verdict is not False:
+            opposites.add(-verdict)
+    return negate(all_of(run, frozenset(opposites)))
 
 
 def expand(run: Run, literal: int) -> Guard:
@@ -78,9 +83,10 @@ def expand(run: Run, literal: int) -> Guard:
 
 def equality_of(run: Run, literal: int) -> tuple[Value, object] | None:
     """The two sides, where the condition is `unknown == constant`."""
-    match via_of(run.condition_of(literal).value):
-        case Comparison(symbol="==", left=left, right=Const(value=constant)):
-            return left, constant
+    tested = run.conditions[abs(literal) - 1].value
+    if type(tested) is Unknown and type(via := tested.via) is Comparison:
+        if via.symbol == "==" and type(via.right) is Const:
+            return via.left, via.right.value
     return None
 
 
@@ -200,23 +206,24 @@ def tests(run: Run, guard: Iterable[int], seen: set[int] | None = None) -> Itera
 
 def truth(run: Run, value: Value, site: Site, now: bool = False) -> Verdict:
     value = settled(value)
+    if type(value) is Lazy:
+        return _literal_for(run, value, site)
     if type(value) is Const:
         return value is not ABSENT and bool(value.value)
     if type(value) is Choice:
         return _truth_of_choice(run, value, site, now, {})
-    if type(value) is Unknown and value.shape is not None:
+    if type(value) is Unknown:
+        if value.shape is None:
+            return value.volatile or _literal_for(run, value, site)
         if type(value.shape) is Seq and any(not item.guard for item in value.shape.items):
             return True
-    elif isinstance(value, Seq | Map):
+    elif type(value) is Seq or type(value) is Map:
         if value.pending and not now:
             container = value
             return truth(run, run.defer(site, lambda: container, value), site)
         run.touch(value)
         return _filled(run, value, site)
-    elif type(value) is Text:
-        if any(type(part) is str and part for part in value.parts):
-            return True
-    elif not isinstance(value, Unknown | Lazy) or (type(value) is Unknown and value.volatile):
+    elif type(value) is not Text or any(type(part) is str and part for part in value.parts):
         return True
     return _literal_for(run, value, site)
 
@@ -240,7 +247,8 @@ def _truth_of_choice(
 
 def _literal_for(run: Run, value: Value, site: Site) -> int:
     if value not in run.literals:
-        literal = run.literals[value] = run.condition("test", site, value=value)
+        run.conditions.append(Condition("test", site, value))
+        literal = run.literals[value] = len(run.conditions)
         if equality := equality_of(run, literal):
             rivals = run.rivals.setdefault(equality[0], [])
             for rival in rivals:
@@ -287,7 +295,9 @@ def when(run: Run, guard: Guard, value: Value, otherwise: Value) -> Value:
     verdict = all_of(run, guard)
     if type(verdict) is bool:
         return value if verdict else otherwise
-    return choose([(guard, value), (frozenset((-verdict,)), otherwise)])
+    if same(value, otherwise):
+        return value
+    return Choice([(guard, value), (frozenset((-verdict,)), otherwise)])
 
 
 def variants(run: Run, site: Site, values: list[Value], keys: Sequence[object] = ()) -> Value:
@@ -370,6 +380,8 @@ def merged(run: Run, first: Guard, second: Guard) -> Guard:
 
 def each(run: Run, value: Value, operation: Callable[[Value], Value]) -> Value:
     """Apply an operation to every alternative, under that alternative's guard."""
+    if type(value := traced(run, value)) is not Choice:
+        return operation(value)
     cases = options(run, value)
     if len(cases) == 1:
         return operation(cases[0][1])

@@ -1,4 +1,8 @@
-"""Abstract values: what the evaluator knows in place of a Python object."""
+"""Abstract values: what the evaluator knows in place of a Python object.
+
+Code that runs at every step tests them with `type(x) is`, since `isinstance` on a struct takes
+several times as long.
+"""
 
 from __future__ import annotations
 
@@ -312,7 +316,7 @@ Via = (
     Parameter | Member | Entry | Element | CallResult | Reformatting | Comparison | TypeTest | Pick
     | Position | Length | FromEnd | Reply | Input | Schema | Counter | Dump | Ordering | Gap
 )  # fmt: skip
-_OWNED = (Member, Entry, Element, CallResult, Reformatting)
+_OWNED = frozenset({Member, Entry, Element, CallResult, Reformatting})
 
 
 class Unknown(Mutable):
@@ -353,15 +357,16 @@ class Unknown(Mutable):
     @property
     def owner(self) -> Unknown | None:
         """What it is an attribute, item or result of."""
-        return self.via.owner if isinstance(self.via, _OWNED) else None
+        via: Any = self.via
+        return via.owner if type(via) in _OWNED else None
 
     @property
     def call(self) -> Call | None:
-        return self.via.arguments if isinstance(self.via, CallResult) else None
+        return self.via.arguments if type(self.via) is CallResult else None
 
     @property
     def parameter(self) -> Parameter | None:
-        return self.via if isinstance(self.via, Parameter) else None
+        return self.via if type(self.via) is Parameter else None
 
     @property
     def last_name(self) -> str:
@@ -544,17 +549,17 @@ def keep(value: Value) -> None:
 
 def constant(value: Value | None, kind: type | tuple[type, ...]) -> Any:
     """The Python value of a constant of that type, or None."""
-    if isinstance(value, Const) and isinstance(value.value, kind):
+    if type(value) is Const and isinstance(value.value, kind):
         return value.value
     return None
 
 
 def type_of(value: object) -> Type:
-    return value.type if isinstance(value, Unknown) else Type.ANY
+    return value.type if type(value) is Unknown else Type.ANY
 
 
 def via_of(value: Value | None) -> Via | None:
-    return value.via if isinstance(value, Unknown) else None
+    return value.via if type(value) is Unknown else None
 
 
 def is_unsettled(value: Value) -> bool:
@@ -566,5 +571,9 @@ def is_unsettled(value: Value) -> bool:
 
 def is_open(value: Value) -> bool:
     """Whether looking at the value could mean more work, which is then put off."""
-    waiting = value.pending if isinstance(value, Mutable) else ()
-    return is_unsettled(value) or any(effect.thunk for effect, _ in waiting)
+    if type(value) is Lazy or type(value) is Choice:
+        return True
+    for effect, _ in getattr(value, "pending", ()):
+        if effect.thunk:
+            return True
+    return type(value) is Unknown and value.source is not None and value.shape is None

@@ -325,31 +325,38 @@ class Run:
         """Note that `effect` may change `target`, so that it runs before the next look at it."""
         while type(target) is Lazy and target.result is not None:
             target = target.result
-        if target is effect or type(target) is Const:
-            return
-        if type(target) is Choice:
+        if type(target) is Lazy:
+            if target is effect:
+                return
+            target.pending.append((effect, path))
+            if target.owner is not None:
+                self.attach(effect, target.owner, (target.key, *path))
+            elif "[]" in path and "~" not in path:
+                # A shallow copy shares its items with what it was made from.
+                for source in target.inputs:
+                    self.attach(effect, source, ("~", *path))
+        elif type(target) is Unknown:
+            target.pending.append((effect, path))
+            if target.shape is not None:
+                target.shape.pending.append((effect, path))
+        elif type(target) is Choice:
             for option in leaves(target) if len(path) < limits.CALL_DEPTH // 2 else ():
                 self.steps += 1
                 if self.steps >= self._deadline:
                     self.limits[self.purpose] = None
                 elif type(option) is not Const:
                     self.attach(effect, option, path)
+        elif type(target) is Obj:
+            if path != ("*",):
+                target.pending.append((effect, path))
+        elif type(target) is Seq or type(target) is Map or type(target) is Setters:
+            target.pending.append((effect, path))
         elif type(target) is Native:
             for held in target.data if type(target.data) is tuple else (target.data,):
                 if isinstance(held, Seq | Map):
                     held.pending.append((effect, path))
         elif type(target) is ModuleRef and len(path) > 1:
             self.member_effects.setdefault((target.path, path[0]), []).append((effect, path[1:]))
-        elif isinstance(target, Mutable) and not (type(target) is Obj and path == ("*",)):
-            target.pending.append((effect, path))
-            if type(target) is Lazy and target.owner is not None:
-                self.attach(effect, target.owner, (target.key, *path))
-            elif type(target) is Lazy and "[]" in path and "~" not in path:
-                # A shallow copy shares its items with what it was made from.
-                for source in target.inputs:
-                    self.attach(effect, source, ("~", *path))
-            elif type(target) is Unknown and target.shape is not None:
-                target.shape.pending.append((effect, path))
 
     def touch(
         self, value: Mutable, wanted: Callable[[Lazy, tuple[str, ...]], bool] | None = None
