@@ -19,6 +19,7 @@ class Frameworks(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True
     sessions: Names  # objects that keep the project's own values between requests
     typed_dicts: Names  # patterns for classes whose instances are plain dicts
     silent: Names  # beginnings of the names of functions that change nothing
+    log_levels: Names  # methods of any logger
     fetchers: Names  # and of those whose result does not show their arguments
     pipes: Names  # and of objects that `|` chains
     retries: Names  # iterators of attempts

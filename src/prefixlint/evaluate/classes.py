@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from msgspec.structs import replace
 
-from prefixlint.evaluate import definitions, expressions, objects, probes, statements
+from prefixlint.evaluate import chain, definitions, expressions, objects, probes, statements
 from prefixlint.project.module import Scope
 from prefixlint.syntax import ir
 from prefixlint.values import logic
@@ -25,6 +27,31 @@ def define(run: Run, node: ir.Class) -> Class:
             cls.annotations[ir.last_name(statement.targets[0])] = statement.annotation
     run.definitions[scope] = cls
     return cls
+
+
+def may_wait(run: Run, node: ir.Assign) -> bool:
+    """As `name: str = Field(...)` may. Few of a record's fields are ever read."""
+    return (
+        type(node.value) is ir.Call
+        and node.annotation is not None
+        and ir.last_name(node.targets[0]) not in _names_in(node.value)
+        and not chain.leads_on(run, [node])
+    )
+
+
+@cache
+def _names_in(expression: ir.Node) -> frozenset[str]:
+    return frozenset(node.id for node in ir.walk([expression]) if type(node) is ir.Name)
+
+
+def member_later(run: Run, expression: ir.Node) -> Value:
+    frame = run.frame
+
+    def work() -> Value:
+        with run.within(frame):
+            return expressions.evaluate(run, expression)
+
+    return run.defer(run.site(expression), work)
 
 
 def lineage(run: Run, cls: Class) -> list[Class]:

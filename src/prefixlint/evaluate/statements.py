@@ -80,7 +80,7 @@ def _leave(run: Run, node: Node) -> int:
 
 
 def _effect(run: Run, node: ir.Effect) -> int:
-    if type(node.value) is not ir.Constant:
+    if type(node.value) is not ir.Constant and not _only_logs(run, node):
         effect = expressions.evaluate(run, node.value)
         _note_effect(run, effect)
         # A call whose result is not used may well be there to set up an object that it is given.
@@ -96,6 +96,14 @@ def _effect(run: Run, node: ir.Effect) -> int:
     return FALLS
 
 
+def _only_logs(run: Run, node: ir.Effect) -> bool:
+    callee = node.value.callee if type(node.value) is ir.Call else None
+    if type(callee) is not ir.Attribute or callee.name not in FRAMEWORKS.log_levels:
+        return False
+    is_local = type(callee.owner) is ir.Name and callee.owner.id in run.frame.locals
+    return not is_local and not chain.leads_on(run, [node])
+
+
 def _note_effect(run: Run, effect: Value) -> None:
     frame = run.frame
     if frame.scope.parent is None and not frame.template:
@@ -105,7 +113,11 @@ def _note_effect(run: Run, effect: Value) -> None:
 def _assign(run: Run, node: ir.Assign) -> int:
     if node.value is None:
         return FALLS
-    value, annotation = expressions.evaluate(run, node.value), node.annotation
+    if run.frame.scope.is_class and classes.may_wait(run, node):
+        value: Value = classes.member_later(run, node.value)
+    else:
+        value = expressions.evaluate(run, node.value)
+    annotation = node.annotation
     if annotation and type(value) is Unknown and value.type is Type.ANY and value.call:
         declarations.annotate(run, value, annotation, run.frame)
     elif annotation and type(value) is Lazy and run.frame.scope.is_function:

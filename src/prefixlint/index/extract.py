@@ -85,7 +85,8 @@ class _Extractor:
         return _computed([self.term(child) for child in node.children()])
 
     def _marks(self, key: str | None, value: Node) -> bool:
-        if not marker_form(key) or (type(value) is ir.Constant and not value.value):
+        is_header = key and key[0].isupper()  # HTTP's `Cache-Control`
+        if is_header or not marker_form(key) or (type(value) is ir.Constant and not value.value):
             return False
         self.scope.markers.append(value.start)
         self._mention(self.names.marking, [""])

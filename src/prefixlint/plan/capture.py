@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from prefixlint.evaluate import calls, chain, classes, expressions
+from prefixlint.flow.graph import CallSite
 from prefixlint.plan import agent_input, wrappers
 from prefixlint.plan.naming import SYSTEM_KEYWORDS, suggests
 from prefixlint.plan.routes import Kind, Sink
@@ -41,6 +42,7 @@ class Capture:
         self.run, self.sink, self.adapters = run, sink, adapters
         self.readings: list[Reading] = []
         self._arrivals = 0
+        self._read_prompts: set[Node] = set()
         self._agent_input: dict[Node, list[tuple[Value, Site]]] = {}
         if sink.summary and (target := run.project.scope(sink.summary.function)):
             self.link = chain.link_calling(
@@ -81,7 +83,8 @@ class Capture:
 
     def _prompt(self, node: Node) -> Value:
         run, kind = self.run, self.sink.kind
-        site = run.site(node).between(*self.sink.anchor) if self.sink.anchor else run.site(node)
+        anchor = self.sink.anchors[self.sink.sites.index(CallSite(node.start, node.end))]
+        site = run.site(node).between(anchor.start, anchor.end)
         draft = Draft("", "any", site, partial=True, open=True, translates=True, continues=True)
         if kind is Kind.KEYWORD and type(node) is ir.Call:
             arguments = calls.arguments_of(run, node)
@@ -105,6 +108,9 @@ class Capture:
             else:
                 draft.messages = [(value if kind is Kind.LIST else run.seq(site, [value]), site)]
         self._read([draft])
+        if node not in self._read_prompts:
+            self._read_prompts.add(node)
+            run.top_up()
         return value
 
     def _call(self, node: Node) -> Value:

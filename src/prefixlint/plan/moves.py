@@ -74,8 +74,10 @@ class Moves:
             moved = replace(
                 moved, sites=tuple(self._site(moved.place.path, s) for s in moved.sites)
             )
-        if kind is Sink and moved.anchor:
-            moved = replace(moved, anchor=self._offsets(moved.place.path, moved.anchor))
+        if kind is Sink:
+            moved = replace(
+                moved, anchors=tuple(self._site(moved.place.path, s) for s in moved.anchors)
+            )
         return moved
 
     def _offsets(self, path: str, offsets: tuple[int, int]) -> tuple[int, int]:

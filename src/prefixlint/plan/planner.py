@@ -106,7 +106,7 @@ class Planner:
             partial += filter(_is_partial, tasks)
             tasks = [task for task in tasks if not _is_partial(task)]
             if not tasks:
-                tasks, partial = list(filter(self._may_tell, partial)), []
+                tasks, partial = _joined(filter(self._may_tell, partial)), []
             is_frugal = sum(task.outcome.steps for task in done) > _PLENTY
             routes = [replace(task.route, is_frugal=is_frugal) for task in tasks]
             for task, outcome in zip(tasks, self.evaluate(routes), strict=True):
@@ -291,6 +291,20 @@ class Planner:
 def _is_partial(task: _Task) -> bool:
     sink = task.route.sink
     return sink.summary.partial if sink.summary else sink.kind is not Kind.CALL
+
+
+def _joined(tasks: Iterable[_Task]) -> list[_Task]:
+    """The lone prompts of one function mostly read the same values, so they share a run."""
+    found: dict[object, _Task] = {}
+    for task in tasks:
+        route, sink = task.route, task.route.sink
+        key = (sink.place, sink.kind, sink.named, route.callers)
+        first = found.setdefault(key if sink.anchors and not task.parent else task, task)
+        if first is not task:
+            both = first.route.sink
+            both = replace(both, sites=both.sites + sink.sites, anchors=both.anchors + sink.anchors)
+            first.route = replace(route, sink=both)
+    return list(found.values())
 
 
 def _has_request(task: _Task | None) -> bool:

@@ -29,8 +29,8 @@ class _Search:
     def _sink(
         self, kind: Kind, node: Node, anchor: Node | None = None, named: bool = False
     ) -> Sink:
-        at = (anchor.start, anchor.end) if anchor else None
-        return Sink(kind, self.scope.place, (CallSite(node.start, node.end),), at, named=named)
+        site, at = (CallSite(one.start, one.end) for one in (node, anchor or node))
+        return Sink(kind, self.scope.place, (site,), (at,), named=named)
 
     def _parent(self, node: Node) -> Node | None:
         return self.scope.parent_of(node)

@@ -73,7 +73,7 @@ class Sink(Struct, frozen=True, array_like=True):
     kind: Kind
     place: Place
     sites: tuple[CallSite, ...] = ()  # what is evaluated
-    anchor: tuple[int, int] | None = None  # where the request is reported, if not there
+    anchors: tuple[CallSite, ...] = ()  # of each lone prompt: where its request is reported
     sends: bool = False  # and does not merely build
     named: bool = False  # the names around it say that it is a prompt
     summary: Summary | None = None

@@ -225,6 +225,12 @@ class Run:
         self._deadline = self.steps + self.allowances[purpose].in_all - self._spent[purpose]
         return outer
 
+    def top_up(self) -> None:
+        """Leave some steps of each kind for the next prompt of a function."""
+        for purpose, (off_path, in_all) in self.allowances.items():
+            self._spent[purpose] -= max(self.spent_on(purpose) - (in_all - off_path), 0)
+        self.switch(self.purpose)
+
     def leads_to_source(self, call: Site) -> bool:
         """Whether the flow graph connects a call with anything that may break a prefix."""
         place = call.module.scope_at(call.start).place
