@@ -79,6 +79,8 @@ UNSAFE = {
     "one branch is a list": "def run(all):\n    ask(', '.join(TAGS if all else STEPS))",
     "a global is replaced": "def run():\n    ask(', '.join(TAGS))\n"
     "def reset():\n    global TAGS\n    TAGS = STEPS",
+    "the module imports itself": "import app\napp.TAGS = STEPS\n" + LISTED,
+    "a global is replaced by name": LISTED + "def reset():\n    globals()['TAGS'] = STEPS",
     "a shared helper needs its set": "def show(items):\n    print(items | items)\n"
     "    return ', '.join(items)\nask(show(TAGS))\nshow({'b': 1, 'a': 2})",
     "another caller has mixed items": "def show(items):\n    return f'{set(items)}'\n"

@@ -26,7 +26,7 @@ from prefixlint.fix.shapes import (
 from prefixlint.flow.calls import CallGraph
 from prefixlint.flow.heap import Heap, Writing
 from prefixlint.flow.symbols import External, Instance, Symbols
-from prefixlint.index.facts import Imported, Member, Result, Term
+from prefixlint.index.facts import Imported, Member, Result, Term, access_path
 from prefixlint.index.files import Unit
 from prefixlint.index.on_demand import OnDemandIndex, TooWide
 from prefixlint.project.module import Scope
@@ -200,7 +200,7 @@ class Reaching:
                 writings += self._heap.global_writers(unit, own)
             promised, seen = self._bound(self._scope(unit), own, trail)
             seen += [shape for writing in writings for shape in self._written(writing, trail)]
-            if not self._is_ours(unit, own):
+            if not self._is_ours(unit, own) or _is_set_indirectly(unit, own):
                 seen.append(UNKNOWN)
             seen = with_more_items(seen, partial(self._added, Alias(unit, own), trail))
             found += trusting(promised, seen) if promised else seen
@@ -373,6 +373,13 @@ class Reaching:
             seen.append(NONE)
         birth = scope.module.span(function.name_start, function.name_start)
         return trusting(declared(function.returns, birth), seen)
+
+
+def _is_set_indirectly(holder: Unit, name: str) -> bool:
+    """As by `globals()[name]`, or through an import of the module by itself."""
+    scopes = () if holder.parent else holder.siblings
+    written = ((unit, *access_path(w.target)) for unit in scopes for w in unit.facts.writes)
+    return any(path[-1:] == (name,) and root != unit.receiver for unit, root, path in written)
 
 
 def _is_plain(scope: Scope) -> bool:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from prefixlint.flow.symbols import External, Instance, Meaning, Symbols
-from prefixlint.index.facts import Call, Member, Term, last_names
+from prefixlint.index.facts import Call, Computed, Member, Term, last_names
 from prefixlint.index.files import Unit
 from prefixlint.syntax.ir import Passing
 
 Arguments = Sequence[tuple[str | None, Term]]
 # On an object of unknown class, these are taken to be the methods of the built-in types.
 _BUILTIN_METHODS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
+_UNIONS = (External("typing.Optional"), External("typing.Union"))
+_STRUCTURAL = (".Protocol", ".TypedDict")  # bases whose classes any object may pass for
 
 
 class Edge(NamedTuple):
@@ -58,7 +61,7 @@ class CallGraph:
         self.method, self._position = cache(self._method), cache(self._position_now)
         self._handed_targets, self._fitting = cache(self._handed_now), cache(self._fitting_now)
         self.methods_named, self._uses = cache(self._methods_named), cache(_uses)
-        self._by_target = cache(self._by_target_now)
+        self._by_target, self._own_typed = cache(self._by_target_now), cache(self._own_typed_now)
 
     def _callees(self, unit: Unit, call: Call) -> list[Unit]:
         """The functions and classes that a call may reach."""
@@ -71,8 +74,41 @@ class CallGraph:
             if not meanings and self._is_a_librarys(unit, callee):
                 return []
             by_name = self._fitting(callee.name, tuple((key, None) for key, _ in arguments))
-            found += [m for m in by_name if m not in found] if found else by_name
+            found += [m for m in by_name if m not in found and self._takes(m, unit, arguments)]
         return found
+
+    def _takes(self, method: Unit, unit: Unit, arguments: Arguments) -> bool:
+        """Not if it asks for an object of the project, and is given text or a library's."""
+        return not any(
+            how == "" and self._is_foreign(unit, term)
+            for name in self._own_typed(method)
+            for how, term in self.given_for(method, name, arguments)
+        )
+
+    def _own_typed_now(self, method: Unit) -> list[str]:
+        """The parameters that are declared to be of the project's classes, and nothing else."""
+        found = []
+        for parameter in method.parameters:
+            declared = method.facts.annotations.get(parameter.name)
+            kinds = self.symbols.meanings(method.parent or method, declared)
+            kinds = [kind for kind in kinds if kind not in _UNIONS]
+            if kinds and all(isinstance(k, Unit) and self._is_nominal(k) for k in kinds):
+                found.append(parameter.name)
+        return found
+
+    def _is_nominal(self, cls: Unit) -> bool:
+        bases = (base for c in self.symbols.lineage(cls) for base in self.symbols.bases(c))
+        return cls.is_class and not any(
+            isinstance(base, External) and base.name.endswith(_STRUCTURAL) for base in bases
+        )
+
+    def _is_foreign(self, unit: Unit, term: Term) -> bool:
+        """The standard library does not count, since it copies and holds any object."""
+        meanings = self.symbols.meanings(unit, term)
+        outside = [m.name.partition(".")[0] for m in meanings if isinstance(m, External)]
+        return type(term) is Computed or (
+            len(outside) == len(meanings) > 0 and sys.stdlib_module_names.isdisjoint(outside)
+        )
 
     def _is_a_librarys(self, unit: Unit, callee: Member) -> bool:
         """`self.name`, where only a base class from outside the project can supply that."""
