@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from prefixlint.flow.calls import Edge
 from prefixlint.flow.carriers import Carrier, Carriers, Path
@@ -48,8 +48,8 @@ class Sinks:
         methods = {method.rpartition(".")[2] for a in self.adapters for method in a.methods}
         for edge in self.graph.calls.uses(set().union(*map(index.with_aliases, methods))):
             if edge.call not in seen and (adapter := self._adapter_for(edge)):
-                carriers = list(self._carriers(edge, adapter))
-                if not adapter.by_payload or self._is_given_conversation(carriers):
+                if not adapter.by_payload or self._is_given_conversation(edge, adapter):
+                    carriers = self._carriers(edge, adapter, _PARTS)
                     seen.add(edge.call)
                     site = CallSite(edge.call.start, edge.call.end, edge.handed)
                     sink = Sink(Kind.CALL, edge.caller.place, (site,), sends=adapter.sends)
@@ -138,15 +138,17 @@ class Sinks:
         is_open = not outside and not self.graph.calls.callees(unit, edge.call)
         return is_open and any(name.startswith(libraries) for name in self._imported)
 
-    def _carriers(self, edge: Edge, adapter: Adapter) -> Iterator[tuple[Role, Carrier]]:
+    def _carriers(
+        self, edge: Edge, adapter: Adapter, roles: Iterable[Role]
+    ) -> Iterator[tuple[Role, Carrier]]:
         unit, keywords = (
             edge.caller,
             [pair for pair in edge.arguments if pair[0] not in (None, "*")],
         )
         bodies = [term for keyword, term in keywords if keyword in PAYLOADS]
-        for role, paths in _PARTS.items():
-            for path in paths:
-                request = facts.Union([facts.Record(keywords), *bodies])
+        request = facts.Union([facts.Record(keywords), *bodies])
+        for role in roles:
+            for path in _PARTS[role]:
                 yield from ((role, c) for c in self.carriers.of(unit, request, path))
         position = adapter.messages_at
         for keyword, term in (
@@ -155,9 +157,9 @@ class Sinks:
             if keyword is None:
                 yield from (("messages", c) for c in self.carriers.of(unit, term, ()))
 
-    def _is_given_conversation(self, carriers: list[tuple[Role, Carrier]]) -> bool:
+    def _is_given_conversation(self, edge: Edge, adapter: Adapter) -> bool:
         """Whether a posted body is seen to get such a key, here or from any caller."""
-        level = [carrier for role, carrier in carriers if role == "messages"]
+        level = [carrier for _, carrier in self._carriers(edge, adapter, ["messages"])]
         seen, last_visit = set(level), self._bodies.visits + _MOST_VISITS
         for _ in range(_BODY_DEPTH):
             if any(carrier.function is None for carrier in level):
@@ -167,9 +169,9 @@ class Sinks:
                 for function, parameter, path, _ in level
                 if function and 0 < len(path) <= _BODY_NESTING
                 if self._bodies.visits < last_visit
-                for edge in self.graph.calls.callers(function)
+                for call in self.graph.calls.callers(function)
                 if self._bodies.visits < last_visit
-                for carrier in self._bodies.of_edge(edge, function, parameter, path)
+                for carrier in self._bodies.of_edge(call, function, parameter, path)
             )
             level = [carrier for carrier in dict.fromkeys(found) if carrier not in seen]
             seen.update(level)
