@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from prefixlint.findings import Step
+from prefixlint.plan.naming import SYSTEM_KEYWORDS
 from prefixlint.plan.routes import Input, Outcome, Role, Route, Summary
 from prefixlint.prompt.counting import most_together
 from prefixlint.prompt.marker_keys import MARKER_KEYS
@@ -31,7 +32,7 @@ def summarise(
         for one in carried
         if one.role == "system" and (not is_read or one.parameter in outcome.open_parameters)
     }
-    placed |= {(one.parameter, one.path): one for one in (*passed_on, *outcome.inputs)}
+    placed |= {(one.parameter, one.path): one for one in (*passed_on, *_sure_inputs(outcome))}
     seen = [one for one in outcome.inputs if one.role == "messages"]
     following = {one.parameter for one in seen} - {one.parameter for one in seen if not one.follows}
     placed |= {(one.parameter, one.path): one for one in carried if one.role != "system"}
@@ -67,6 +68,18 @@ def summarise(
         continues=any(block.stored for block in request.blocks),
         prints_turns=inner.prints_turns or (is_read and all(map(_prints_turns, outcome.requests))),
     )
+
+
+def _sure_inputs(outcome: Outcome) -> list[Input]:
+    """Among turns that could not be told apart, `system_prompt` is left to the search for names."""
+    is_blurred = any(request.is_blurred for request in outcome.requests)
+    return [
+        one
+        for one in outcome.inputs
+        if not (
+            is_blurred and one.role in ("turn", "messages") and one.parameter in SYSTEM_KEYWORDS
+        )
+    ]
 
 
 def _prints_turns(request: Request) -> bool:

@@ -285,8 +285,9 @@ def _of_mapping(run: Run, owner: Map, name: str, arguments: Call) -> Value:
                 )
         return value
     if name in ("items", "keys", "values"):
+        pairs = mappings.pairs(run, owner)  # first, since a call that waited may settle the order
         result = Seq(site, run.context, [], "keys" if name == "keys" else "list", owner.origins)
-        for entry, item in mappings.pairs(run, owner):
+        for entry, item in pairs:
             pair = (
                 entry
                 if name == "keys"
