@@ -215,11 +215,20 @@ class Capture:
             draft.agent_input = [turns for own in self._agent_input.values() for turns in own]
             draft.guessed = self.sink.kind is Kind.NAMED
             with self.run.working_on(Purpose.TEXT):
-                reading = assemble(self.run, draft, self.link, self._arrivals)
+                reading = self._reading(draft)
             if not draft.partial or self._is_telling(reading.request):
                 self.readings.append(reading)
         self._arrivals += 1
         self.run.captured = True
+
+    def _reading(self, draft: Draft) -> Reading:
+        """A request that is nested too deeply to read still counts, as one that is not known."""
+        try:
+            return assemble(self.run, draft, self.link, self._arrivals)
+        except RecursionError:
+            blank = Draft(draft.sdk, draft.dialect, draft.site, partial=draft.partial, open=True)
+            blank.messages = [(self.run.spent("nesting", draft.site), draft.site)]
+            return assemble(self.run, blank, self.link, self._arrivals)
 
     def _is_telling(self, request: Request) -> bool:
         """A system message that stands alone may as well be a notice within a conversation."""
