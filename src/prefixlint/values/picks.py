@@ -9,11 +9,9 @@ from prefixlint.values.model import (
     ALWAYS,
     Choice,
     Element,
-    Entry,
     Input,
     Item,
     Map,
-    Member,
     Pick,
     Position,
     Seq,
@@ -22,7 +20,6 @@ from prefixlint.values.model import (
     Value,
     keep,
     leaves,
-    settled,
     via_of,
 )
 from prefixlint.values.run import Run
@@ -63,10 +60,7 @@ def edge(run: Run, target: Seq, count: int, from_end: bool) -> list[Item]:
         if not repeating:
             found.append(item)
             sure += not left
-        if sure >= count:
-            break
-        if len(found) >= count + limits.VARIANTS:
-            found += _unknown_item(run, ordered[ordered.index(item) + 1 :])
+        if sure >= count or len(found) >= count + limits.VARIANTS:
             break
     for item in found:
         if from_end:
@@ -81,15 +75,6 @@ def edge(run: Run, target: Seq, count: int, from_end: bool) -> list[Item]:
 def _is_converted(turn: Value) -> bool:
     """Whether it is made for this request from a stored turn, and is not that turn itself."""
     return all(type(option) is Map and not option.kept for option in leaves(turn))
-
-
-def _unknown_item(run: Run, items: list[Item]) -> list[Item]:
-    """Of the items that are left out, one that stems from an item of which nothing is known."""
-    for item in items:
-        value = settled(item.value)
-        if isinstance(via := via_of(value), Entry | Member) and isinstance(via.owner.via, Element):
-            return [Item(value, item.guard - sequences.repeats(run, item.guard), item.stored)]
-    return []
 
 
 def reverse(run: Run, target: Seq) -> None:
