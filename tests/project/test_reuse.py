@@ -9,6 +9,7 @@ from support import Project
 
 from prefixlint.flow.distances import Distances
 from prefixlint.plan.planner import Planner
+from prefixlint.plan.sinks import Sinks
 from prefixlint.project.workers import Pool
 
 HELPER = '''"""Prompts."""
@@ -126,6 +127,14 @@ def test_an_edit_that_no_search_met_needs_no_planning(project, monkeypatch, edit
     monkeypatch.delattr(Planner, "requests")
     monkeypatch.delattr(Distances, "nearest")
     assert output(project.write({"helper.py": edited})) == expected
+
+
+def test_a_change_to_a_text_on_the_path_searches_for_no_call(project, monkeypatch):
+    edited = {"helper.py": HELPER.replace('f"{GREETING} ', 'f"{GREETING}, it is ')}
+    expected = output(project.write(FILES | edited), "--no-cache")
+    assert output(project.write(FILES)) != expected
+    monkeypatch.setattr(Sinks, "sdk_calls", None)
+    assert output(project.write(edited)) == expected
 
 
 BOT = """NOTES = []

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from prefixlint.index.facts import Defined, Facts, Names, Term
 from prefixlint.project.outline import Edit
@@ -32,7 +33,19 @@ class Consulted(Struct, array_like=True):
             read.clear()
         return copy
 
-    def is_spared(self, path: str, old: Version, new: Version) -> bool:
+    def follow(self, path: str, old: Version, new: Version) -> bool:
+        """Move what was read of a file to where it is now. False if an answer may have changed."""
+        read = self.read.get(path, set())
+        if old.names == new.names and _shapes(old.scopes) == _shapes(new.scopes):
+            pairs = zip(old.scopes[1:], new.scopes[1:], strict=True)
+            moved = {offsets(before)[0]: offsets(after)[0] for before, after in pairs}
+            self.read[path] = {moved[at] if isinstance(at, int) else at for at in read}
+            return True
+        if is_spared := self._is_spared(path, old, new):
+            self.read[path] = {old.edit.offset(at) if isinstance(at, int) else at for at in read}
+        return is_spared
+
+    def _is_spared(self, path: str, old: Version, new: Version) -> bool:
         read, before, after = self.read.get(path, set()), old.scopes[0], new.scopes[0]
         names = [name for name in read if isinstance(name, str)]
         aliases = old.names.aliases, new.names.aliases
@@ -69,6 +82,23 @@ def offsets(facts: Facts) -> list[int]:
     if facts.kind == "module":
         return [*(call.start for call in facts.calls), *(w.start for w in facts.writes)]
     return [facts.end - 1 if facts.kind == "function" else facts.start]
+
+
+def _shapes(scopes: list[Facts]) -> bytes:
+    """The facts without their offsets, which is all that a change to a text or a comment alters."""
+    return _encode(
+        [
+            replace(
+                facts,
+                start=0,
+                end=0,
+                calls=[replace(call, start=0, end=0) for call in facts.calls],
+                writes=[replace(write, start=0, end=0) for write in facts.writes],
+                markers=[0] * len(facts.markers),
+            )
+            for facts in scopes
+        ]
+    )
 
 
 def _tables(module: Facts) -> bytes:

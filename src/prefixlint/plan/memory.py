@@ -6,9 +6,10 @@ Only what a run used is written back, so the entries of deleted files and routes
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
+from typing import TypeVar
 
 import msgspec
 from msgspec import Raw, Struct, field
@@ -17,7 +18,7 @@ from msgspec.structs import replace
 from prefixlint.hints import Hints
 from prefixlint.index.consulted import Consulted, Version
 from prefixlint.plan.moves import Moves
-from prefixlint.plan.routes import Outcome, Route
+from prefixlint.plan.routes import Outcome, Route, SdkCall
 from prefixlint.plan.tasks import Evaluated, IndexedFile
 from prefixlint.project.outline import Edit, Gone, Piece
 from prefixlint.project.project import Project
@@ -29,7 +30,7 @@ _SLOT = "project"
 _READS = msgspec.msgpack.Decoder(set[int | str])
 _PIECES = msgspec.msgpack.Decoder(list[Piece])
 _OUTCOME = msgspec.msgpack.Decoder(Outcome)
-_REQUESTS = msgspec.msgpack.Decoder(list[Request])
+T = TypeVar("T")
 
 
 class _Entry(Struct, array_like=True):
@@ -46,6 +47,7 @@ class _Stored(Struct, array_like=True):
     entries: list[_Entry] = []
     requests: bytes = b""  # what the planner made of the entries, if no route failed
     consulted: Consulted = field(default_factory=Consulted)  # by the planner and the questions
+    calls: bytes = b""
 
 
 class Memory:
@@ -56,13 +58,14 @@ class Memory:
         self._root, stored = store.inherited(_SLOT, _Stored) or (project.root, _Stored())
         self._hints = digest_within(project.root, hints)
         self._stored = stored if stored.hints == self._hints else _Stored(stored.files)
-        self._forth = self._back = self._at_root = Moves(self._root, project.root, {})
+        self._forth = self._back = Moves(self._root, project.root, {})
         self._old_files = {self._forth.path(path): pair for path, pair in stored.files.items()}
         self._files: dict[str, tuple[str, IndexedFile]] = {}
         self._edits: dict[str, Edit] = {}
         self._shifted: set[str] = set()  # the base names of the files in which code has moved
         self._has_same_graph = False  # as far as it was consulted, and but for positions
         self.consulted = Consulted()
+        self._calls: list[SdkCall] = []
         self._known: dict[Route, _Entry] = {}
         self._kept: dict[Route, _Entry] = {}
         self._used: set[Route] = set()
@@ -100,34 +103,49 @@ class Memory:
             self._has_same_graph = all(self._spares_graph(*pair) for pair in undoings.items())
         if self._has_same_graph:
             self.consulted = consulted
+        self._calls = self._still(self._stored.calls, list[SdkCall]) or []
         for entry in self._stored.entries:
             with suppress(Gone):
                 self._known[self._forth.of(entry.route)] = entry
 
     def _spares_graph(self, path: str, undoing: Edit) -> bool:
-        """If so, what was consulted in the file is moved to where it is now."""
-        old, new, consulted = self._old_files[path][1], self._files[path][1], self._stored.consulted
-        if (old.index, self._at_root.of(old.prompts)) == (new.index, new.prompts):
-            return True
-        if not old.index or not new.index:
-            return False
-        before = Version(old.index.names, old.index.decoded(), self._edits[path])
-        after = Version(new.index.names, new.index.decoded(), undoing)
-        with suppress(Gone):
-            if consulted.is_spared(path, before, after):
-                consulted.read[path] = self._moved(path, consulted.read.get(path, set()))
-                return self._forth.of(old.prompts) == new.prompts
-        return False
+        old, new = self._old_files[path][1].index, self._files[path][1].index
+        if old == new or not old or not new:
+            return old == new
+        before = Version(old.names, old.decoded(), self._edits[path])
+        return self._stored.consulted.follow(
+            path, before, Version(new.names, new.decoded(), undoing)
+        )
+
+    def calls(self, find: Callable[[], Iterable[SdkCall]]) -> list[SdkCall]:
+        """The calls that may send a request. They follow from the graph alone."""
+        self._calls = self._calls or list(find())
+        return self._calls
 
     def requests(self) -> list[Request] | None:
         """Those of the last run, if the planner would only find them again."""
-        is_whole = self._stored.requests and len(self._known) == len(self._stored.entries)
-        if self._has_same_graph and is_whole and all(map(self._keep, self._known)):
-            with suppress(Gone):
-                requests = self._forth.of(_REQUESTS.decode(self._stored.requests))
-                self._used.update(self._known)
-                return requests
+        if len(self._known) < len(self._stored.entries) or not self._has_same_prompts():
+            return None
+        requests = self._still(self._stored.requests, list[Request])
+        if requests is None or not all(map(self._keep, self._known)):
+            return None
+        self._used.update(self._known)
+        return requests
+
+    def _still(self, data: bytes, shape: type[T]) -> T | None:
+        """What was stored, at its present positions, unless the graph or that code has changed."""
+        with suppress(Gone):
+            if self._has_same_graph and data:
+                return self._forth.of(msgspec.msgpack.decode(data, type=shape))
         return None
+
+    def _has_same_prompts(self) -> bool:
+        with suppress(Gone):
+            return self._has_same_graph and all(
+                self._forth.of(self._old_files[path][1].prompts) == self._files[path][1].prompts
+                for path in self._edits
+            )
+        return False
 
     def outcome(self, route: Route) -> Outcome | None:
         self._used.add(route)
@@ -154,10 +172,8 @@ class Memory:
             return path, data
         if not self._edits[path].spares(read := _READS.decode(data)):
             raise Gone
-        return path, msgspec.msgpack.encode(self._moved(path, read))
-
-    def _moved(self, path: str, read: set[int | str]) -> set[int | str]:
-        return {self._forth.offset(path, at) if isinstance(at, int) else at for at in read}
+        moved = {self._forth.offset(path, at) if isinstance(at, int) else at for at in read}
+        return path, msgspec.msgpack.encode(moved)
 
     def _renew(self, position: int) -> int:
         """The place of a question in the new table, if it still gets its answer."""
@@ -191,6 +207,6 @@ class Memory:
             is_whole = not lost and len(entries) == len(self._used)
             planned = msgspec.msgpack.encode(requests) if is_whole else b""
             self.consulted.update(consulted)
-            questions = list(self._questions)
-            stored = _Stored(files, self._hints, questions, entries, planned, self.consulted)
+            questions, calls = list(self._questions), msgspec.msgpack.encode(self._calls)
+            stored = _Stored(files, self._hints, questions, entries, planned, self.consulted, calls)
             self._store.put(_SLOT, stored)

@@ -18,7 +18,7 @@ from prefixlint.flow.carriers import Carrier
 from prefixlint.flow.graph import Caller, grouped
 from prefixlint.index.files import Unit
 from prefixlint.plan import inheritance, receivers
-from prefixlint.plan.routes import Input, Kind, Outcome, Role, Route, Sink, Summary
+from prefixlint.plan.routes import Input, Kind, Outcome, Role, Route, SdkCall, Sink, Summary
 from prefixlint.plan.sinks import Sinks
 from prefixlint.plan.summaries import summarise, traits
 from prefixlint.project.module import Place
@@ -73,16 +73,22 @@ class Planner:
         self._waiting: list[_Step] = []  # until the first run of their caller shows its cost
         self._followed: dict[Place, set[str]] = defaultdict(set)  # parameters, by whole requests
 
-    def requests(self, prompts: Iterable[Sink]) -> list[Request]:
-        calls = list(self.sinks.sdk_calls())
-        sent = {(sink.place, sink.sites[0].start) for sink, _ in calls if sink.sends}
+    def requests(self, calls: list[SdkCall], prompts: Iterable[Sink]) -> list[Request]:
+        sent = {(call.sink.place, call.sink.sites[0].start) for call in calls if call.sink.sends}
         alone = [
             s
             for s in prompts
             if s.kind is not Kind.KEYWORD or (s.place, s.sites[0].start) not in sent
         ]
-        found = self._explore(calls) + self._explore([(sink, []) for sink in alone])
+        found = self._explore([(call.sink, self._carriers(call)) for call in calls])
+        found += self._explore([(sink, []) for sink in alone])
         return _distinct(found + self._marking(self.sinks.marking_functions(found)))
+
+    def _carriers(self, call: SdkCall) -> Carriers:
+        return [
+            (one.role, Carrier(self._unit(place), one.parameter, one.path, one.sorts))
+            for place, one in call.inputs
+        ]
 
     def _marking(self, functions: list[Unit]) -> list[Request]:
         """A function that takes long has chosen its blocks, and its callers would take longer."""

@@ -47,7 +47,8 @@ def rebuild(
             runner = _Runner(project, pool, memory, progress)
             prompts = [sink for file in files.values() for sink in file.prompts]
             sinks = Sinks(project, task.graph, task.adapters)
-            requests = Planner(sinks, runner.outcomes).requests(prompts)
+            calls = memory.calls(sinks.sdk_calls) if memory else list(sinks.sdk_calls())
+            requests = Planner(sinks, runner.outcomes).requests(calls, prompts)
         failures += runner.failures
     if memory:
         memory.save(requests, task.graph.index.consulted)

@@ -79,6 +79,13 @@ class Sink(Struct, frozen=True, array_like=True):
     summary: Summary | None = None
 
 
+class SdkCall(Struct, frozen=True, array_like=True):
+    """A sink, with the inputs of its function and of those around that."""
+
+    sink: Sink
+    inputs: tuple[tuple[Place, Input], ...]
+
+
 class Route(Struct, frozen=True, array_like=True):
     sink: Sink
     callers: tuple[Caller, ...] = ()  # nearest first

@@ -10,7 +10,7 @@ from prefixlint.flow.graph import CallSite, Graph
 from prefixlint.flow.symbols import External
 from prefixlint.index import facts
 from prefixlint.index.files import Unit
-from prefixlint.plan.routes import Kind, Role, Sink
+from prefixlint.plan.routes import Input, Kind, Role, SdkCall, Sink
 from prefixlint.project.project import Project
 from prefixlint.prompt.request import Request, plainly_placed
 from prefixlint.sdks.common import PAYLOADS, Adapter, without_options
@@ -42,8 +42,7 @@ class Sinks:
             name for file in graph.index.files.values() for name in file.names.imports
         }
 
-    def sdk_calls(self) -> Iterator[tuple[Sink, list[tuple[Role, Carrier]]]]:
-        """Each with the parameters that become its tools, system and messages."""
+    def sdk_calls(self) -> Iterator[SdkCall]:
         index, seen = self.graph.index, set[facts.Call]()
         methods = {method.rpartition(".")[2] for a in self.adapters for method in a.methods}
         for edge in self.graph.calls.uses(set().union(*map(index.with_aliases, methods))):
@@ -53,7 +52,12 @@ class Sinks:
                     seen.add(edge.call)
                     site = CallSite(edge.call.start, edge.call.end, edge.handed)
                     sink = Sink(Kind.CALL, edge.caller.place, (site,), sends=adapter.sends)
-                    yield sink, [(role, c) for role, c in carriers if c.function]
+                    inputs = (
+                        (c.function.place, Input(role, c.parameter, c.path, c.sorts))
+                        for role, c in carriers
+                        if c.function
+                    )
+                    yield SdkCall(sink, tuple(inputs))
 
     def marking_functions(self, requests: list[Request]) -> list[Unit]:
         """Those with a marker that no whole request shows."""
