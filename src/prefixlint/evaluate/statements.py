@@ -100,8 +100,8 @@ def _only_logs(run: Run, node: ir.Effect) -> bool:
     callee = node.value.callee if type(node.value) is ir.Call else None
     if type(callee) is not ir.Attribute or callee.name not in FRAMEWORKS.log_levels:
         return False
-    is_local = type(callee.owner) is ir.Name and callee.owner.id in run.frame.locals
-    return not is_local and not chain.leads_on(run, [node])
+    is_own = run.graph.callees(*run.frame.scope.place, node.value.start, node.value.end)
+    return not is_own and not chain.leads_on(run, [node])
 
 
 def _note_effect(run: Run, effect: Value) -> None:
