@@ -14,6 +14,7 @@ from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, Part
 from prefixlint.reading import deciders
 from prefixlint.reading.causes import Causes, Entrance
 from prefixlint.reading.dependence import Access, Carried, Hop, accesses, is_from_skipped_split
+from prefixlint.reading.open_roles import is_picked_blindly
 from prefixlint.values import equality, limits, logic, mappings, sequences, text
 from prefixlint.values.model import (
     ABSENT,
@@ -218,10 +219,11 @@ class PartReader:
         if causes.in_prefix and isinstance(value.via, Length) and causes.grows(value.via.of):
             causes.add_data(value, causes.base)
         if (data := causes.data_behind(value, guard)) and causes.is_data_under(data, guard):
-            found.append(causes.of_data(data, guard, hops, value.site))
+            if not causes.in_prefix or logic.may_hold(self.run, guard, causes.base):
+                found.append(causes.of_data(data, guard, hops, value.site))
         else:
             found += causes.of_tool_state(value, hops)
-        if found and causes.in_prefix and is_from_skipped_split(self.run, value):
+        if found and causes.in_prefix and self._is_doubtful(value):
             found = [replace(cause, unconfirmed=True) for cause in found]
         varying = [cause.lifetime for cause in found if cause.kind is not CauseKind.JSON]
         if causes.in_prefix and not varying and any(map(_is_callers, accesses(self.run, value))):
@@ -235,6 +237,10 @@ class PartReader:
         self._add(None, lifetime, found, reason)
         if isinstance(value.via, Schema):
             self.parts[-1] = replace(self.parts[-1], most_tokens=value.via.most_tokens)
+
+    def _is_doubtful(self, value: Unknown) -> bool:
+        run, guard = self.run, self.run.context.guard - self.causes.base
+        return is_from_skipped_split(run, value) or is_picked_blindly(run, guard)
 
     def json(self, value: Value, depth: int = 0) -> None:
         """A value as compact JSON, without its markers."""

@@ -107,5 +107,7 @@ def compare(run: Run, symbol: str, left: Value, right: Value, site: Site) -> Val
     against_none = type(right) is Const and right.value is None
     later = (Lazy, Choice) if against_none else (Lazy, Choice, Obj)
     if type(sides[0]) in later or type(sides[1]) in later or ("in" in symbol and is_open(sides[1])):
-        return run.defer(site, work, left, right)
+        lazy = run.defer(site, work, left, right)
+        lazy.symbol = symbol
+        return lazy
     return work()

@@ -153,6 +153,7 @@ class Lazy(Mutable):
     inputs: tuple[Value, ...] = ()
     owner: Value | None = None  # with `key`: it is an attribute or item of this
     key: str = ""
+    symbol: str = ""  # it compares its two inputs by this
     is_call: bool = False
     is_write: bool = False  # it is an assignment that waits for its target
 
