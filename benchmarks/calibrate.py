@@ -21,10 +21,10 @@ from calibration_texts import Sample, download, samples
 from scipy.optimize import nnls
 
 from prefixlint.facts import RULES_DIR
-from prefixlint.tokens.counter import TokenCounter
-from prefixlint.tokens.estimate import COSTS_FILE, Calibration, Profile, profile_of
-from prefixlint.tokens.shapes import shape_of
-from prefixlint.tokens.vocabulary import encode, encoding
+from prefixlint.prompt.tokens.counter import TokenCounter
+from prefixlint.prompt.tokens.estimate import COSTS_FILE, Calibration, Profile, profile_of
+from prefixlint.prompt.tokens.shapes import shape_of
+from prefixlint.prompt.tokens.vocabulary import encode, encoding
 
 CTOK_VERSIONS = {"claude-3": "3.0", "claude-4.7": "4.7"}
 MISSES_PER_SIDE = 0.001  # of the fitted samples: far under 1%, to leave room for new text

@@ -16,10 +16,10 @@ from tables import listing, table
 
 from prefixlint.config.schema import Config
 from prefixlint.config.settings import Settings
-from prefixlint.replay.files import Reader
-from prefixlint.replay.session import Outcome, Session
-from prefixlint.replay.sizes import Size
-from prefixlint.usage.records import Call
+from prefixlint.observe.replay.files import Reader
+from prefixlint.observe.replay.session import Outcome, Session
+from prefixlint.observe.replay.sizes import Size
+from prefixlint.observe.usage.records import Call
 
 PINNED = {
     "pydantic/pydantic-ai": "4fda38988f2939fa6ea9cdefcf120693e10ef491",

@@ -16,13 +16,13 @@ import click
 from prefixlint.checks.runner import check_requests
 from prefixlint.checks.view import Facts, View
 from prefixlint.hints import Hints
-from prefixlint.plan.rebuild import rebuild
-from prefixlint.project.layout import Layout
-from prefixlint.project.project import Project
 from prefixlint.prompt.models import ModelTable
+from prefixlint.prompt.tokens.counter import TokenCounter
+from prefixlint.rebuild.plan.rebuild import rebuild
 from prefixlint.report.explain import as_text, describe
-from prefixlint.syntax.parse import Fault, parse
-from prefixlint.tokens.counter import TokenCounter
+from prefixlint.source.layout import Layout
+from prefixlint.source.project import Project
+from prefixlint.source.syntax.parse import Fault, parse
 
 CASES = sorted(path.parent for path in Path(__file__).parents[1].glob("tests/cases/*/expect.txt"))
 TOKEN = re.compile(r"""\w+|"[^"\n]*"|\S""")

@@ -9,14 +9,14 @@ from prefixlint.checks.runner import check_requests
 from prefixlint.checks.view import Facts
 from prefixlint.findings import Coverage, Finding, Severity, Span
 from prefixlint.hints import Hints
-from prefixlint.plan.rebuild import rebuild
-from prefixlint.project.layout import Layout
-from prefixlint.project.project import Project
-from prefixlint.project.store import Store
 from prefixlint.prompt.models import ModelTable
 from prefixlint.prompt.request import Request, ties
-from prefixlint.syntax.parse import Fault
-from prefixlint.tokens.counter import TokenCounter
+from prefixlint.prompt.tokens.counter import TokenCounter
+from prefixlint.rebuild.plan.rebuild import rebuild
+from prefixlint.source.layout import Layout
+from prefixlint.source.project import Project
+from prefixlint.source.store import Store
+from prefixlint.source.syntax.parse import Fault
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -36,7 +36,7 @@ def test_a_closed_pipe_leaves_no_traceback(project: Project) -> None:
 def test_ctrl_c_leaves_no_traceback_and_no_worker(project: Project) -> None:
     stall = """
 import os, signal, time
-from prefixlint.project.project import Project
+from prefixlint.source.project import Project
 signal.signal(signal.SIGINT, signal.default_int_handler)
 Project.parsed = lambda *_: (os.write(1, b"parsing"), time.sleep(60))
 """

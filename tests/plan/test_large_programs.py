@@ -1,8 +1,8 @@
 """Programs past the planner's and the reader's limits."""
 
 from prefixlint.analysis import Options, analyse
-from prefixlint.plan import planner
-from prefixlint.project.layout import Layout
+from prefixlint.rebuild.plan import planner
+from prefixlint.source.layout import Layout
 
 COSTLY = """
 def padding():

@@ -11,9 +11,9 @@ import pytest
 from samples import CLOCK, app
 from support import verdict
 
-from prefixlint.evaluate import expressions
-from prefixlint.project import workers
-from prefixlint.syntax import parse
+from prefixlint.rebuild.evaluate import expressions
+from prefixlint.source import workers
+from prefixlint.source.syntax import parse
 
 FOUND = "PFX101 error good.py:7"
 

@@ -8,9 +8,9 @@ from samples import app
 from support import Project
 
 from prefixlint.flow.distances import Distances
-from prefixlint.plan.planner import Planner
-from prefixlint.plan.sinks import Sinks
-from prefixlint.project.workers import Pool
+from prefixlint.rebuild.plan.planner import Planner
+from prefixlint.rebuild.plan.sinks import Sinks
+from prefixlint.source.workers import Pool
 
 HELPER = '''"""Prompts."""
 import time

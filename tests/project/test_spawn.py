@@ -2,7 +2,7 @@
 
 from samples import CLOCK, TOO_SHORT, app
 
-from prefixlint.project import workers
+from prefixlint.source import workers
 
 CONFIG = """
 source-roots = ["lib"]

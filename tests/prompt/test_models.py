@@ -5,9 +5,9 @@ import pytest
 
 from prefixlint.facts import load_table
 from prefixlint.findings import Finding, Severity, Span, TokenRange
-from prefixlint.money.durations import parse_duration
-from prefixlint.money.findings import extra_cost
 from prefixlint.prompt.models import ModelTable
+from prefixlint.prompt.money.durations import parse_duration
+from prefixlint.prompt.money.findings import extra_cost
 from prefixlint.prompt.providers import provider_facts
 
 TABLE = ModelTable.load()

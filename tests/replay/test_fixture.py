@@ -10,7 +10,7 @@ from local_provider import answer, serving
 from senders import KEY, OFFLINE, SENDERS, bedrock, send
 from support import REPOSITORY
 
-from prefixlint.replay.plugin import prompt_cache  # noqa: F401
+from prefixlint.observe.replay.plugin import prompt_cache  # noqa: F401
 
 # ruff: noqa: F811
 APP = """

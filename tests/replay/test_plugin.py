@@ -19,7 +19,7 @@ TESTS = f"""
 
     def test_idle():
         ours = {{name for name in sys.modules if name.startswith("prefixlint.")}}
-        assert ours == {{"prefixlint.replay", "prefixlint.replay.plugin"}}
+        assert {{name.rpartition(".")[2] for name in ours}} == {{"observe", "replay", "plugin"}}
         assert not {{"httpx2", "msgspec", "tiktoken", "yaml", "click"}} & set(sys.modules)
 
     def test_with_the_fixture(prompt_cache):
@@ -39,7 +39,15 @@ TESTS = f"""
 
 def run_pytest(project, *arguments):
     project.write({"test_app.py": TESTS, "pyproject.toml": ""})
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "prefixlint.replay.plugin", *arguments]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "prefixlint.observe.replay.plugin",
+        *arguments,
+    ]
     env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     return subprocess.run(command, cwd=project.root, env=env, capture_output=True, text=True)
 

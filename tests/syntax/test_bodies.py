@@ -2,9 +2,9 @@
 
 import pytest
 
-from prefixlint.project.module import Module
-from prefixlint.syntax.bodies import blanked, long_bodies
-from prefixlint.syntax.parse import parse
+from prefixlint.source.module import Module
+from prefixlint.source.syntax.bodies import blanked, long_bodies
+from prefixlint.source.syntax.parse import parse
 
 LONG = "text = 'é→" + "word " * 50 + "'"
 DEFERRED = {

@@ -124,7 +124,7 @@ def test_a_missing_key(prompts, api, monkeypatch):
 
 def test_a_missing_extra(prompts, api, monkeypatch):
     monkeypatch.setitem(sys.modules, "anthropic", None)
-    monkeypatch.delitem(sys.modules, "prefixlint.tokens.count_api", raising=False)
+    monkeypatch.delitem(sys.modules, "prefixlint.prompt.tokens.count_api", raising=False)
     result = prompts.run(*EXACT, "a.md")
     assert result.exit_code == 2
     assert "`exact` extra" in result.stderr

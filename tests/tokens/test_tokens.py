@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from prefixlint.findings import TokenRange
-from prefixlint.tokens import vocabulary
-from prefixlint.tokens.counter import TokenCounter
+from prefixlint.prompt.tokens import vocabulary
+from prefixlint.prompt.tokens.counter import TokenCounter
 
 RULES = "".join(f"Rule {n}: answer politely and cite the policy.\n" for n in range(100))
 TOOL = {"name": "find", "description": "Find a part.", "input_schema": {"type": "object"}}
@@ -66,7 +66,7 @@ def test_a_huge_unbroken_run_is_counted(character):
 def count_in_new_process(cache):
     script = f"""
 import pathlib, sys
-from prefixlint.tokens.counter import TokenCounter
+from prefixlint.prompt.tokens.counter import TokenCounter
 counter = TokenCounter(pathlib.Path({str(cache)!r}), None)
 print(counter.count("hello world", "o200k").low, "tiktoken" in sys.modules)
 counter.save()

@@ -5,8 +5,8 @@ import tracemalloc
 
 import pytest
 
+from prefixlint.observe.usage.log import UsageLog
 from prefixlint.prompt.models import ModelTable
-from prefixlint.usage.log import UsageLog
 
 
 def claude(written, read, uncached=50, model="claude-sonnet-4-6", **fields):

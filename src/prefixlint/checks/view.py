@@ -23,7 +23,7 @@ from prefixlint.prompt.request import (
     Request,
     compatible,
 )
-from prefixlint.tokens.counter import TokenCounter
+from prefixlint.prompt.tokens.counter import TokenCounter
 
 _PROVIDERS = {"anthropic": "anthropic", "converse": "bedrock", "gemini": "gemini"}
 

@@ -20,13 +20,13 @@ from prefixlint.cli.project import (
     total_coverage,
 )
 from prefixlint.errors import UserError
-from prefixlint.money.findings import extra_cost
-from prefixlint.project.atomic import replace_file
-from prefixlint.project.sources import Sources
+from prefixlint.prompt.money.findings import extra_cost
 from prefixlint.report.model import Item, Report
 from prefixlint.report.summary import HeldBack, coverage_line, fixable_lines, summary
 from prefixlint.report.text import plural, printable, relative_path
-from prefixlint.triage.baseline import baseline_text
+from prefixlint.report.triage.baseline import baseline_text
+from prefixlint.source.atomic import replace_file
+from prefixlint.source.sources import Sources
 
 
 @click.command()

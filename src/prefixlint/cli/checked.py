@@ -9,10 +9,10 @@ from prefixlint.cli.project import ProjectOptions, Scope, analyse_scope
 from prefixlint.config.schema import Config
 from prefixlint.errors import UserError
 from prefixlint.findings import Coverage
-from prefixlint.project.sources import Sources
-from prefixlint.triage.baseline import read_baseline
-from prefixlint.triage.review import Review
-from prefixlint.triage.selection import Selection, SelectionFlags
+from prefixlint.report.triage.baseline import read_baseline
+from prefixlint.report.triage.review import Review
+from prefixlint.report.triage.selection import Selection, SelectionFlags
+from prefixlint.source.sources import Sources
 
 
 @dataclass(frozen=True)

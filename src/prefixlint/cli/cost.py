@@ -9,10 +9,17 @@ from msgspec import structs
 from prefixlint.cli.project import ProjectOptions, config_options, load_settings_here
 from prefixlint.cli.tabular import echo_json, echo_lines, format_option, platform_option
 from prefixlint.errors import UserError
-from prefixlint.money.amounts import dollars
-from prefixlint.money.durations import DAY, parse_duration, spell_duration
-from prefixlint.money.schedule import Schedule, Strategy, Ttl, cheapest, strategies, ttl_facts
 from prefixlint.prompt.models import Model
+from prefixlint.prompt.money.amounts import dollars
+from prefixlint.prompt.money.durations import DAY, parse_duration, spell_duration
+from prefixlint.prompt.money.schedule import (
+    Schedule,
+    Strategy,
+    Ttl,
+    cheapest,
+    strategies,
+    ttl_facts,
+)
 from prefixlint.report.table import table
 from prefixlint.report.text import plural
 

@@ -10,9 +10,9 @@ from prefixlint.cli.project import ProjectOptions, analyse_paths
 from prefixlint.cli.tabular import echo_lines
 from prefixlint.errors import UserError
 from prefixlint.prompt.models import Model, ModelTable
+from prefixlint.prompt.tokens.exact import prefix_hash, read_counts, write_counts
+from prefixlint.prompt.tokens.prefix import Prefix, request_prefix
 from prefixlint.report.text import plural, relative_path
-from prefixlint.tokens.exact import prefix_hash, read_counts, write_counts
-from prefixlint.tokens.prefix import Prefix, request_prefix
 
 _PARTS = {"tools": "tool", "system": "system block", "messages": "message block"}
 
@@ -67,7 +67,7 @@ def fetch_counts(subjects: Sequence[Subject], path: Path, timeout: float, dry_ru
         echo_lines([f"Would send the text of {amount} to count_tokens:", *listing], err=True)
         return
     try:
-        from prefixlint.tokens.count_api import CountApi
+        from prefixlint.prompt.tokens.count_api import CountApi
     except ImportError as error:
         raise UserError(
             "--exact needs the anthropic SDK: install prefixlint with its `exact` extra, or run "

@@ -17,13 +17,13 @@ from prefixlint.cli.project import (
     project_options,
 )
 from prefixlint.errors import UserError
-from prefixlint.project.sources import Sources
 from prefixlint.prompt.request import Request
+from prefixlint.prompt.tokens.counter import TokenCounter
 from prefixlint.report import drawing
 from prefixlint.report.explain import describe
 from prefixlint.report.json import dumps
 from prefixlint.report.text import printable
-from prefixlint.tokens.counter import TokenCounter
+from prefixlint.source.sources import Sources
 
 # As `check` prints it, where the cell, the line and the column may each be left out.
 _PLACE = re.compile(r"(.+?)(?::cell (\d{1,9}))?(?::(\d{1,9})(?::\d{1,9})?)?:?", re.S)

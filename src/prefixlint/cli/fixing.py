@@ -11,8 +11,8 @@ from prefixlint.cli.project import ProjectOptions, Scope, analyse_scope, cache_f
 from prefixlint.findings import Finding, RepairKind
 from prefixlint.fix.file_fix import FileFix
 from prefixlint.fix.offers import Offers
-from prefixlint.project.project import Project
-from prefixlint.project.store import Store
+from prefixlint.source.project import Project
+from prefixlint.source.store import Store
 
 _MOST_ROUNDS = 10
 _SMALL_PROJECT = 30  # files

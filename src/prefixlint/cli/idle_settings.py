@@ -40,7 +40,7 @@ def _idle_rows(scopes: Sequence[Scope]) -> Iterator[str]:
     if not rows:
         return
     from prefixlint.flow.usage import Usage
-    from prefixlint.project.project import Project
+    from prefixlint.source.project import Project
 
     usages = [Usage(Project(s.layout, s.settings.hints().source_roots)) for s in scopes]
     for key, row in rows:

@@ -8,8 +8,8 @@ from msgspec import structs
 
 from prefixlint.cli.project import ProjectOptions, config_options, load_settings_here
 from prefixlint.cli.tabular import echo_json, echo_lines, format_option, platform_option
-from prefixlint.money.amounts import dollars
 from prefixlint.prompt.models import Model
+from prefixlint.prompt.money.amounts import dollars
 from prefixlint.report.table import table
 
 

@@ -17,9 +17,9 @@ from prefixlint.config.files import CONFIG_NAMES, config_file_in, folders_in_rep
 from prefixlint.config.settings import Settings, load_settings
 from prefixlint.errors import UserError
 from prefixlint.findings import Coverage
-from prefixlint.project.discovery import Discovery
-from prefixlint.project.layout import Layout
-from prefixlint.project.patterns import within
+from prefixlint.source.discovery import Discovery
+from prefixlint.source.layout import Layout
+from prefixlint.source.patterns import within
 
 if TYPE_CHECKING:
     from prefixlint.analysis import Result

@@ -8,13 +8,13 @@ import click
 from prefixlint.cli.project import ProjectOptions, config_options, load_settings_here
 from prefixlint.cli.tabular import echo_lines, format_option
 from prefixlint.errors import UserError
-from prefixlint.replay.capture import BadInput
-from prefixlint.replay.files import Reader
-from prefixlint.replay.report import HEADER, Report, as_json
-from prefixlint.replay.session import Outcome, Session
+from prefixlint.observe.replay.capture import BadInput
+from prefixlint.observe.replay.files import Reader
+from prefixlint.observe.replay.report import HEADER, Report, as_json
+from prefixlint.observe.replay.session import Outcome, Session
+from prefixlint.observe.usage.files import decoded
 from prefixlint.report.json import dumps
 from prefixlint.report.text import plural
-from prefixlint.usage.files import decoded
 
 
 @click.command()

@@ -12,10 +12,10 @@ from prefixlint.cli.exact import Subject, fetch_counts, project_subjects
 from prefixlint.cli.project import ProjectOptions, load_settings_here, project_options
 from prefixlint.cli.tabular import echo_json, echo_lines, format_option, platform_option
 from prefixlint.errors import UserError
-from prefixlint.project.text import Unreadable, decode_source, read_bytes
+from prefixlint.prompt.tokens.counter import TokenCounter
+from prefixlint.prompt.tokens.prefix import Prefix, is_request, request_prefix, text_prefix
 from prefixlint.report.table import table
-from prefixlint.tokens.counter import TokenCounter
-from prefixlint.tokens.prefix import Prefix, is_request, request_prefix, text_prefix
+from prefixlint.source.text import Unreadable, decode_source, read_bytes
 
 _VERDICTS = {"above": "above", "below": "below", "too-close": "too close to tell"}
 

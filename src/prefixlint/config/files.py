@@ -8,7 +8,7 @@ from pathlib import Path
 
 from prefixlint.config.schema import Config, parse_config
 from prefixlint.errors import UserError
-from prefixlint.project.text import Unreadable, read_source
+from prefixlint.source.text import Unreadable, read_source
 
 CONFIG_NAMES = (".prefixlint.toml", "prefixlint.toml", "pyproject.toml")
 _PACKAGING_NAMES = ("pyproject.toml", "setup.py", "setup.cfg")

@@ -29,7 +29,7 @@ class Settings:
 
     @property
     def exact_file(self) -> Path:
-        from prefixlint.tokens.counter import EXACT_COUNTS_FILENAME
+        from prefixlint.prompt.tokens.counter import EXACT_COUNTS_FILENAME
 
         return self.root / EXACT_COUNTS_FILENAME
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from prefixlint.flow.calls import CallGraph
 from prefixlint.flow.heap import Heap, Writing
-from prefixlint.index.facts import Member, Result, Term, Union, last_names
-from prefixlint.index.files import Unit
-from prefixlint.index.on_demand import OnDemandIndex, TooWide
+from prefixlint.flow.index.facts import Member, Result, Term, Union, last_names
+from prefixlint.flow.index.files import Unit
+from prefixlint.flow.index.on_demand import OnDemandIndex, TooWide
 
 _MOST_NAMES = 200
 _COPIERS = {"replace", "_replace", "evolve"}  # of dataclasses, named tuples and attrs

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from prefixlint.errors import UserError
 from prefixlint.fix.edits import Edit
-from prefixlint.project.atomic import replace_file
-from prefixlint.project.text import decode_source
+from prefixlint.source.atomic import replace_file
+from prefixlint.source.text import decode_source
 
 
 def encoding_of(source: bytes) -> str:

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from prefixlint.findings import Finding, Repair, RepairKind, Severity
 from prefixlint.fix.edits import Declined
-from prefixlint.project.project import Project
-from prefixlint.project.store import Store, digest_within
-from prefixlint.project.text import NOTEBOOK_SUFFIX
+from prefixlint.source.project import Project
+from prefixlint.source.store import Store, digest_within
+from prefixlint.source.text import NOTEBOOK_SUFFIX
 
 if TYPE_CHECKING:
     from prefixlint.fix.reaching import Reaching

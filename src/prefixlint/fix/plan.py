@@ -14,8 +14,8 @@ from prefixlint.fix.sort_items import sort_items
 from prefixlint.fix.sort_keys import sort_keys
 from prefixlint.fix.split_block import split_block
 from prefixlint.fix.tree import Tree
-from prefixlint.project.text import Unreadable, decode_source, read_bytes
-from prefixlint.syntax.parse import Fault, parse
+from prefixlint.source.syntax.parse import Fault, parse
+from prefixlint.source.text import Unreadable, decode_source, read_bytes
 
 _FIXERS = {
     RepairKind.SORT: sort_items,

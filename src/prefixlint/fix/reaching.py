@@ -25,14 +25,14 @@ from prefixlint.fix.shapes import (
 )
 from prefixlint.flow.calls import CallGraph
 from prefixlint.flow.heap import Heap, Writing
+from prefixlint.flow.index.facts import Imported, Member, Result, Term, access_path
+from prefixlint.flow.index.files import Unit
+from prefixlint.flow.index.on_demand import OnDemandIndex, TooWide
 from prefixlint.flow.symbols import External, Instance, Symbols
-from prefixlint.index.facts import Imported, Member, Result, Term, access_path
-from prefixlint.index.files import Unit
-from prefixlint.index.on_demand import OnDemandIndex, TooWide
-from prefixlint.project.module import Scope
-from prefixlint.project.project import Project
-from prefixlint.syntax import bindings, ir
-from prefixlint.syntax.ir import Node
+from prefixlint.source.module import Scope
+from prefixlint.source.project import Project
+from prefixlint.source.syntax import bindings, ir
+from prefixlint.source.syntax.ir import Node
 
 _MOST_STEPS = 2000
 _DEEPEST = 40

@@ -6,9 +6,9 @@ from prefixlint.findings import Finding, Repair, Span
 from prefixlint.fix.edits import Declined
 from prefixlint.fix.reaching import Reaching, Spot
 from prefixlint.fix.shapes import Kind, Shape
-from prefixlint.index.on_demand import TooWide
-from prefixlint.project.module import Scope
-from prefixlint.syntax import bindings, ir
+from prefixlint.flow.index.on_demand import TooWide
+from prefixlint.source.module import Scope
+from prefixlint.source.syntax import bindings, ir
 
 _MOST_HELPERS = 3  # between the set and the place that reads it in order
 _ITERATING = {"enumerate", "list", "map", "sorted", "tuple", "zip"}

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from prefixlint.findings import Span
-from prefixlint.syntax import ir
-from prefixlint.syntax.ir import Node
+from prefixlint.source.syntax import ir
+from prefixlint.source.syntax.ir import Node
 
 
 class Kind(Enum):

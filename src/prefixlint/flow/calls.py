@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from prefixlint.flow.index.facts import Call, Computed, Member, Term, last_names
+from prefixlint.flow.index.files import Unit
 from prefixlint.flow.symbols import External, Instance, Meaning, Symbols
-from prefixlint.index.facts import Call, Computed, Member, Term, last_names
-from prefixlint.index.files import Unit
-from prefixlint.syntax.ir import Passing
+from prefixlint.source.syntax.ir import Passing
 
 Arguments = Sequence[tuple[str | None, Term]]
 # On an object of unknown class, these are taken to be the methods of the built-in types.

@@ -11,7 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from prefixlint.flow.calls import Arguments, CallGraph, Edge
-from prefixlint.index.facts import (
+from prefixlint.flow.index.facts import (
     Call,
     Defined,
     Entry,
@@ -24,7 +24,7 @@ from prefixlint.index.facts import (
     last_names,
     parts,
 )
-from prefixlint.index.files import Unit
+from prefixlint.flow.index.files import Unit
 
 Path = tuple[str, ...]  # attributes and keys
 _LONGEST_PATH = 3

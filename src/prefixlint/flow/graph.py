@@ -14,11 +14,11 @@ from msgspec import Struct
 
 from prefixlint.flow.calls import CallGraph, Edge
 from prefixlint.flow.heap import Heap, Writing
+from prefixlint.flow.index.files import Index, Unit
 from prefixlint.flow.reach import Reach
 from prefixlint.flow.symbols import Symbols
-from prefixlint.index.files import Index, Unit
-from prefixlint.project.module import Place
-from prefixlint.project.project import Project
+from prefixlint.source.module import Place
+from prefixlint.source.project import Project
 
 _HELPER_DEPTH = 3  # calls between a function and the helper that removes markers for it
 

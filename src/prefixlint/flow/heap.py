@@ -6,9 +6,17 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from prefixlint.flow.index.facts import (
+    Entry,
+    Imported,
+    Member,
+    Term,
+    Write,
+    access_path,
+    last_names,
+)
+from prefixlint.flow.index.files import Unit
 from prefixlint.flow.symbols import Instance, Symbols
-from prefixlint.index.facts import Entry, Imported, Member, Term, Write, access_path, last_names
-from prefixlint.index.files import Unit
 
 
 class Writing(NamedTuple):

@@ -14,8 +14,7 @@ from msgspec import Struct
 from prefixlint.flow.calls import CallGraph, Edge
 from prefixlint.flow.distances import Distances
 from prefixlint.flow.heap import Heap
-from prefixlint.flow.symbols import External, Instance
-from prefixlint.index.facts import (
+from prefixlint.flow.index.facts import (
     Call,
     Defined,
     Imported,
@@ -28,7 +27,8 @@ from prefixlint.index.facts import (
     access_path,
     parts,
 )
-from prefixlint.index.files import Unit
+from prefixlint.flow.index.files import Unit
+from prefixlint.flow.symbols import External, Instance
 
 
 class _Vertex(Struct, frozen=True, gc=False):

@@ -8,7 +8,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from prefixlint.index.facts import (
+from prefixlint.flow.index.facts import (
     Call,
     Computed,
     Defined,
@@ -20,8 +20,8 @@ from prefixlint.index.facts import (
     last_names,
     parts,
 )
-from prefixlint.index.files import Index, Unit
-from prefixlint.project.imports import Imports
+from prefixlint.flow.index.files import Index, Unit
+from prefixlint.source.imports import Imports
 
 # Definitions may form cycles. A bound on depth, unlike a record of what is in progress, makes an
 # answer the same whichever question came first.

@@ -3,10 +3,10 @@
 import os
 
 from prefixlint.flow.calls import CallGraph
+from prefixlint.flow.index.files import Unit
+from prefixlint.flow.index.on_demand import OnDemandIndex, TooWide
 from prefixlint.flow.symbols import External, Meaning, Symbols
-from prefixlint.index.files import Unit
-from prefixlint.index.on_demand import OnDemandIndex, TooWide
-from prefixlint.project.project import Project
+from prefixlint.source.project import Project
 
 
 class Usage:

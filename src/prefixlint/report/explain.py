@@ -6,10 +6,10 @@ from typing import Any
 from prefixlint.checks.reuse import State, Verdict, judge
 from prefixlint.checks.view import View
 from prefixlint.findings import Finding, Span, TokenRange
-from prefixlint.project.sources import Sources
 from prefixlint.prompt.request import Block, Lifetime, Marker, Part
 from prefixlint.report.drawing import as_text
 from prefixlint.report.model import Report
+from prefixlint.source.sources import Sources
 
 __all__ = ["as_text", "describe"]
 

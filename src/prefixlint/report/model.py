@@ -8,10 +8,10 @@ from typing import Any
 
 from prefixlint.catalogue import rules
 from prefixlint.findings import Finding, Span
-from prefixlint.money.findings import ExtraCost
-from prefixlint.project.sources import Sources
+from prefixlint.prompt.money.findings import ExtraCost
 from prefixlint.report.text import amount, plural, relative_path
-from prefixlint.triage.fingerprints import Fingerprints
+from prefixlint.report.triage.fingerprints import Fingerprints
+from prefixlint.source.sources import Sources
 
 
 @dataclass(frozen=True)

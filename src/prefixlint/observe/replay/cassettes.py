@@ -1,0 +1,73 @@
+"""The requests in a VCR cassette, with the usage that each was answered with."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+from yaml.parser import ParserError
+from yaml.scanner import ScannerError
+
+from prefixlint.observe.replay.capture import BadInput, Capture, is_error, seconds, usage_in
+from prefixlint.observe.replay.endpoints import (
+    Body,
+    as_object,
+    endpoint_of,
+    is_prompt,
+    without_secrets,
+)
+
+
+def yaml_interactions(text: str) -> Iterator[tuple[int, Any]]:
+    """Each with its row."""
+    try:
+        root = yaml.compose(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        pairs = root.value if isinstance(root, yaml.MappingNode) else ()
+        listed = next((value for key, value in pairs if key.value == "interactions"), None)
+        if not isinstance(listed, yaml.SequenceNode):
+            raise BadInput("not a VCR cassette: it has no list of `interactions`")
+        for node in listed.value:
+            yield node.start_mark.line + 1, yaml.SafeLoader("").construct_document(node)
+    except yaml.YAMLError as error:
+        # The error's own text quotes the file, and so perhaps a key.
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        if isinstance(error, ScannerError | ParserError):  # these quote one character at most
+            where += f": {error.problem}"
+        raise BadInput(f"not plain YAML{where}") from error
+
+
+def capture_of(interaction: Any, filename: str, row: int) -> Capture | None:
+    """None for any other request, such as a download."""
+    request, response = _member(interaction, "request"), _member(interaction, "response")
+    endpoint = endpoint_of(str(request.get("uri")))
+    body = as_object(_content(request)) if endpoint else None
+    if not endpoint or not body or not is_prompt(body):
+        return None
+    headers = {str(name).lower(): value for name, value in _member(response, "headers").items()}
+    date = headers.get("date")
+    time = seconds(date[0] if isinstance(date, list) and date else date)
+    failed = is_error(_member(response, "status").get("code") or response.get("status_code"))
+    usage = None if failed else usage_in(_content(response))
+    return Capture(filename, row, without_secrets(body), endpoint, time, usage, failed)
+
+
+def _member(holder: Any, key: str) -> Body:
+    value = holder.get(key) if isinstance(holder, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def _content(message: Body) -> str:
+    """`parsed_body` is of serializers that keep JSON readable, and `content` of older vcrpy."""
+    value = message.get("parsed_body") or message.get("body") or message.get("content") or ""
+    if isinstance(value, dict) and "string" in value:
+        value = value["string"]
+    if isinstance(value, bytes):
+        try:
+            value = gzip.decompress(value) if value.startswith(b"\x1f\x8b") else value
+        except (OSError, EOFError, zlib.error):
+            return ""
+        return str(value.decode(errors="replace"))  # Bedrock's events stand in binary frames
+    return value if isinstance(value, str) else json.dumps(value, default=str)

@@ -1,0 +1,89 @@
+"""The pytest plugin. Every test run loads it, so it imports the rest only when that is used."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from prefixlint.observe.replay.endpoints import Endpoint
+
+
+class PromptCache:
+    """What the `prompt_cache` fixture gives."""
+
+    def __init__(self, root: Path) -> None:
+        self.requests: list[dict[str, Any]] = []
+        self._endpoints: dict[int, Endpoint] = {}  # by the body's id, as a test may edit the list
+        self._root = root
+
+    def _record(self, endpoint: Endpoint, body: dict[str, Any]) -> None:
+        self._endpoints[id(body)] = endpoint
+        self.requests.append(body)
+
+    def assert_reused(self) -> None:
+        """Fail if the requests so far lose reuse that they ask for, or reuse nothing."""
+        __tracebackhide__ = True
+        from prefixlint.observe.replay.assertion import fault_in
+
+        sent = [(self._endpoints.get(id(body)), body) for body in self.requests]
+        if fault := fault_in(sent, self._root):
+            raise AssertionError(fault)
+
+
+@pytest.fixture
+def prompt_cache(pytestconfig: pytest.Config) -> Iterator[PromptCache]:
+    """Records the LLM requests of a test. `assert_reused()` fails if they lose the prompt cache."""
+    from prefixlint.observe.replay.recorder import recording
+
+    cache = PromptCache(pytestconfig.rootpath)
+    with recording(cache._record):
+        yield cache
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("prefixlint").addoption(
+        "--prompt-cache-log",
+        metavar="FILE",
+        help="Write the body of every LLM request to FILE, for `prefixlint replay`.",
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    name = config.getoption("prompt_cache_log")
+    if not name:
+        return
+    from prefixlint.observe.replay.capture import LOG_VERSION
+    from prefixlint.observe.replay.recorder import recording
+
+    path, stack = config.invocation_params.dir / name, ExitStack()
+    config.add_cleanup(stack.close)
+    try:
+        if not hasattr(config, "workerinput"):  # the workers of pytest-xdist share the file
+            _start_log(path)
+        log = stack.enter_context(path.open("ab", buffering=0))
+    except OSError as error:
+        raise pytest.UsageError(f"cannot write {name}: {error.strerror}") from error
+
+    def write(endpoint: Endpoint, body: dict[str, Any]) -> None:
+        test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0] or None
+        record = {"prompt_cache_log": LOG_VERSION, "test": test, **endpoint._asdict()}
+        log.write(json.dumps({**record, "request": body}).encode() + b"\n")
+
+    stack.enter_context(recording(write))
+
+
+def _start_log(path: Path) -> None:
+    # `pytest --prompt-cache-log test_agent.py` must not empty that file.
+    if path.is_file():
+        with path.open("rb") as file:
+            if not b'{"prompt_cache_log"'.startswith(file.read(19)):
+                raise pytest.UsageError(f"{path} is not a prompt cache log; name another file")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(b"")

@@ -1,0 +1,150 @@
+"""Judge captured requests one by one."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from prefixlint.checks.runner import check_requests
+from prefixlint.checks.view import Facts, View
+from prefixlint.config.settings import Settings
+from prefixlint.findings import Finding, Severity
+from prefixlint.observe.replay.bodies import request_of
+from prefixlint.observe.replay.cache import Cache, Lookup
+from prefixlint.observe.replay.capture import Capture
+from prefixlint.observe.replay.difference import Difference, compare
+from prefixlint.observe.replay.locate import Locator, Place
+from prefixlint.observe.replay.nearest import Pair, Recent
+from prefixlint.observe.replay.prompt import Prompt
+from prefixlint.observe.replay.sizes import Size
+from prefixlint.observe.replay.texts import Kind
+from prefixlint.prompt.money.durations import spell_duration
+from prefixlint.prompt.tokens.counter import TokenCounter
+
+_BLOCKS_PER_COUNTER = 100_000  # a counter remembers every text that it has seen
+_CHANGES = {
+    Kind.CLOCK: "a clock changes in the {}",
+    Kind.ID: "an id changes in the {}",
+    Kind.KEY_ORDER: "keys change their order in the {}",
+    Kind.ITEM_ORDER: "items change their order in the {}",
+    Kind.TEXT: "text changes in the {}",
+    Kind.HISTORY: "an earlier turn is dropped or rewritten",
+    Kind.TOOLS: "the tools change",
+    Kind.SETTING: "`{}` changes",
+}
+
+
+class Reuse(StrEnum):
+    FIRST = "first"
+    KEPT = "kept"
+    PARTIAL = "partial"
+    LOST = "lost"
+
+
+class Loss(Struct, frozen=True):
+    code: str
+    message: str
+    is_asked: bool = True  # the request asks for this reuse, so that losing it fails the run
+
+
+class Outcome(Struct, frozen=True):
+    number: int
+    capture: Capture
+    model: str | None
+    size: Size
+    read: Size
+    nearest: int | None  # its number
+    difference: Difference | None
+    place: Place | None  # that writes the text which differs
+    loss: Loss | None
+    findings: list[Finding]
+
+    @property
+    def reuse(self) -> Reuse:
+        if self.loss:
+            return Reuse.PARTIAL if self.read.likely else Reuse.LOST
+        return Reuse.KEPT if self.read.likely else Reuse.FIRST
+
+    @property
+    def fails(self) -> bool:
+        is_refused = any(finding.severity is Severity.ERROR for finding in self.findings)
+        return is_refused or bool(self.loss and self.loss.is_asked)
+
+
+def describe(difference: Difference) -> str:
+    where = "system prompt" if difference.where == "system" else difference.where
+    return _CHANGES[difference.kind].format(where)
+
+
+class Session:
+    def __init__(self, settings: Settings, default_model: str | None = None) -> None:
+        self._models = settings.model_table()
+        self._default_model = default_model or settings.config.default_model
+        self._locator = Locator(settings)
+        self._cache, self._recent = Cache(), Recent()
+        self._counter, self._counted = TokenCounter(), 0
+        self._number = 0
+
+    def judge(self, capture: Capture) -> Outcome:
+        """Raises `BadInput` for a body of no known shape."""
+        request = request_of(capture, self._models, self._default_model)
+        self._number += 1
+        self._counted += len(request.blocks)
+        if self._counted > _BLOCKS_PER_COUNTER:
+            self._counter, self._counted = TokenCounter(), 0
+        facts = Facts(self._models, None, self._counter)
+        findings = check_requests([request], facts)
+        prompt = Prompt(View(request, facts), self._number)
+        refusal = next((f for f in findings if f.severity is Severity.ERROR), None)
+        is_served = not capture.failed and (capture.usage is not None or not refusal)
+        lookup = self._cache.serve(prompt, capture.time) if is_served else Lookup()
+        pair = self._recent.nearest(prompt, lookup.read)
+        difference, is_costly = compare(pair, lookup.read) if pair else (None, False)
+        loss = None
+        if not is_served:
+            loss = Loss(refusal.code, refusal.message) if refusal else None
+        elif difference and is_costly:
+            loss = Loss(difference.code, describe(difference))
+        else:
+            loss = _missed_entry(prompt, lookup) or (pair and _no_entry(pair, lookup))
+        if is_served:
+            self._recent.add(prompt, pair)
+        return Outcome(
+            self._number,
+            capture,
+            next(iter(request.models), None),
+            prompt.size,
+            prompt.size_read(lookup.read),
+            pair.earlier.number if pair else None,
+            difference,
+            self._locator.find(difference) if difference else None,
+            loss,
+            findings,
+        )
+
+
+def _missed_entry(prompt: Prompt, lookup: Lookup) -> Loss | None:
+    if lookup.expired:
+        idle, ttl = (spell_duration(round(seconds)) for seconds in lookup.expired)
+        message = f"the entry lasts {ttl}, and was last used {idle} before"
+        return Loss("PFX404", message, is_asked=prompt.by_markers)
+    if lookup.out_of_reach:
+        return Loss("PFX305", "an earlier entry lies further back than any marker looks")
+    return None
+
+
+def _no_entry(pair: Pair, lookup: Lookup) -> Loss | None:
+    """Why nothing is read of a start that two requests share."""
+    earlier, later, shared = pair.earlier, pair.later, pair.shared
+    if lookup.read.end or not later.by_markers or later.is_switched_off or later.is_continuation:
+        return None
+    if not later.stores and later.marked and any(end <= shared for end in earlier.marked):
+        message = f"the marked prefix is under the model's minimum of {later.minimum:,} tokens"
+        return Loss("PFX401", message)
+    if later.ends[shared].size.likely < later.minimum:
+        return None
+    if not later.asked:
+        return Loss("PFX402", "the requests share a long start, but carry no marker", False)
+    is_on_tail = all(point.end > later.last_turn for point in later.stores)
+    if earlier.stores and shared >= later.last_turn and is_on_tail:
+        return Loss("PFX304", "the only entry ends with a turn that no later request repeats")
+    return None

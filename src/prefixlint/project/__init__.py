@@ -1,1 +1,0 @@
-"""Finding files, resolving imports, loading modules on demand, and the disk cache."""

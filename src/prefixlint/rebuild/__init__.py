@@ -1,0 +1,1 @@
+"""Rebuild the requests that code would send, by running it with abstract values."""

@@ -1,0 +1,95 @@
+"""Evaluate one route."""
+
+from __future__ import annotations
+
+import gc
+
+from msgspec.structs import replace
+
+from prefixlint.frameworks import FRAMEWORKS
+from prefixlint.prompt.request import Lifetime, Request
+from prefixlint.rebuild.evaluate import chain
+from prefixlint.rebuild.plan import agent_input, wrappers
+from prefixlint.rebuild.plan.capture import Capture
+from prefixlint.rebuild.plan.routes import Kind, Outcome, Route
+from prefixlint.rebuild.sdks.common import Adapter
+from prefixlint.rebuild.values.limits import Purpose
+from prefixlint.rebuild.values.model import Context, Frame, Loop, Site
+from prefixlint.rebuild.values.run import Run, Setup
+from prefixlint.rebuild.values.teardown import dismantle
+from prefixlint.source.module import Scope
+
+_MOST_GARBAGE = 1_000_000  # objects in cycles that outlast `dismantle`, about 100 MB
+
+
+def outcome_of(setup: Setup, adapters: list[Adapter], route: Route) -> Outcome:
+    places = route.places
+    scopes = [scope.runnable for scope in map(setup.project.scope, places) if scope]
+    if len(scopes) < len(places):
+        return Outcome()
+    capture = _run(setup, adapters, route, scopes)
+    run, head, readings = capture.run, scopes[-1], capture.readings
+    requests = [reading.request for reading in readings]
+    outcome = Outcome(requests, steps=run.steps, entered=capture.link.entered > 0)
+    outcome.inputs = [one for reading in readings for one in wrappers.inputs_of(run, head, reading)]
+    used = (parameter for reading in readings for parameter in reading.causes.parameters)
+    outcome.open_parameters = sorted({p.name for p in used if p.scope is head})
+    is_complete = not run.limits.keys() & set(Purpose)
+    readings.clear()
+    dismantle(run)
+    if is_complete and any(map(_keeps_history, requests)):
+        # What a method does to its history after the call shows in the call that follows.
+        again = _run(setup, adapters, route, scopes, twice=True)
+        rewrites = tuple(cause for reading in again.readings for cause in reading.request.history)
+        dismantle(again.run)
+        outcome.requests = [replace(r, history=r.history or rewrites) for r in requests]
+    return outcome
+
+
+def _run(
+    setup: Setup, adapters: list[Adapter], route: Route, scopes: list[Scope], twice: bool = False
+) -> Capture:
+    gc.disable()
+    if gc.get_count()[0] > _MOST_GARBAGE:
+        gc.collect(0)  # it never visits what an earlier collection has seen to stay loaded
+    sink, scope = route.sink, scopes[0]
+    run = Run(setup, Frame(scope.module, scope.module.top, {}), route.is_frugal)
+    run.sends, run.context = sink.sends, Context(lifetime=_lifetime_at(route, scopes))
+    run.script = scope.module if sink.sends and not scope.is_function else None
+    capture = Capture(run, sink, scope, adapters)
+    link = capture.link
+    for caller, above in zip(route.callers, scopes[1:], strict=True):
+        link = chain.link_above(run, above, caller.sites, link)
+        capture.watch(link)
+    try:
+        if twice:
+            with run.within(loops=(Loop(Site.of_name(scope), run.frame, rehearsal=True),)):
+                chain.start(run, link)
+        result = chain.start(run, link)
+        if sink.kind is Kind.MARKING:
+            capture.read_marked(result)
+    except RecursionError:
+        for reading in capture.readings:
+            reading.request = replace(reading.request, limits=(*reading.request.limits, "nesting"))
+    return capture
+
+
+def _lifetime_at(route: Route, scopes: list[Scope]) -> Lifetime:
+    """How long what the sink's function makes will last. An agent may be built for each turn."""
+    sink = route.sink
+    builds_agent = sink.kind is Kind.CALL or (sink.summary and not sink.summary.partial)
+    if sink.kind is not Kind.NAMED and (sink.sends or not builds_agent):
+        return Lifetime.REQUEST
+    above = zip(scopes[1:], route.callers, strict=True)
+    is_run = not scopes[0].called_names.isdisjoint(FRAMEWORKS.agent_runners) or any(
+        any(agent_input.runs_of(scope, scope.expression_at(site.start, site.end)))
+        for scope, caller in above
+        for site in caller.sites
+    )
+    return Lifetime.REQUEST if builds_agent and is_run else Lifetime.CONVERSATION
+
+
+def _keeps_history(request: Request) -> bool:
+    cached = request.is_marked or request.dialect != "anthropic"
+    unseen = not request.partial and not request.history and not request.sending.loop
+    return cached and unseen and any(block.earlier for block in request.blocks)

@@ -1,0 +1,113 @@
+"""The work that is done in a worker process: indexing a file, and evaluating a route."""
+
+from __future__ import annotations
+
+import os
+import traceback
+
+import msgspec
+from msgspec import Raw, Struct
+from msgspec.structs import replace
+
+from prefixlint.facts import load_table
+from prefixlint.flow.graph import Graph
+from prefixlint.flow.index.consulted import Consulted
+from prefixlint.flow.index.files import FileIndex, Index, index_file
+from prefixlint.hints import Hints, SourceRow
+from prefixlint.rebuild.evaluate import interpreter
+from prefixlint.rebuild.libraries import library
+from prefixlint.rebuild.plan.prompts import lone_prompts
+from prefixlint.rebuild.plan.routes import Outcome, Route, Sink
+from prefixlint.rebuild.plan.runs import outcome_of
+from prefixlint.rebuild.sdks.registry import adapters
+from prefixlint.rebuild.values.run import Setup
+from prefixlint.source.outline import outline
+from prefixlint.source.project import Project
+from prefixlint.source.questions import Asked
+from prefixlint.source.syntax.bodies import Body, long_bodies
+from prefixlint.source.syntax.parse import TOO_DEEP, Fault
+
+# Calls that the graph takes for sources, besides the rows of `rules/sources.toml`.
+_ORDERS_AND_DUMPS = (
+    *("builtins.set", "builtins.frozenset", "collections.deque", "os.popen"),
+    *(f"{library}.dumps" for library in ("json", "ujson", "orjson", "simplejson")),
+    *(f"subprocess.{name}" for name in ("run", "check_output", "getoutput", "Popen")),
+)
+
+
+class IndexedFile(Struct, array_like=True):
+    index: FileIndex | None = None
+    prompts: list[Sink] = []
+    fault: Fault | None = None
+    outline: bytes = msgspec.msgpack.encode([])  # its pieces, decoded only after an edit
+    bodies: list[Body] = []
+
+
+class Evaluated(Struct, array_like=True):
+    """The outcome of a route, and every answer that it rests on."""
+
+    outcome: Raw
+    asked: list[Asked]
+    read: dict[str, bytes]  # `Module.read`, of each file
+    consulted: Consulted  # since the worker's last route
+
+
+def index_task(project: Project, path: str, is_stored: bool) -> bytes:
+    module = project.parsed(path)
+    result = IndexedFile(fault=project.faults.get(path))
+    try:
+        if module:
+            result = IndexedFile(index_file(module), lone_prompts(module.top))
+            result.outline = msgspec.msgpack.encode(outline(module) if is_stored else [])
+            result.bodies = long_bodies(module.source, module.statements)
+        return msgspec.msgpack.encode(result)
+    except RecursionError:
+        return msgspec.msgpack.encode(IndexedFile(fault=TOO_DEEP))
+
+
+class RouteTask:
+    def __init__(self, project: Project, files: dict[str, FileIndex], hints: Hints) -> None:
+        self._arguments = project, files, hints
+        self.sources, self.adapters = _sources(hints), adapters(hints)
+        varying = [n for n, row in self.sources.items() if row.kind not in ("deploy", "stable")]
+        self.graph = Graph(project, Index(files), {*varying, *_ORDERS_AND_DUMPS})
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A spawned worker builds a graph of its own."""
+        return RouteTask, self._arguments
+
+    def __call__(self, project: Project, route: Route) -> bytes:
+        project.questions.log = {}
+        setup = Setup(project, self.graph, self.sources, interpreter, library)
+        try:
+            outcome = outcome_of(setup, self.adapters, route)
+        except Exception as error:
+            outcome = Outcome(failure=_failure(project, route, error))
+        parts = (part for r in outcome.requests for block in r.blocks for part in block.parts)
+        if any(part.text and project.root in part.text for part in parts):
+            project.location()
+        encode, asked = msgspec.msgpack.encode, list(project.questions.log.items())
+        read = {path: encode(own) for path, own in project.take_reads().items()}
+        return encode(
+            Evaluated(Raw(encode(outcome)), asked, read, self.graph.index.consulted.taken())
+        )
+
+
+def _sources(hints: Hints) -> dict[str, SourceRow]:
+    rows = msgspec.convert(load_table("sources")["sources"], list[SourceRow])
+    own = [replace(row, source="") for row in hints.sources]
+    return {name: row for row in (*rows, *own) for name in row.names}
+
+
+def place_of(project: Project, route: Route) -> str:
+    (path, start), sites = route.sink.place, route.sink.sites
+    row = project.row_at(path, sites[0].start if sites else start)
+    return f"{os.path.relpath(path)}:{row}"
+
+
+def _failure(project: Project, route: Route, error: Exception) -> str:
+    if os.environ.get("PREFIXLINT_TRACEBACK"):
+        traceback.print_exc()
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    cause = f"{type(error).__name__} in {os.path.basename(frame.filename)}:{frame.lineno}"
+    return f"{place_of(project, route)}: this request could not be analysed ({cause})"

@@ -1,0 +1,242 @@
+"""Put a request together from an adapter's draft."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from prefixlint.findings import Step
+from prefixlint.prompt import call_facts
+from prefixlint.prompt.request import (
+    Block,
+    Cause,
+    CauseKind,
+    Lifetime,
+    LostMarker,
+    Part,
+    Request,
+    Sending,
+    Setting,
+)
+from prefixlint.prompt.tools import is_providers_tool
+from prefixlint.rebuild.libraries import concurrency
+from prefixlint.rebuild.reading import (
+    history,
+    lost_markers,
+    markers,
+    placing,
+    request_data,
+    selectors,
+)
+from prefixlint.rebuild.reading.causes import Causes
+from prefixlint.rebuild.reading.dependence import ancestry
+from prefixlint.rebuild.reading.draft import Draft
+from prefixlint.rebuild.reading.layout import Layout, Slot
+from prefixlint.rebuild.reading.parts import PartReader
+from prefixlint.rebuild.values import logic, sequences, text
+from prefixlint.rebuild.values.limits import Purpose
+from prefixlint.rebuild.values.model import Const, Link, Map, Site, Unknown, Value
+from prefixlint.rebuild.values.run import Run
+
+_PURPOSES = {"tools": Purpose.TOOLS, "messages": Purpose.MESSAGES}
+_MOST_TURNS = 24  # a converted history has many alternatives; those in the middle are not read
+
+
+@dataclass
+class Reading:
+    """A request, with the values that a summary is made from."""
+
+    request: Request
+    causes: Causes
+    holes: list[list[Unknown]]  # of each block
+    model: list[Value]
+
+
+def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
+    causes = Causes(run, draft.loop)
+    layout = _lay_out(causes, draft)
+    slots = layout.slots
+    top = (
+        markers.described(causes, *draft.top_marker, placed_by="top-level")
+        if draft.top_marker
+        else []
+    )
+    faults = [*draft.faults, *placing.drop(draft, slots)]
+    placing.place(causes, draft, slots, top)
+    placing.inherit_ttl(causes, draft, slots)
+    request_data.collect(causes, slots)
+    request_data.collect_input(causes, draft.agent_input)
+    reach = (
+        len(slots)
+        if top
+        else max((n + 1 for n, slot in enumerate(slots) if slot.markers), default=0)
+    )
+    turns = [slot for slot in slots if slot.section == "messages"]
+    unread = slots if draft.marks_only else turns[_MOST_TURNS // 2 : -_MOST_TURNS // 2]
+    for slot in (
+        unread if any(sequences.repeats(run, slot.guard - causes.base) for slot in unread) else ()
+    ):
+        slot.is_read = False
+    read = [_block(causes, slot, n < reach, draft.partial) for n, slot in enumerate(slots)]
+    blocks, holes = [block for block, _ in read], [own for _, own in read]
+    if not draft.partial and (chosen := selectors.of_tools(causes, link, draft, slots, holes)):
+        blocks[0] = replace(
+            blocks[0], parts=(Part("", chosen[0].lifetime, causes=tuple(chosen)), *blocks[0].parts)
+        )
+    if draft.continues:
+        rest = Part(None, Lifetime.UNKNOWN, reason="the conversation")
+        blocks.append(
+            Block("messages", (rest,), type="unknown", optional=True, repeated=True, stored=True)
+        )
+    calls = [Step(site.span, "it is passed on through this call") for site in run.context.calls]
+    request = Request(
+        draft.site.span,
+        draft.sdk,
+        draft.dialect,
+        tuple(blocks),
+        calls=tuple(calls),
+        onward=draft.onward,
+        partial=draft.partial,
+        marks_only=draft.marks_only,
+        guessed=draft.guessed,
+        platform=draft.platform,
+        settings={
+            name: _setting(causes, slots, name, *given) for name, given in draft.settings.items()
+        }
+        | draft.facts
+        | call_facts.as_settings(faults),
+        markers=tuple(top),
+        history=tuple(history.rewrites(causes, layout)),
+        lost=tuple(_lost(run, draft, link, blocks) if not (top or faults) else ()),
+        sending=_sending(causes, calls_ahead),
+        open=draft.open,
+        translates=draft.translates,
+        drops_surplus=draft.drops_surplus,
+        limits=tuple(run.limits),
+    )
+    return Reading(request, causes, holes, draft.model)
+
+
+def _lost(run: Run, draft: Draft, link: Link, blocks: list[Block]) -> Iterable[LostMarker]:
+    if draft.marks_only:
+        return lost_markers.swept(run, link.scope)
+    return () if draft.partial else lost_markers.dropped(run, blocks)
+
+
+def _lay_out(causes: Causes, draft: Draft) -> Layout:
+    layout = Layout(causes, draft.partial and not draft.marks_only)
+    for value, site in draft.tools:
+        with causes.run.working_on(Purpose.TOOLS):
+            layout.tools(value, site)
+    for value, site in draft.system:
+        layout.system(value, site)
+    for value, site in draft.dynamic_system:
+        layout.system(value, site, dynamic=True)
+    # A look at `messages[-1]` sets that turn apart from the rest, so it has to come first.
+    for slot in layout.slots:
+        deque(ancestry(causes.run, slot.value), maxlen=0)
+    for value, site in draft.messages:
+        with causes.run.working_on(Purpose.MESSAGES):
+            layout.messages(value, site)
+    layout.rewrites += draft.windows
+    return layout
+
+
+def _block(causes: Causes, slot: Slot, marked: bool, partial: bool) -> tuple[Block, list[Unknown]]:
+    run = causes.run
+    own = slot.guard - causes.base
+    repeating = sequences.repeats(run, own)
+    earlier = sequences.is_earlier(run, own)
+    known = set(causes.parameters)
+    purpose = _PURPOSES.get(slot.section if slot.role != "user" else "", Purpose.TEXT)
+    causes.in_prefix = slot.section != "messages"
+    with run.within(guard=slot.guard), run.working_on(purpose):
+        reader = PartReader(causes, slot.site)
+        reader.origins(slot.origins)
+        if slot.section != "messages":
+            reader.decided_by(own - repeating)
+        is_earlier_turn = slot.stored and repeating and not slot.markers and slot.type != "unknown"
+        if is_earlier_turn or not slot.is_read:
+            reader.skip("an earlier turn")
+        elif slot.type in ("text", "marker") or type(slot.value) is Unknown:
+            reader.read(slot.value)
+        else:
+            reader.json(slot.value)
+        parts = reader.finished()
+        if _is_providers_tool(run, slot):
+            parts += (Part(None, reason="the definition that the provider adds"),)
+    causes.in_prefix = False
+    if slot.section == "messages" and not marked and (partial or slot.type != "unknown"):
+        causes.parameters = known
+    block = Block(
+        slot.section,
+        parts,
+        slot.role,
+        slot.type,
+        tuple(slot.markers),
+        causes.closed(own),
+        optional=bool(own),
+        repeated=bool(repeating),
+        message=slot.message,
+        earlier=earlier,
+        in_round=slot.in_round,
+        stored=slot.stored or earlier,
+        deferred=slot.deferred,
+        span=slot.site.span,
+    )
+    return block, reader.holes
+
+
+def _is_providers_tool(run: Run, slot: Slot) -> bool:
+    tool = slot.value
+    if slot.type != "tool" or type(tool) is not Map or tool.rest:
+        return False
+    return is_providers_tool(tool.entries, text.string(run, tool.entries.get("type")))
+
+
+def _setting(causes: Causes, slots: list[Slot], name: str, value: Value, site: Site) -> Setting:
+    run = causes.run
+    reader = PartReader(causes, site)
+    reader.json(value)
+    found: list[Cause] = [cause for part in reader.parts for cause in part.causes]
+    if name == "prompt_cache_key" and (growing := history.growing_in(run, value, slots)):
+        step = Step(growing.site.span, "this history grows with every turn")
+        found.insert(
+            0,
+            Cause(
+                CauseKind.GROWTH,
+                "the growing history",
+                Lifetime.REQUEST,
+                step.span,
+                site.span,
+                (step,),
+            ),
+        )
+    cases = [option for _, option in logic.options(run, value)]
+    values = [string for _, string in text.strings(run, value)]
+    if not values and all(part.text is not None and not part.optional for part in reader.parts):
+        values = ["".join(part.text or "" for part in reader.parts)]
+    assumed = next((case.reason for case in cases if type(case) is Unknown and case.default), "")
+    given = [case for case in cases if type(case) is not Const or case.value not in (None, ...)]
+    complete = len(values) >= len(given) > 0
+    return Setting(site.span, tuple(dict.fromkeys(values)), complete, tuple(found), assumed)
+
+
+def _sending(causes: Causes, calls_ahead: int) -> Sending:
+    run = causes.run
+    loops = [loop for loop in run.context.loops if loop.sends]
+    if not loops:
+        return Sending()
+    loop = loops[-1]
+    fan_out = loop.concurrent if not calls_ahead and len(loops) == 1 else None
+    if fan_out and any(concurrency.is_one_at_a_time(run, held) for held in run.context.held):
+        fan_out = None
+    return Sending(
+        loop.site.span,
+        fan_out.span if fan_out else None,
+        loop.schedule.span if loop.schedule else None,
+        loop.period if not calls_ahead else None,
+    )

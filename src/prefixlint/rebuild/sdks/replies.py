@@ -1,0 +1,42 @@
+"""Whether a call's reply is read, which tells a warm-up from a one-token classifier."""
+
+from __future__ import annotations
+
+from prefixlint.prompt.call_facts import UNREAD_REPLY
+from prefixlint.rebuild.reading.draft import Draft
+from prefixlint.rebuild.values import text
+from prefixlint.rebuild.values.model import Site
+from prefixlint.rebuild.values.run import Run
+from prefixlint.source.syntax import ir
+
+
+def note_unread_reply(run: Run, draft: Draft) -> None:
+    limit = draft.settings.get("max_tokens")
+    if limit and text.string(run, limit[0]) == "1" and _is_unread([*run.context.calls, draft.site]):
+        draft.note(UNREAD_REPLY)
+
+
+def _is_unread(calls: list[Site]) -> bool:
+    """Of the last of these calls, which the one before it leads to."""
+    site = calls[-1]
+    scope = site.module.scope_at(site.start)
+    node = scope.expression_at(site.start, site.end)
+    user = scope.parent_of(node) if node else None
+    user = scope.parent_of(user) if type(user) is ir.Await else user
+    match user:
+        case ir.Effect():
+            return True
+        case ir.Return():
+            return len(calls) > 1 and _is_unread(calls[:-1])
+        case ir.Assign(targets=[ir.Name(id=name) as target]):
+            reads = (
+                n for n in scope.nodes if type(n) is ir.Name and n.id == name and n is not target
+            )
+            return all(_asks_for_usage(scope.parent_of(read)) for read in reads)
+    return False
+
+
+def _asks_for_usage(node: ir.Node | None) -> bool:
+    if type(node) is ir.Attribute:
+        return node.name == "usage"
+    return type(node) is ir.Subscript and ir.string(node.key) == "usage"

@@ -1,0 +1,1 @@
+"""Finding, decoding and parsing files; imports; the disk cache."""
