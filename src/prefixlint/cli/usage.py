@@ -7,10 +7,10 @@ import click
 from prefixlint.cli.project import ProjectOptions, config_options, load_settings_here
 from prefixlint.cli.tabular import echo_json, echo_lines, format_option
 from prefixlint.errors import UserError
+from prefixlint.observe.usage import report
 from prefixlint.observe.usage.files import decoded
 from prefixlint.observe.usage.log import UsageLog
 from prefixlint.observe.usage.times import PERIODS
-from prefixlint.report import usage as report
 from prefixlint.report.text import plural
 
 
