@@ -41,7 +41,7 @@ def examine(root: Path) -> Counter[str]:
         return Counter([f"! {root}: {traceback.format_exc(-2)}"])
     tally = Counter(files=len(files), requests=len(rebuilt.requests))
     tally["unreadable"] = len(rebuilt.faults)
-    return tally + Counter(f"! {failure}" for failure in rebuilt.failures)
+    return tally + Counter(f"! {failure}" for failure in set(rebuilt.failures.messages))
 
 
 def compiles(source: str) -> bool:

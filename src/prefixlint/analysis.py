@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from prefixlint.checks.runner import check_requests
@@ -41,9 +42,11 @@ def analyse(layout: Layout, options: Options) -> Result:
     project = Project(layout, options.hints.source_roots)
     store = Store(options.cache_dir, layout.root) if options.cache_dir else None
     rebuilt = rebuild(project, options.hints, store, options.progress)
-    requests = rebuilt.requests
     counter = TokenCounter(options.cache_dir, options.exact_file)
-    findings = check_requests(requests, Facts(options.models, options.default_model, counter))
+    check = partial(check_requests, facts=Facts(options.models, options.default_model, counter))
+    requests, findings = rebuilt.failures.bearable(
+        check, rebuilt.requests, lambda request: (request.span.path, request.span.row)
+    )
     counter.save()
     findings += [_unreadable(path, fault) for path, fault in rebuilt.faults.items()]
     targets = frozenset(layout.targets)
@@ -55,7 +58,7 @@ def analyse(layout: Layout, options: Options) -> Result:
         sorted(findings, key=lambda finding: (finding.span, finding.code, finding.message)),
         sorted(requests, key=lambda request: request.span),
         Coverage(len(layout.files), len(sites), len(sites - unresolved)),
-        rebuilt.failures,
+        sorted(set(rebuilt.failures.messages)),
     )
 
 

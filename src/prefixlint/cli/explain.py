@@ -17,6 +17,7 @@ from prefixlint.cli.project import (
     project_options,
 )
 from prefixlint.errors import UserError
+from prefixlint.failures import Failures
 from prefixlint.prompt.request import Request
 from prefixlint.prompt.tokens.counter import TokenCounter
 from prefixlint.report import drawing
@@ -45,7 +46,7 @@ def explain(place: str, output_format: str, verbose: bool, options: ProjectOptio
     """Tell whether each request is cached, and draw it as its provider will see it."""
     sources = Sources()
     path, rows = _parse(place, sources)
-    described, failures = [], []
+    described, failures = [], Failures()
     scopes = find_scopes([path], options)
     for scope in scopes:
         result, wanted = _requests(scope, os.path.realpath(path), rows, options, sources)
@@ -53,8 +54,10 @@ def explain(place: str, output_format: str, verbose: bool, options: ProjectOptio
         counter = TokenCounter(exact_file=settings.exact_file)
         facts = Facts(settings.model_table(), settings.config.default_model, counter)
         views = [View(request, facts) for request in result.requests]
-        described += [describe(View(r, facts), views, result.findings, sources) for r in wanted]
-        failures += result.failures
+        failures.messages += result.failures
+        for request in wanted:
+            with failures.contained(request.span.path, request.span.row):
+                described.append(describe(View(request, facts), views, result.findings, sources))
     if output_format == "json":
         click.echo(dumps(described), nl=False)
     elif not described:
@@ -65,8 +68,8 @@ def explain(place: str, output_format: str, verbose: bool, options: ProjectOptio
         click.echo(drawing.as_concise(described))
     else:
         click.echo(drawing.as_text(described, verbose))
-    if failures:
-        raise UserError("\n".join(failures))
+    if failures.messages:
+        raise UserError("\n".join(failures.messages))
 
 
 def _parse(place: str, sources: Sources) -> tuple[str, set[int] | None]:

@@ -198,15 +198,16 @@ class Memory:
             True,
         )
 
-    def save(self, requests: list[Request], consulted: Consulted) -> None:
+    def save(self, requests: list[Request], consulted: Consulted, has_failed: bool) -> None:
         """A file that cost a worker may be read next time, so nothing is kept that lacks it."""
         if self._is_changed:
             lost = self._project.lost
             files = {path: pair for path, pair in self._files.items() if path not in lost}
             entries = [e for route, e in self._kept.items() if route in self._used and not lost]
-            is_whole = not lost and len(entries) == len(self._used)
+            is_whole = not (lost or has_failed) and len(entries) == len(self._used)
             planned = msgspec.msgpack.encode(requests) if is_whole else b""
             self.consulted.update(consulted)
-            questions, calls = list(self._questions), msgspec.msgpack.encode(self._calls)
+            questions = list(self._questions)
+            calls = b"" if has_failed else msgspec.msgpack.encode(self._calls)
             stored = _Stored(files, self._hints, questions, entries, planned, self.consulted, calls)
             self._store.put(_SLOT, stored)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -27,6 +28,7 @@ from prefixlint.rebuild.values.model import SELF
 from prefixlint.source.module import Place
 
 Evaluate = Callable[[list[Route]], list[Outcome]]
+Contained = Callable[[Route], AbstractContextManager[None]]  # an error costs that route only
 Carriers = list[tuple[Role, Carrier]]
 
 _CHEAP = 2_500  # steps of a run that is repeated for each caller, in place of a summary
@@ -64,7 +66,8 @@ class _Step:
 
 
 class Planner:
-    def __init__(self, sinks: Sinks, evaluate: Evaluate) -> None:
+    def __init__(self, sinks: Sinks, evaluate: Evaluate, contained: Contained) -> None:
+        self._contained = contained
         self.graph, self.sinks, self.evaluate = sinks.graph, sinks, evaluate
         self._inlined: Counter[tuple[Caller, bool]] = Counter()
         self._summarised: dict[Caller, set[tuple[bool, object]]] = defaultdict(set)
@@ -116,9 +119,14 @@ class Planner:
             is_frugal = sum(task.outcome.steps for task in done) > _PLENTY
             routes = [replace(task.route, is_frugal=is_frugal) for task in tasks]
             for task, outcome in zip(tasks, self.evaluate(routes), strict=True):
-                self._take(task, outcome)
+                with self._contained(task.route):
+                    self._take(task, outcome)
             done += tasks
-            tasks = self._next([step for task in tasks for step in self._steps(task)])
+            steps: list[_Step] = []
+            for task in tasks:
+                with self._contained(task.route):
+                    steps += self._steps(task)
+            tasks = self._next(steps)
         return [request for task in done for request in _standing(task)]
 
     def _take(self, task: _Task, outcome: Outcome) -> None:
@@ -255,12 +263,15 @@ class Planner:
             fits = fits and not (task.summary and self._is_costly.get(caller))
             task.is_covered &= fits
             tried.update([caller] * fits)
-            if new := self._through(step) if fits else self._against_summary(step):
-                head, carriers = self._unit(task.route.head), task.carriers
-                if not self._knows_receiver(step.edges):
-                    carriers = [pair for pair in carriers if pair[1][:2] != (head, head.receiver)]
-                new.carriers = self._carried(carriers, head, step.edges)
-                tasks.append(self._with_enclosing(new))
+            with self._contained(task.route):
+                if new := self._through(step) if fits else self._against_summary(step):
+                    head, carriers = self._unit(task.route.head), task.carriers
+                    if not self._knows_receiver(step.edges):
+                        carriers = [
+                            pair for pair in carriers if pair[1][:2] != (head, head.receiver)
+                        ]
+                    new.carriers = self._carried(carriers, head, step.edges)
+                    tasks.append(self._with_enclosing(new))
         return tasks
 
     def _through(self, step: _Step) -> _Task:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from prefixlint.failures import Failures
 from prefixlint.flow.calls import Edge
 from prefixlint.flow.carriers import Carrier, Carriers, Path
 from prefixlint.flow.graph import CallSite, Graph
@@ -34,8 +35,10 @@ _BODY_DEPTH, _BODY_NESTING = 5, 2
 
 
 class Sinks:
-    def __init__(self, project: Project, graph: Graph, adapters: list[Adapter]) -> None:
-        self._project = project
+    def __init__(
+        self, project: Project, graph: Graph, adapters: list[Adapter], failures: Failures
+    ) -> None:
+        self._project, self._failures = project, failures
         self.graph, self.adapters = graph, adapters
         self.carriers, self._bodies = Carriers(graph.calls), Carriers(graph.calls, _BODY_NESTING)
         self._imported = {
@@ -46,18 +49,24 @@ class Sinks:
         index, seen = self.graph.index, set[facts.Call]()
         methods = {method.rpartition(".")[2] for a in self.adapters for method in a.methods}
         for edge in self.graph.calls.uses(set().union(*map(index.with_aliases, methods))):
-            if edge.call not in seen and (adapter := self._adapter_for(edge)):
-                if not adapter.by_payload or self._is_given_conversation(edge, adapter):
-                    carriers = self._carriers(edge, adapter, _PARTS)
+            path = edge.caller.path
+            with self._failures.contained(path, self._project.row_at(path, edge.call.start)):
+                if edge.call not in seen and (call := self._sdk_call(edge)):
                     seen.add(edge.call)
-                    site = CallSite(edge.call.start, edge.call.end, edge.handed)
-                    sink = Sink(Kind.CALL, edge.caller.place, (site,), sends=adapter.sends)
-                    inputs = (
-                        (c.function.place, Input(role, c.parameter, c.path, c.sorts))
-                        for role, c in carriers
-                        if c.function
-                    )
-                    yield SdkCall(sink, tuple(inputs))
+                    yield call
+
+    def _sdk_call(self, edge: Edge) -> SdkCall | None:
+        adapter = self._adapter_for(edge)
+        if not adapter or (adapter.by_payload and not self._is_given_conversation(edge, adapter)):
+            return None
+        site = CallSite(edge.call.start, edge.call.end, edge.handed)
+        sink = Sink(Kind.CALL, edge.caller.place, (site,), sends=adapter.sends)
+        inputs = (
+            (c.function.place, Input(role, c.parameter, c.path, c.sorts))
+            for role, c in self._carriers(edge, adapter, _PARTS)
+            if c.function
+        )
+        return SdkCall(sink, tuple(inputs))
 
     def marking_functions(self, requests: list[Request]) -> list[Unit]:
         """Those with a marker that no whole request shows."""

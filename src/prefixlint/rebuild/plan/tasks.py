@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
-import traceback
-
 import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from prefixlint.facts import load_table
+from prefixlint.failures import Failures
 from prefixlint.flow.graph import Graph
 from prefixlint.flow.index.consulted import Consulted
 from prefixlint.flow.index.files import FileIndex, Index, index_file
@@ -79,18 +77,18 @@ class RouteTask:
     def __call__(self, project: Project, route: Route) -> bytes:
         project.questions.log = {}
         setup = Setup(project, self.graph, self.sources, interpreter, library)
-        try:
+        encode, failures = msgspec.msgpack.encode, Failures()
+        with failures.contained(*place_of(project, route)):
             outcome = outcome_of(setup, self.adapters, route)
-        except Exception as error:
-            outcome = Outcome(failure=_failure(project, route, error))
-        parts = (part for r in outcome.requests for block in r.blocks for part in block.parts)
-        if any(part.text and project.root in part.text for part in parts):
-            project.location()
-        encode, asked = msgspec.msgpack.encode, list(project.questions.log.items())
+            parts = (part for r in outcome.requests for block in r.blocks for part in block.parts)
+            if any(part.text and project.root in part.text for part in parts):
+                project.location()
+            data = encode(outcome)
+        if failures.messages:
+            data = encode(Outcome(failure=failures.messages[0]))
+        asked = list(project.questions.log.items())
         read = {path: encode(own) for path, own in project.take_reads().items()}
-        return encode(
-            Evaluated(Raw(encode(outcome)), asked, read, self.graph.index.consulted.taken())
-        )
+        return encode(Evaluated(Raw(data), asked, read, self.graph.index.consulted.taken()))
 
 
 def _sources(hints: Hints) -> dict[str, SourceRow]:
@@ -99,15 +97,6 @@ def _sources(hints: Hints) -> dict[str, SourceRow]:
     return {name: row for row in (*rows, *own) for name in row.names}
 
 
-def place_of(project: Project, route: Route) -> str:
+def place_of(project: Project, route: Route) -> tuple[str, int]:
     (path, start), sites = route.sink.place, route.sink.sites
-    row = project.row_at(path, sites[0].start if sites else start)
-    return f"{os.path.relpath(path)}:{row}"
-
-
-def _failure(project: Project, route: Route, error: Exception) -> str:
-    if os.environ.get("PREFIXLINT_TRACEBACK"):
-        traceback.print_exc()
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    cause = f"{type(error).__name__} in {os.path.basename(frame.filename)}:{frame.lineno}"
-    return f"{place_of(project, route)}: this request could not be analysed ({cause})"
+    return path, project.row_at(path, sites[0].start if sites else start)

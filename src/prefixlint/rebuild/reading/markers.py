@@ -220,7 +220,7 @@ def _bound(run: Run, guard: Guard) -> _Bound | None:
         test = run.condition_of(number).site.span
         match via_of(run.condition_of(number).value):
             case Counter(initial=int(start)):
-                bounds.append(_Bound(start, test))
+                bounds.append(_Bound(int(start), test))  # a flag counts too, and is a bool
             case Comparison(symbol="in", left=Unknown(via=Position()), right=Seq() as indices):
                 picks = tuple((i.added_at or indices.site).span for i in _together(indices.items))
                 bounds.append(_Bound(len(picks), test, picks))
