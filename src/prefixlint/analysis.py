@@ -36,6 +36,7 @@ class Result:
     requests: list[Request]
     coverage: Coverage
     failures: list[str]  # internal errors, each naming its place
+    warnings: list[str] = field(default_factory=list)
 
 
 def analyse(layout: Layout, options: Options) -> Result:
@@ -59,6 +60,7 @@ def analyse(layout: Layout, options: Options) -> Result:
         sorted(requests, key=lambda request: request.span),
         Coverage(len(layout.files), len(sites), len(sites - unresolved)),
         sorted(set(rebuilt.failures.messages)),
+        project.undecided_imports(rebuilt.imported),
     )
 
 

@@ -18,6 +18,7 @@ from prefixlint.cli.project import (
     find_scopes,
     project_options,
     total_coverage,
+    warn,
 )
 from prefixlint.errors import UserError
 from prefixlint.prompt.money.findings import extra_cost
@@ -55,16 +56,19 @@ def check(paths: tuple[str, ...], options: ProjectOptions, **given: Any) -> None
             click.echo(printable(relative_path(path)))
         return
     for warning in idle_settings(scopes, options):
-        _warn(warning)
+        warn(warning)
     if flags.unsafe_fixes and not (flags.fix or flags.diff):
-        _warn("--unsafe-fixes does nothing without --fix or --diff")
+        warn("--unsafe-fixes does nothing without --fix or --diff")
     if flags.baseline and len(scopes) > 1:
         raise UserError(f"--baseline names one file, but the paths hold {len(scopes)} projects")
     runs = [check_scope(scope, options, flags) for scope in scopes]
+    for run in runs:
+        for warning in run.warnings:
+            warn(warning)
     if not any(map(_reads_something, runs)):
-        _warn(
+        warn(
             f"no Python files found in {', '.join(paths) or 'this folder'}, so nothing was checked;"
-            " tests and ignored or excluded files are skipped unless named"
+            " tests, nested repositories and ignored or excluded files are skipped unless named"
         )
     fixes = Fixes(options, flags)
     if flags.fix or not flags.write_baseline:
@@ -86,10 +90,6 @@ def check(paths: tuple[str, ...], options: ProjectOptions, **given: Any) -> None
     sys.exit(2 if failures else int(fails and not flags.exit_zero))
 
 
-def _warn(message: str) -> None:
-    click.echo(printable(f"warning: {message}"), err=True)
-
-
 def _reads_something(run: Checked) -> bool:
     """A named template counts, if a request is made of it."""
     return bool(run.scope.named_files or run.coverage.requests or run.review.raw)
@@ -99,7 +99,7 @@ def _read_stdin(paths: Sequence[str], flags: CheckFlags) -> dict[str, bytes]:
     if not flags.stdin_filename:
         return {}
     if set(paths) - {"-", flags.stdin_filename}:
-        _warn("standard input is checked, and the other paths are not")
+        warn("standard input is checked, and the other paths are not")
     if os.path.isdir(flags.stdin_filename):
         raise UserError(f"--stdin-filename names a folder: {flags.stdin_filename}")
     return {os.path.realpath(flags.stdin_filename): sys.stdin.buffer.read()}

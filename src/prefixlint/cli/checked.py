@@ -22,6 +22,7 @@ class Checked:
     baseline: Path
     coverage: Coverage
     failures: Sequence[str]
+    warnings: Sequence[str]
 
 
 def check_scope(scope: Scope, options: ProjectOptions, flags: CheckFlags) -> Checked:
@@ -48,4 +49,4 @@ def check_scope(scope: Scope, options: ProjectOptions, flags: CheckFlags) -> Che
         sources=Sources(scope.layout.overlay),
         ignore_comments=flags.ignore_noqa,
     )
-    return Checked(scope, review, baseline, result.coverage, result.failures)
+    return Checked(scope, review, baseline, result.coverage, result.failures, result.warnings)

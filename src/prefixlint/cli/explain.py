@@ -15,6 +15,7 @@ from prefixlint.cli.project import (
     analyse_scope,
     find_scopes,
     project_options,
+    warn,
 )
 from prefixlint.errors import UserError
 from prefixlint.failures import Failures
@@ -55,6 +56,8 @@ def explain(place: str, output_format: str, verbose: bool, options: ProjectOptio
         facts = Facts(settings.model_table(), settings.config.default_model, counter)
         views = [View(request, facts) for request in result.requests]
         failures.messages += result.failures
+        for warning in result.warnings:
+            warn(warning)
         for request in wanted:
             with failures.contained(request.span.path, request.span.row):
                 described.append(describe(View(request, facts), views, result.findings, sources))

@@ -17,6 +17,7 @@ from prefixlint.config.files import CONFIG_NAMES, config_file_in, folders_in_rep
 from prefixlint.config.settings import Settings, load_settings
 from prefixlint.errors import UserError
 from prefixlint.findings import Coverage
+from prefixlint.report.text import printable
 from prefixlint.source.discovery import Discovery
 from prefixlint.source.layout import Layout
 from prefixlint.source.patterns import within
@@ -85,6 +86,10 @@ def project_options(command: Command) -> Command:
         help=f"Keep the cache here.  [default: {_CACHE_FOLDER} in the project]",
     )
     return no_cache(cache_dir(config_options(command)))
+
+
+def warn(message: str) -> None:
+    click.echo(printable(f"warning: {message}"), err=True)
 
 
 def load_settings_here(options: ProjectOptions | None = None) -> Settings:

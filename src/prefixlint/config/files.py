@@ -8,10 +8,10 @@ from pathlib import Path
 
 from prefixlint.config.schema import Config, parse_config
 from prefixlint.errors import UserError
+from prefixlint.source.imports import PACKAGING_NAMES
 from prefixlint.source.text import Unreadable, read_source
 
 CONFIG_NAMES = (".prefixlint.toml", "prefixlint.toml", "pyproject.toml")
-_PACKAGING_NAMES = ("pyproject.toml", "setup.py", "setup.cfg")
 _OUR_TABLE = re.compile(rb"""tool["']?\s*\.\s*["']?prefixlint\b|^\s*prefixlint\s*[.=]""", re.M)
 _ANY_TABLE = re.compile(
     rb"""^[ \t]*\[+[ \t]*(tools?\.["']?prefix[-_. ]?lint(?:er)?)\b""", re.M | re.I
@@ -86,7 +86,7 @@ def find_root(folder: Path, *, use_config_files: bool) -> Path:
     if folders and (folders[-1] / ".git").exists():
         return folders[-1]
     for above in folders:
-        if any((above / name).is_file() for name in _PACKAGING_NAMES):
+        if any((above / name).is_file() for name in PACKAGING_NAMES):
             return above
     while (folder / "__init__.py").is_file() and (folder.parent / "__init__.py").is_file():
         folder = folder.parent

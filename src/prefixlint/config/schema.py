@@ -18,7 +18,7 @@ _ENVIRONMENTS = (
     "__pypackages__/ node_modules/ site-packages/"
 )
 _CACHES = ".cache/ .*_cache/ .history/ .ipynb_checkpoints/ .pants.d/ .pytype/ __pycache__/"
-_BUILDS = "_build/ /build/ /dist/"
+_BUILDS = "_build/ /build/ /dist/ **/build/lib/ **/build/lib.*/"
 DEFAULT_EXCLUDE = tuple(f"{_VERSION_CONTROL} {_ENVIRONMENTS} {_CACHES} {_BUILDS}".split())
 
 

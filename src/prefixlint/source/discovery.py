@@ -12,7 +12,8 @@ from prefixlint.source.text import NOTEBOOK_SUFFIX, PYTHON_SUFFIXES, Unreadable,
 _SUFFIXES = (".py", ".pyw", NOTEBOOK_SUFFIX)
 _TEST_FOLDERS = frozenset({"test", "tests"})
 _TEST_FILE = re.compile(r"(test_.*|.*_test|tests|conftest)\.py")
-_ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
+# A folder with one of these is an environment, or another repository, submodule or worktree.
+FOREIGN_MARKS = frozenset({"pyvenv.cfg", "conda-meta", ".git"})
 
 
 class Discovery:
@@ -57,7 +58,7 @@ class Discovery:
             folder, ignores = stack.pop()
             entries = self._entries(folder)
             names = {entry.name for entry in entries}
-            if folder != top and names & _ENVIRONMENT_MARKS:
+            if folder != top and names & FOREIGN_MARKS:
                 continue
             if folder != top and self._is_project(folder, names):
                 self.nested_projects.append(folder)

@@ -5,9 +5,13 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
+from prefixlint.source.patterns import within
+
 # A project's file of one of these names wraps the library; it does not replace it.
 _LIBRARIES = sys.stdlib_module_names | {"anthropic", "boto3", "jinja2", "litellm", "openai"}
 _INIT = "__init__.py"
+_SRC = f"{os.sep}src"
+PACKAGING_NAMES = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
 class Imports:
@@ -26,9 +30,30 @@ class Imports:
             return self._locate(os.path.join(folder, *parts))
         if not parts or parts[0] in _LIBRARIES:
             return None
-        roots = [*self._script_roots(folder), *self._roots, *self._package_roots.get(parts[0], ())]
+        roots = [*self._script_roots(folder), *self._roots]
+        if len(homes := self._homes(folder, parts[0])) == 1:
+            roots += homes
         found = [path for root in roots if (path := self._locate(os.path.join(root, *parts)))]
         return min(found, key=lambda path: not path.endswith(".py"), default=None)
+
+    def rivals(self, folder: str, package: str) -> list[str]:
+        """The copies of a top-level package, if nothing tells which one `folder` would import."""
+        homes = [] if package in _LIBRARIES else self._homes(folder, package)
+        if len(homes) < 2 or (self.resolve(folder, package, 0) or "").endswith(".py"):
+            return []
+        return [os.path.join(home, package) for home in homes]
+
+    def _homes(self, folder: str, package: str) -> list[str]:
+        """Of several copies, the importer's own distribution's win, then those that install."""
+        homes = self._package_roots.get(package, [])
+        if len(homes) > 1:
+            own = next(filter(self._is_distribution, self._script_roots(folder)), self._root)
+            homes = within(homes, [own]) or homes
+            homes = [h for h in homes if self._is_distribution(h.removesuffix(_SRC))] or homes
+        return homes
+
+    def _is_distribution(self, folder: str) -> bool:
+        return any(self._is_file(os.path.join(folder, name)) for name in PACKAGING_NAMES)
 
     def _locate(self, stem: str) -> str | None:
         for path in (os.path.join(stem, _INIT), f"{stem}.py"):
@@ -57,11 +82,11 @@ class Imports:
 
     @cached_property
     def _package_roots(self) -> dict[str, list[str]]:
-        """Where each top-level package of a monorepo lives, if only one has that name."""
+        """Where each top-level package of a monorepo lives."""
         packages = {os.path.dirname(p) for p in self._files if os.path.basename(p) == _INIT}
         places: dict[str, list[str]] = {}
-        for package in packages:
+        for package in sorted(packages):
             parent, name = os.path.split(package)
             if parent not in packages:
                 places.setdefault(name, []).append(parent)
-        return {name: parents for name, parents in places.items() if len(parents) == 1}
+        return places

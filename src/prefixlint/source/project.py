@@ -4,7 +4,7 @@ What evaluation may ask goes through `questions`, which makes it part of a resul
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
 
 from prefixlint.source.imports import Imports
@@ -125,6 +125,22 @@ class Project:
     def resolve_import(self, importer: str, name: str, level: int = 0) -> str | None:
         found = self._resolved(_folder_of(importer), name, level)
         return None if found == importer and not level and "." not in name else found
+
+    def undecided_imports(self, imported: Mapping[str, Iterable[str]]) -> list[str]:
+        """A warning for each package that these files import, and that may be one of several."""
+        warnings: dict[tuple[str, ...], str] = {}
+        for path, packages in imported.items():
+            for package in sorted(packages):
+                if rivals := tuple(
+                    map(os.path.relpath, self.imports.rivals(_folder_of(path), package))
+                ):
+                    warnings.setdefault(
+                        rivals,
+                        f"{os.path.relpath(path)}: `{package}` may be {' or '.join(rivals)}, so"
+                        " the import is not followed; add the folder that holds the right one to"
+                        " `source-roots`, or exclude the others",
+                    )
+        return list(warnings.values())
 
     def entries(self, folder: str) -> tuple[str, ...] | None:
         return self._listed(folder) if self.kind_of(folder) == "folder" else None

@@ -31,6 +31,7 @@ class Rebuilt:
     requests: list[Request]
     faults: dict[str, Fault]  # of the files that cannot be read
     failures: Failures
+    imported: dict[str, set[str]]  # the top-level packages that each file imports
 
 
 def rebuild(
@@ -53,7 +54,8 @@ def rebuild(
             requests = Planner(sinks, runner.outcomes, runner.contained).requests(calls, prompts)
     if memory:
         memory.save(requests, task.graph.index.consulted, has_failed=bool(failures.messages))
-    return Rebuilt(requests, faults, failures)
+    imported = {path: file.index.names.imports for path, file in files.items() if file.index}
+    return Rebuilt(requests, faults, failures, imported)
 
 
 def _indexed(
