@@ -7,7 +7,7 @@ from msgspec import structs
 
 from prefixlint.cli.check_options import CheckFlags
 from prefixlint.cli.checked import Checked, check_scope
-from prefixlint.cli.project import ProjectOptions, Scope, analyse_scope, cache_folder
+from prefixlint.cli.project import ProjectOptions, Scope, analyse_scope
 from prefixlint.findings import Finding, RepairKind
 from prefixlint.fix.file_fix import FileFix
 from prefixlint.fix.offers import Offers
@@ -45,7 +45,7 @@ class Fixes:
         return run
 
     def _offers(self, run: Checked) -> Offers:
-        layout, folder = run.scope.layout, cache_folder(run.scope, self.options)
+        layout, folder = run.scope.layout, run.scope.cache
         has_repairs = any(finding.repair for finding in run.review.shown)
         offers = Offers(
             Project(layout, run.scope.settings.hints().source_roots),
@@ -62,7 +62,7 @@ class Fixes:
             return
         from prefixlint.fix.proof import Proof
 
-        scope, options = run.scope, replace(self.options, no_cache=True, quiet=True)
+        scope, options = replace(run.scope, cache=None), replace(self.options, quiet=True)
 
         def analyse(overlay: dict[str, bytes]) -> Sequence[Finding] | None:
             result = analyse_scope(_with(scope, overlay=overlay), options)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,10 +17,12 @@ from prefixlint.config.files import CONFIG_NAMES, config_file_in, folders_in_rep
 from prefixlint.config.settings import Settings, load_settings
 from prefixlint.errors import UserError
 from prefixlint.findings import Coverage
-from prefixlint.report.text import printable
+from prefixlint.report.text import printable, relative_path
+from prefixlint.source import git
 from prefixlint.source.discovery import Discovery
 from prefixlint.source.layout import Layout
-from prefixlint.source.patterns import within
+from prefixlint.source.patterns import comparable, within
+from prefixlint.source.store import ENTRY_SUFFIX
 
 if TYPE_CHECKING:
     from prefixlint.analysis import Result
@@ -47,6 +49,7 @@ class Scope:
 
     settings: Settings
     layout: Layout
+    cache: Path | None  # the folder, if it is to be used
 
     @property
     def named_files(self) -> list[str]:
@@ -128,9 +131,31 @@ def find_scopes(
         for nested in within(discovery.nested_projects, named):
             add(nested)
         root = os.path.commonpath([settings.root, *settings.hints().source_roots])
-        files = tuple(sorted(discovery.files))
-        scopes.append(Scope(settings, Layout(root, files, tuple(sorted(named)), dict(overlay))))
+        layout = Layout(root, tuple(sorted(discovery.files)), tuple(sorted(named)), dict(overlay))
+        cache = Path(os.path.abspath(options.cache_dir or settings.root / _CACHE_FOLDER))
+        scope = Scope(settings, layout, None if options.no_cache else cache)
+        scopes.append(_under_git(scope, above[-1]) if in_git else scope)
     return scopes
+
+
+def _under_git(scope: Scope, top: Path) -> Scope:
+    """An ignored file may hold a secret, and a tracked cache may be forged to hide a finding."""
+    cache, wanted = scope.cache, [*scope.layout.targets, *scope.settings.hints().source_roots]
+    try:
+        ignored = git.ignored(top)
+        tracked = git.tracked(top, cache) if cache else []
+    except git.Unanswered as error:
+        if cache:
+            warn(f"the cache is not used, since only git can tell that it is safe ({error})")
+        return replace(scope, cache=None)
+    if cache and any(path.lower().endswith((ENTRY_SUFFIX, cache.name.lower())) for path in tracked):
+        name = relative_path(str(cache))
+        warn(f"git tracks {name}, so this cache is not used; run `git rm -r --cached {name}`")
+        cache = None
+    # What the user names is read, with all that is ignored along with it.
+    named = {str(above) for path in map(Path, wanted) for above in (path, *path.parents)}
+    absent = frozenset(map(comparable, ignored)).difference(map(comparable, named))
+    return Scope(scope.settings, structs.replace(scope.layout, ignored=absent), cache)
 
 
 def _existing(path: str | Path, overlay: Mapping[str, bytes]) -> str:
@@ -154,11 +179,6 @@ def _discovery(settings: Settings, options: ProjectOptions) -> Discovery:
     )
 
 
-def cache_folder(scope: Scope, options: ProjectOptions) -> Path | None:
-    folder = options.cache_dir or scope.settings.root / _CACHE_FOLDER
-    return None if options.no_cache else folder.absolute()
-
-
 def analyse_scope(scope: Scope, options: ProjectOptions) -> Result:
     from prefixlint.analysis import Options, analyse
 
@@ -168,7 +188,7 @@ def analyse_scope(scope: Scope, options: ProjectOptions) -> Result:
             hints=settings.hints(),
             models=settings.model_table(),
             default_model=settings.config.default_model,
-            cache_dir=cache_folder(scope, options),
+            cache_dir=scope.cache,
             exact_file=settings.exact_file,
             progress=progress,
         )

@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from prefixlint.source.imports import Imports
 from prefixlint.source.layout import Layout
 from prefixlint.source.module import TOP, Module, Place, Scope
+from prefixlint.source.patterns import comparable
 from prefixlint.source.questions import Questions
 from prefixlint.source.store import digest
 from prefixlint.source.syntax.bodies import Body, blanked
@@ -68,14 +69,22 @@ class Project:
         return decode_source(path, read_bytes(path, self.layout.overlay))
 
     def _inside(self, path: str) -> bool:
-        return "\0" not in path and os.path.join(os.path.realpath(path), "").startswith(
-            self._real_root
-        )
+        if "\0" in path:
+            return False
+        real = os.path.realpath(path)
+        is_ignored = self._is_ignored(path) or self._is_ignored(real)
+        return os.path.join(real, "").startswith(self._real_root) and not is_ignored
+
+    def _is_ignored(self, path: str) -> bool:
+        path = comparable(path)
+        while path not in self.layout.ignored and (folder := _folder_of(path)) != path:
+            path = folder
+        return path in self.layout.ignored
 
     def _is_file(self, path: str) -> bool:
         if path not in self._regular:
             found = os.path.isfile(path) and self._inside(path)
-            self._regular[path] = found or path in self.layout.overlay
+            self._regular[path] = found or path in self.layout.overlay or path in self._outlined
         return self._regular[path]
 
     def _content(self, path: str) -> str:
@@ -106,6 +115,7 @@ class Project:
             names = sorted(n for n in os.listdir(folder) if n != "__pycache__" and n[0] != ".")
         except OSError:
             return None
+        names = [name for name in names if not self._is_ignored(os.path.join(folder, name))]
         return tuple(names) if len(names) <= _MOST_ENTRIES else None
 
     def _named(self, name: str) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ import msgspec
 from prefixlint.facts import RULES_DIR
 
 T = TypeVar("T")
+ENTRY_SUFFIX = ".bin"
 _LARGEST_ENTRY = 1 << 30  # bytes, unpacked
 _LONGEST_HEADER = 1 << 16
 _OURS = re.compile(r"([a-z]+-)?[0-9a-f]{32}\.bin|prefixlint-\w+\.tmp")  # earlier builds' too
@@ -51,7 +52,7 @@ class Store:
                 (folder / ".gitignore").write_text("*\n", encoding="utf-8")
 
     def _path(self, slot: str) -> Path:
-        return self.folder / f"{slot}-{digest(os.fsencode(self._root))}.bin"
+        return self.folder / f"{slot}-{digest(os.fsencode(self._root))}{ENTRY_SUFFIX}"
 
     def get(self, slot: str, shape: type[T]) -> T | None:
         found = _read(self._path(slot), slot, shape)
@@ -62,7 +63,7 @@ class Store:
         if own := _read(self._path(slot), slot, shape):
             return own
         with contextlib.suppress(OSError, ValueError):
-            newest = max(self.folder.glob(f"{slot}-*.bin"), key=os.path.getmtime)
+            newest = max(self.folder.glob(f"{slot}-*{ENTRY_SUFFIX}"), key=os.path.getmtime)
             return _read(newest, slot, shape)
         return None
 

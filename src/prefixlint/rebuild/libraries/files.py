@@ -81,7 +81,7 @@ def read(run: Run, location: Value, site: Site) -> Value:
             run.files[content] = path or ""
             cases.append((guard, text.build(run, site, [content])))
         else:
-            reason = "a file that is not part of the project"
+            reason = "a file that is not part of the project, or that git ignores"
             cases.append((guard, run.unknown(site, reason, location, type=Type.STR, name="file")))
     return (
         logic.choose(cases)
