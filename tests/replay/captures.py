@@ -1,6 +1,9 @@
 """Request bodies of each provider, and a way to replay them."""
 
 import json
+import os
+import subprocess
+import sys
 
 MARKER = {"type": "ephemeral"}
 CLAUDE = "claude-sonnet-4-6"
@@ -59,6 +62,14 @@ def gemini(system=RULES, *contents):
 
 def lines(records):
     return "".join(json.dumps(record) + "\n" for record in records).encode()
+
+
+def run_pytest(project, tests, *arguments):
+    project.write({"test_app.py": tests, "pyproject.toml": ""})
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "prefixlint.observe.replay.plugin"]
+    env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    options = {"cwd": project.root, "env": env, "capture_output": True, "text": True}
+    return subprocess.run([*command, *arguments], **options)
 
 
 def replay_files(project, *arguments, **options):

@@ -1,10 +1,6 @@
 """The plugin in a pytest run of its own."""
 
-import os
-import subprocess
-import sys
-
-from captures import claude, replay_files
+from captures import claude, replay_files, run_pytest
 
 TESTS = f"""
     import sys
@@ -37,29 +33,14 @@ TESTS = f"""
 """
 
 
-def run_pytest(project, *arguments):
-    project.write({"test_app.py": TESTS, "pyproject.toml": ""})
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "-p",
-        "prefixlint.observe.replay.plugin",
-        *arguments,
-    ]
-    env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    return subprocess.run(command, cwd=project.root, env=env, capture_output=True, text=True)
-
-
 def test_it_acts_only_in_a_test_that_asks_for_it(project):
-    printed = run_pytest(project).stdout
+    printed = run_pytest(project, TESTS).stdout
     assert "1 failed, 3 passed" in printed and "written at test_app.py:7:" in printed
 
 
 def test_the_log_has_every_request_of_a_run(project):
     project.write({"out/sent.jsonl": '{"prompt_cache_log": 1, "of": "an earlier run"}\n'})
-    run_pytest(project, "--prompt-cache-log", "out/sent.jsonl", "-k", "with")
+    run_pytest(project, TESTS, "--prompt-cache-log", "out/sent.jsonl", "-k", "with")
     log = project.read("out/sent.jsonl")
     assert "test_app.py::test_without_it" in log and "s3cret" not in log and "earlier" not in log
     code, outcomes = replay_files(project, "out/sent.jsonl")
@@ -67,6 +48,6 @@ def test_the_log_has_every_request_of_a_run(project):
 
 
 def test_the_log_overwrites_no_other_file(project):
-    result = run_pytest(project, "--prompt-cache-log", "test_app.py")
+    result = run_pytest(project, TESTS, "--prompt-cache-log", "test_app.py")
     assert result.returncode == 4 and "not a prompt cache log" in result.stderr
     assert "def test_idle" in project.read("test_app.py")

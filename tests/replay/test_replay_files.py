@@ -36,6 +36,11 @@ def cassette(response=None, status=200):
     return {"interactions": [counting, *(interaction("messages", body) for body in BODIES)]}
 
 
+def aliases(form):
+    levels = (f"a{n + 1}: &a{n + 1} " + form.format(", ".join([f"*a{n}"] * 9)) for n in range(9))
+    return "\n".join(["a0: &a0 {x: y}", *levels, "interactions: [*a9]"]).encode()
+
+
 FILES = {
     "bare.jsonl": lines(BODIES),
     "nested.jsonl": lines({"event": {"headers": {"key": KEY}, "json": body}} for body in BODIES),
@@ -63,6 +68,12 @@ def test_every_form_gives_one_result_and_shows_no_key(project, name):
     code, outcomes = replay_files(project.write({name: FILES[name]}), name)
     assert (code, list(map(in_short, outcomes))) == (1, LOST)
     assert KEY not in json.dumps(outcomes) + project.run("replay", name).output
+
+
+def test_a_cassette_may_repeat_a_request_by_an_alias(project):
+    tape = yaml.safe_dump({"interactions": cassette()["interactions"][1:2] * 30})
+    _, outcomes = replay_files(project.write({"a.yaml": tape.encode()}), "a.yaml")
+    assert "*id" in tape and list(map(in_short, outcomes)) == ["first"] + ["kept"] * 29
 
 
 def test_files_and_standard_input_are_read_in_order(project):
@@ -111,11 +122,15 @@ def test_the_usage_in_a_log_record(project):
         ("a.jsonl", repr(claude(api_key=KEY)).encode(), "a Python dict, not JSON"),
         ("a.jsonl", b"[{}, 1]", "not a JSON object"),
         ("a.jsonl", lines([{"messages": [7]}]), "a.jsonl:1: `messages` holds something"),
-        ("a.jsonl", lines([{"prompt_cache_log": 2}]), "upgrade prefixlint"),
+        ("a.jsonl", lines([{"prompt_cache_log": 3}]), "upgrade prefixlint"),
         ("a.jsonl.gz", gzip.compress(lines(BODIES), mtime=0), "unpack it"),
         ("a.json", b'{\n"messages": [\n}', "not JSON at line 3"),
         ("a.json", b"[" * 100_000, "nested too deeply"),
         ("a.yaml", f"interactions:\n\t- {KEY}".encode(), "line 2: found character"),
+        ("a.yaml", aliases("[{}]"), "a.yaml: its YAML aliases repeat"),
+        ("a.yaml", aliases("{{<<: [{}]}}"), "its YAML aliases"),
+        ("a.yaml", b"interactions: &all [*all]", "its YAML aliases"),
+        ("a.yaml", b"interactions: " + b"[" * 100_000, "nest"),
         ("a.yaml", b"name: build", "not a VCR cassette"),
         ("a.yaml", f"interactions:\n- !!python/name:os.getcwd {KEY}".encode(), "at line 2"),
     ],

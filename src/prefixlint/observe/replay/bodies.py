@@ -29,6 +29,7 @@ _MEDIA = {
 }
 # Each refers to text that the provider holds.
 _HELD_KEYS = ("previous_response_id", "conversation", "prompt", "cachedContent", "cached_content")
+_NOT_SHOWN = ("authorization", "headers")  # of an MCP tool: they go to its server, not to the model
 # Sending one of these is the same as leaving the setting out.
 _DEFAULTS: tuple[object, ...] = (
     *("auto", "default", None),
@@ -105,7 +106,8 @@ def _entries(body: Body) -> Iterator[tuple[Section, str | None, int, Body]]:
     converse_tools = config.get("tools") if isinstance(config, dict) else None
     for tool in _objects(body.get("tools") or body.get("functions") or converse_tools, "tools"):
         declared = tool.get("functionDeclarations") or tool.get("function_declarations")
-        yield from (("tools", None, -1, each) for each in _objects(declared or tool, "tools"))
+        for each in _objects(declared or tool, "tools"):
+            yield "tools", None, -1, {k: v for k, v in each.items() if k not in _NOT_SHOWN}
     for key in SYSTEM_KEYS:
         for entry in _objects(body.get(key), key):
             yield from (

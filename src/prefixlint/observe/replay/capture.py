@@ -16,12 +16,12 @@ from prefixlint.observe.replay.endpoints import (
     endpoint_of,
     is_prompt,
     sends_no_prompt,
-    without_secrets,
 )
+from prefixlint.observe.replay.redaction import redacted
 from prefixlint.observe.usage.fields import Unusable
 from prefixlint.observe.usage.records import Call, read_call, records
 
-LOG_VERSION = 1
+LOG_VERSIONS = (1, 2)  # the first has no digests
 _DEEPEST = 6
 # A wrapper may log the messages beside the whole body, which has more of these.
 _BODY_KEYS = ("model", "tools", "system", "instructions", "cache_control", "max_tokens")
@@ -49,7 +49,7 @@ class Capture(Struct, frozen=True):
 
 def capture_in(record: Body, filename: str, row: int) -> Capture | None:
     """None if the record is about something else."""
-    if "prompt_cache_log" in record and record["prompt_cache_log"] != LOG_VERSION:
+    if "prompt_cache_log" in record and record["prompt_cache_log"] not in LOG_VERSIONS:
         raise BadInput("this log is of a later format; upgrade prefixlint")
     found = [chain for chain in _chains([record]) if is_prompt(chain[0])]
     if not found:
@@ -67,7 +67,7 @@ def capture_in(record: Body, filename: str, row: int) -> Capture | None:
     time = next((time for time in times if time is not None), None)
     failed = any(is_error(each.get(key)) for each in around for key in ("status", "status_code"))
     usage = _usage(_without_prompts(record)) if holders else _usage({"usage": body.get("usage")})
-    return Capture(filename, row, without_secrets(body), endpoint, time, usage, failed)
+    return Capture(filename, row, redacted(body), endpoint, time, usage, failed)
 
 
 def _chains(chain: list[Body]) -> Iterator[list[Body]]:

@@ -1,6 +1,5 @@
 """The requests in a VCR cassette, with the usage that each was answered with."""
 
-import gzip
 import json
 import zlib
 from collections.abc import Iterator
@@ -11,19 +10,20 @@ from yaml.parser import ParserError
 from yaml.scanner import ScannerError
 
 from prefixlint.observe.replay.capture import BadInput, Capture, is_error, seconds, usage_in
-from prefixlint.observe.replay.endpoints import (
-    Body,
-    as_object,
-    endpoint_of,
-    is_prompt,
-    without_secrets,
-)
+from prefixlint.observe.replay.endpoints import Body, as_object, endpoint_of, is_prompt
+from prefixlint.observe.replay.redaction import redacted
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_VALUE = 100  # what a value weighs beside its text, in characters
+_MOST_ADDED = 5_000_000  # by aliases, to a small file
+_LONGEST_RESPONSE = 50_000_000
 
 
 def yaml_interactions(text: str) -> Iterator[tuple[int, Any]]:
     """Each with its row."""
     try:
-        root = yaml.compose(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        _check_size(text)
+        root = yaml.compose(text, _LOADER)
         pairs = root.value if isinstance(root, yaml.MappingNode) else ()
         listed = next((value for key, value in pairs if key.value == "interactions"), None)
         if not isinstance(listed, yaml.SequenceNode):
@@ -39,6 +39,31 @@ def yaml_interactions(text: str) -> Iterator[tuple[int, Any]]:
         raise BadInput(f"not plain YAML{where}") from error
 
 
+def _check_size(text: str) -> None:
+    """Weigh the document as it would be with its aliases written out, without writing them out."""
+    total, most = 0.0, _MOST_ADDED + _VALUE * len(text)
+    sizes: dict[str | None, float] = {}  # by anchor
+    opened: list[tuple[str | None, float]] = []
+    for event in yaml.parse(text, _LOADER):
+        if isinstance(event, yaml.AliasEvent):
+            total += sizes.get(event.anchor, 0)
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = _VALUE + len(event.value)
+            total += sizes[event.anchor]
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, total))
+            sizes[event.anchor] = float("inf")  # if it holds itself
+            total += _VALUE
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            sizes[anchor] = total - start
+        if total > most:
+            raise BadInput(
+                "its YAML aliases repeat far more than the file holds; "
+                "write the requests out, or give them as JSON lines"
+            )
+
+
 def capture_of(interaction: Any, filename: str, row: int) -> Capture | None:
     """None for any other request, such as a download."""
     request, response = _member(interaction, "request"), _member(interaction, "response")
@@ -51,12 +76,16 @@ def capture_of(interaction: Any, filename: str, row: int) -> Capture | None:
     time = seconds(date[0] if isinstance(date, list) and date else date)
     failed = is_error(_member(response, "status").get("code") or response.get("status_code"))
     usage = None if failed else usage_in(_content(response))
-    return Capture(filename, row, without_secrets(body), endpoint, time, usage, failed)
+    return Capture(filename, row, redacted(body), endpoint, time, usage, failed)
 
 
 def _member(holder: Any, key: str) -> Body:
     value = holder.get(key) if isinstance(holder, dict) else None
     return value if isinstance(value, dict) else {}
+
+
+def _unzipped(data: bytes) -> bytes:
+    return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(data, _LONGEST_RESPONSE)
 
 
 def _content(message: Body) -> str:
@@ -66,8 +95,8 @@ def _content(message: Body) -> str:
         value = value["string"]
     if isinstance(value, bytes):
         try:
-            value = gzip.decompress(value) if value.startswith(b"\x1f\x8b") else value
-        except (OSError, EOFError, zlib.error):
+            value = _unzipped(value) if value.startswith(b"\x1f\x8b") else value
+        except zlib.error:
             return ""
         return str(value.decode(errors="replace"))  # Bedrock's events stand in binary frames
     return value if isinstance(value, str) else json.dumps(value, default=str)

@@ -1,4 +1,4 @@
-"""Which HTTP requests are prompts, and what of them may be kept."""
+"""Which HTTP requests are prompts."""
 
 import json
 import re
@@ -20,11 +20,6 @@ _PATHS = (
     ("gemini", r"/(?P<model>[^/]+):(streamG|g)enerateContent"),
 )
 _SENDS_NO_PROMPT = re.compile(r"(count[_-]?tokens|input_tokens|embeddings|moderations)\b", re.I)
-_SECRET = re.compile(r"(headers|authorization|token|api_?key(_?string)?|secret|password)$", re.I)
-# Under these, a name such as `password` is the prompt's own text.
-_PROMPT_KEYS = (*MESSAGE_KEYS, *SYSTEM_KEYS, "properties", "$defs")
-_URL = re.compile(r"https?://\S+")
-_URL_SECRETS = re.compile(r"(?<=://)[^/@]*@|\?.*")
 
 
 class Endpoint(NamedTuple):
@@ -69,18 +64,3 @@ def is_prompt(body: Body) -> bool:
         is_embedding = "embed" in str(body["model"]) or "encoding_format" in body
         return isinstance(body["input"], str | list) and not is_embedding
     return isinstance(body.get("messages"), list) or isinstance(body.get("contents"), list | dict)
-
-
-def without_secrets(value: Any) -> Any:
-    """Bodies hold credentials too: for MCP servers, or as the arguments that a wrapper logs."""
-    if isinstance(value, list):
-        return [without_secrets(item) for item in value]
-    if isinstance(value, str) and _URL.fullmatch(value):
-        return _URL_SECRETS.sub("", value)
-    if not isinstance(value, dict):
-        return value
-    return {
-        key: item if key in _PROMPT_KEYS else without_secrets(item)
-        for key, item in value.items()
-        if not _SECRET.search(str(key))
-    }

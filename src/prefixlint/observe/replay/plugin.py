@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import json
-import os
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -21,6 +20,7 @@ class PromptCache:
     def __init__(self, root: Path) -> None:
         self.requests: list[dict[str, Any]] = []
         self._endpoints: dict[int, Endpoint] = {}  # by the body's id, as a test may edit the list
+        self._faults: list[str] = []
         self._root = root
 
     def _record(self, endpoint: Endpoint, body: dict[str, Any]) -> None:
@@ -32,6 +32,8 @@ class PromptCache:
         __tracebackhide__ = True
         from prefixlint.observe.replay.assertion import fault_in
 
+        if self._faults:
+            raise AssertionError(f"prompt_cache could not record a request: {self._faults[0]}")
         sent = [(self._endpoints.get(id(body)), body) for body in self.requests]
         if fault := fault_in(sent, self._root):
             raise AssertionError(fault)
@@ -43,8 +45,14 @@ def prompt_cache(pytestconfig: pytest.Config) -> Iterator[PromptCache]:
     from prefixlint.observe.replay.recorder import recording
 
     cache = PromptCache(pytestconfig.rootpath)
-    with recording(cache._record):
+    with recording(cache._record, cache._faults):
         yield cache
+
+
+def pytest_runtest_logfinish() -> None:
+    """A fixture that ends after ours, such as `monkeypatch`, may have put our wrapper back."""
+    if recorder := sys.modules.get("prefixlint.observe.replay.recorder"):
+        recorder.unpatch()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -59,31 +67,16 @@ def pytest_configure(config: pytest.Config) -> None:
     name = config.getoption("prompt_cache_log")
     if not name:
         return
-    from prefixlint.observe.replay.capture import LOG_VERSION
+    from prefixlint.observe.replay.log import Log, start
     from prefixlint.observe.replay.recorder import recording
 
     path, stack = config.invocation_params.dir / name, ExitStack()
     config.add_cleanup(stack.close)
     try:
         if not hasattr(config, "workerinput"):  # the workers of pytest-xdist share the file
-            _start_log(path)
-        log = stack.enter_context(path.open("ab", buffering=0))
+            start(path)
+        log = Log(stack.enter_context(path.open("ab", buffering=0)))
     except OSError as error:
         raise pytest.UsageError(f"cannot write {name}: {error.strerror}") from error
-
-    def write(endpoint: Endpoint, body: dict[str, Any]) -> None:
-        test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0] or None
-        record = {"prompt_cache_log": LOG_VERSION, "test": test, **endpoint._asdict()}
-        log.write(json.dumps({**record, "request": body}).encode() + b"\n")
-
-    stack.enter_context(recording(write))
-
-
-def _start_log(path: Path) -> None:
-    # `pytest --prompt-cache-log test_agent.py` must not empty that file.
-    if path.is_file():
-        with path.open("rb") as file:
-            if not b'{"prompt_cache_log"'.startswith(file.read(19)):
-                raise pytest.UsageError(f"{path} is not a prompt cache log; name another file")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(b"")
+    config.pluginmanager.register(log)
+    stack.enter_context(recording(log.write, log.faults))

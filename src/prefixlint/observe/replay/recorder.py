@@ -1,127 +1,130 @@
 """Watch the bodies that HTTP clients send. Nothing is sent, changed or held back here."""
 
-import contextlib
 import functools
 import inspect
-import json
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from importlib import import_module
+from json import dumps, loads
+from types import FunctionType
 from typing import Any
+from weakref import WeakSet
 
-from prefixlint.observe.replay.endpoints import (
-    Body,
-    Endpoint,
-    as_object,
-    endpoint_of,
-    is_prompt,
-    without_secrets,
-)
+from prefixlint.observe.replay.clients import METHODS, Arguments, Method, of_httpx
+from prefixlint.observe.replay.endpoints import Body, Endpoint, endpoint_of, is_prompt
+from prefixlint.observe.replay.redaction import redacted
 
 Listener = Callable[[Endpoint, Body], None]
-Arguments = dict[str, Any]
-_Reader = Callable[[Arguments], tuple[object, object]]  # to the URL and the body
+
+_listeners: dict[Listener, list[str]] = {}  # each with the causes of what it missed
+_patched: set[tuple[type, str]] = set()
+_wrappers: WeakSet[Any] = WeakSet()
+_built: WeakSet[Any] = WeakSet()  # requests that were noted ahead of a mock, which may pass them on
+# One client may send through another, as LiteLLM's httpx does through aiohttp.
+_sending: ContextVar[Body | None] = ContextVar("sending", default=None)
 
 
-def _httpx(arguments: Arguments) -> tuple[object, object]:
-    request = arguments["request"]
+@contextmanager
+def recording(listener: Listener, faults: list[str]) -> Iterator[None]:
+    """The user's own call never raises for a request that is missed: `faults` gets the cause."""
+    for method in METHODS:
+        with suppress(Exception):  # the client is not installed, or is a stand-in
+            _patch(method)
+    _listeners[listener] = faults
     try:
-        return request.url, request.content
-    except RuntimeError:  # an upload that is streamed, which reading would use up
-        return request.url, None
-
-
-def _requests(arguments: Arguments) -> tuple[object, object]:
-    return arguments["request"].url, arguments["request"].body
-
-
-def _botocore(arguments: Arguments) -> tuple[object, object]:
-    request = arguments.get("request_dict") or arguments["params"]
-    return request["url"], request["body"]
-
-
-def _keywords(arguments: Arguments) -> tuple[object, object]:
-    options = arguments | arguments.get("kwargs", {})
-    if options.get("json") is not None:
-        return options["url"], json.dumps(options["json"], default=str)
-    data = options.get("data")
-    return options["url"], None if isinstance(data, dict) else data  # a dict is a form
-
-
-def _urllib(arguments: Arguments) -> tuple[object, object]:
-    request = arguments["fullurl"]
-    data = arguments.get("data") or getattr(request, "data", None)
-    return getattr(request, "full_url", request), data
-
-
-# Each of these stands above the transport, where mocks and cassettes take over.
-_SENDERS: tuple[tuple[str, str, str, _Reader], ...] = (
-    ("httpx", "Client", "send", _httpx),
-    ("httpx", "AsyncClient", "send", _httpx),
-    ("httpx2", "Client", "send", _httpx),
-    ("httpx2", "AsyncClient", "send", _httpx),
-    ("requests", "Session", "send", _requests),
-    ("requests", "Session", "request", _keywords),  # requests-mock replaces `send`
-    ("botocore.endpoint", "Endpoint", "make_request", _botocore),
-    ("botocore.stub", "Stubber", "_get_response_handler", _botocore),
-    ("aiohttp", "ClientSession", "request", _keywords),
-    ("aiohttp", "ClientSession", "post", _keywords),
-    ("urllib.request", "OpenerDirector", "open", _urllib),
-)
-
-
-@contextlib.contextmanager
-def recording(listener: Listener) -> Iterator[None]:
-    watcher = _Watcher(listener)
-    with contextlib.ExitStack() as undo:
-        for module, owner_name, method, read in _SENDERS:
-            try:
-                owner = getattr(import_module(module), owner_name)
-                original = getattr(owner, method)
-            except (ImportError, AttributeError):
-                continue
-            setattr(owner, method, watcher.wrap(original, read))
-            undo.callback(setattr, owner, method, original)
         yield
+    finally:
+        del _listeners[listener]
+        unpatch()
 
 
-class _Watcher:
-    def __init__(self, listener: Listener) -> None:
-        self._listener = listener
-        # One client may send through another, as LiteLLM's httpx does through aiohttp.
-        self._sending: ContextVar[Body | None] = ContextVar("sending", default=None)
+def unpatch() -> None:
+    """A mock that was laid over a wrapper is left alone, and brings it back when it ends."""
+    for owner, name in () if _listeners else _patched:
+        if _is_wrapper(current := vars(owner).get(name)):
+            setattr(owner, name, current.__wrapped__)  # type: ignore[union-attr]
 
-    def wrap(self, original: Callable[..., Any], read: _Reader) -> Callable[..., Any]:
-        bind = inspect.signature(original).bind
 
-        def seen(*args: Any, **kwargs: Any) -> contextlib.AbstractContextManager[None]:
-            try:
-                url, content = read(bind(*args, **kwargs).arguments)
-            except (TypeError, ValueError, KeyError, AttributeError):  # the client will complain
-                return contextlib.nullcontext()
-            return self._noted(str(url), content)
+def _patch(method: Method) -> None:
+    owner = getattr(import_module(method.module), method.owner)
+    original = vars(owner)[method.name]
+    if type(original) is not FunctionType or _is_wrapper(original):
+        return
+    # Only the library's own code: a test's mock must stay what the test put there.
+    home = inspect.unwrap(original).__globals__.get("__name__", "")
+    if home.partition(".")[0] == method.module.partition(".")[0]:
+        wrapper = _sender(original, method.read) if method.read else _builder(original)
+        _wrappers.add(functools.update_wrapper(wrapper, original))
+        _patched.add((owner, method.name))
+        setattr(owner, method.name, wrapper)
 
-        def send(*args: Any, **kwargs: Any) -> Any:
-            with seen(*args, **kwargs):
-                return original(*args, **kwargs)
 
-        async def send_async(*args: Any, **kwargs: Any) -> Any:
-            with seen(*args, **kwargs):
-                return await original(*args, **kwargs)
+def _is_wrapper(function: object) -> bool:
+    return type(function) is FunctionType and function in _wrappers
 
-        is_async = inspect.iscoroutinefunction(original)
-        return functools.wraps(original)(send_async if is_async else send)
 
-    @contextlib.contextmanager
-    def _noted(self, url: str, content: object) -> Iterator[None]:
-        endpoint = endpoint_of(url)
-        body = as_object(content) if endpoint else None
-        # An application's own route may be called `/messages` too, but is given no model.
-        if endpoint and body and is_prompt(body) and (endpoint.model or "model" in body):
-            if body != self._sending.get():
-                self._listener(endpoint, without_secrets(body))
-        token = self._sending.set(body)
+def _sender(original: Any, read: Callable[[Arguments], tuple[object, object]]) -> Any:
+    bind = inspect.signature(original).bind
+
+    def enter(args: Any, kwargs: Any) -> Body | None:
+        outer = _sending.get()
+        with suppress(Exception):  # the client will complain, or it is no prompt
+            arguments = bind(*args, **kwargs).arguments
+            is_noted = arguments.get("request") in _built
+            _sending.set(_note(*read(arguments), is_noted))
+        return outer
+
+    def send(*args: Any, **kwargs: Any) -> Any:
+        outer = enter(args, kwargs)
         try:
-            yield
+            return original(*args, **kwargs)
         finally:
-            self._sending.reset(token)
+            _sending.set(outer)
+
+    async def send_async(*args: Any, **kwargs: Any) -> Any:
+        outer = enter(args, kwargs)
+        try:
+            return await original(*args, **kwargs)
+        finally:
+            _sending.set(outer)
+
+    return send_async if inspect.iscoroutinefunction(original) else send
+
+
+def _builder(original: Any) -> Any:
+    def build(self: Any, *args: Any, **kwargs: Any) -> Any:
+        request = original(self, *args, **kwargs)
+        with suppress(Exception):
+            if not _is_wrapper(inspect.getattr_static(self, "send")):
+                _note(*of_httpx({"request": request}))
+                _built.add(request)
+        return request
+
+    return build
+
+
+def _note(url: object, content: object, is_noted: bool = False) -> Body | None:
+    if not (endpoint := endpoint_of(str(url))):
+        return None
+    body = None
+    for listener, faults in list(_listeners.items()):
+        try:
+            body = body or _parsed(content)
+            # An application's own route may be called `/messages` too, but is given no model.
+            if body and is_prompt(body) and (endpoint.model or "model" in body):
+                if not is_noted and body != _sending.get():
+                    listener(endpoint, redacted(body))
+        except RecursionError:
+            faults.append("its body is nested too deeply")
+        except OSError as error:
+            faults.append(str(error.strerror))
+    return body
+
+
+def _parsed(content: Any) -> Body | None:
+    try:
+        body = loads(dumps(content, default=str) if isinstance(content, dict) else content)
+    except (TypeError, ValueError):
+        return None
+    return body if isinstance(body, dict) else None

@@ -1,9 +1,10 @@
 """How many tokens each block of a real request takes."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from prefixlint.checks.view import View
+from prefixlint.observe.replay.redaction import DIGEST
 from prefixlint.prompt.request import Block
 
 # Providers do not say how they render a request. These allowances fit their recorded usage:
@@ -64,7 +65,7 @@ def _size(block: Block, text: str, view: View) -> Size:
     if any(part.text is None for part in block.parts):
         return Size(likely=0 if block.type in ("thinking", "tool_use") else _UNSEEN, is_open=True)
     if block.type != "text":
-        return _of_json(text, view)
+        return replace(_of_json(text, view), is_open=bool(DIGEST.search(text)))
     count = view.facts.counter.count(text, view.tokenizer)
     return Size(count.low, count.high + _BLOCK_FRAME, (count.low + count.high + _BLOCK_FRAME) // 2)
 
