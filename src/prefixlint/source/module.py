@@ -28,13 +28,14 @@ class Place(NamedTuple):
 
 
 class Module:
-    """Python source or a template, with its lowered statements."""
+    """Python source or a template, with its lowered statements.
 
-    def __init__(
-        self, path: str, source: str, body: list[Node], blanked: Sequence[bodies.Body] = ()
-    ) -> None:
+    Of a skeleton, each function's body is parsed when it is first asked for.
+    """
+
+    def __init__(self, path: str, source: str, body: list[Node], is_skeleton: bool = False) -> None:
         self.path, self.source, self.statements = path, source, body
-        self._blanked = {one.end: one for one in blanked}
+        self._unparsed = set(bodies.outermost_functions(body) if is_skeleton else ())
         self._scopes: dict[Node, Scope] = {}
         # What a cached result rests on: globals by name, pieces by an offset, or `TOP` for all.
         self.read: set[int | str] = set()
@@ -42,14 +43,14 @@ class Module:
     @property
     def body(self) -> list[Node]:
         self.read.add(TOP)
-        for function in bodies.outermost_functions(self.statements) if self._blanked else ():
+        for function in list(self._unparsed):
             self.body_of(function)
         return self.statements
 
     def body_of(self, function: ir.Function) -> list[Node]:
-        if function.end in self._blanked:
-            function.body = bodies.parsed(self.source, self._blanked[function.end])
-            del self._blanked[function.end]
+        if function in self._unparsed:
+            function.body = bodies.parsed(self.source, function)
+            self._unparsed.remove(function)
         return function.body
 
     @cached_property

@@ -13,7 +13,7 @@ from prefixlint.source.module import TOP, Module, Place, Scope
 from prefixlint.source.patterns import comparable
 from prefixlint.source.questions import Questions
 from prefixlint.source.store import digest
-from prefixlint.source.syntax.bodies import Body, blanked
+from prefixlint.source.syntax.bodies import Body, skeleton
 from prefixlint.source.syntax.parse import Fault, parse
 from prefixlint.source.text import Unreadable, decode_source, read_bytes
 
@@ -184,7 +184,7 @@ class Project:
         if path in self.faults:
             return None
         if path in self.bodies:
-            body = parse(blanked(text, self.bodies[path]))
+            body = skeleton(text, self.bodies[path])
         else:
             self.on_parse(path)
             body = parse(text)
@@ -192,7 +192,8 @@ class Project:
         if isinstance(body, Fault):
             self.faults[path] = body
             return None
-        return Module(path, text, body, self.bodies.get(path, ()))
+        # Once the index is made, a module is read to be evaluated, even one that is not indexed.
+        return Module(path, text, body, is_skeleton=bool(self.bodies))
 
     def scope(self, place: Place) -> Scope | None:
         module = self.module(place.path)

@@ -16,7 +16,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 from prefixlint.source.project import Project
-from prefixlint.source.syntax.parse import Fault
+from prefixlint.source.syntax.parse import Fault, libcst_lowering
 
 STALL_SECONDS = 20  # of parsing one file
 _PATIENCE = 10  # times as long for other work, which budgets bound, so that only load can slow it
@@ -117,6 +117,8 @@ def _assign(worker: _Worker, task: Any) -> None:
 
 
 def _start(project: Project, work: Work, others: list[_Worker]) -> _Worker:
+    if START_METHOD == "fork" and project.bodies:
+        libcst_lowering()  # imported once here, and not by each worker that evaluates
     context: Any = multiprocessing.get_context(START_METHOD)
     ours, theirs = context.Pipe()
     inherited = [ours, *(worker.connection for worker in others)] if START_METHOD == "fork" else []

@@ -1,66 +1,71 @@
-"""Lower a `match` statement to an assignment and an `if`."""
+"""Lower a `match` statement to an assignment and an `if`.
 
-import ast
-from collections.abc import Callable
+A pattern comes as the expression that it looks like: `Point(x=0)` as a call, `a | b` as an `or`,
+and `pattern as name` as a walrus.
+"""
+
+from typing import NamedTuple
 
 from prefixlint.source.syntax import ir
 from prefixlint.source.syntax.ir import Node
 
-Lower = Callable[[ast.AST], Node]
+WILDCARD = "_"
 
 
-def lower_match(node: ast.Match, start: int, end: int, lower: Lower) -> Node:
-    value = lower(node.subject)
+class Case(NamedTuple):
+    pattern: Node
+    guard: Node | None
+    body: list[Node]
+
+
+def lower_match(start: int, end: int, value: Node, cases: list[Case]) -> Node:
     subject = ir.Name(value.start, value.end, f"%subject{start}")
     branches = []
-    for case in node.cases:
-        at = lower(case.pattern)
+    for pattern, guard, body in cases:
+        at = pattern.start, pattern.end
         bindings: list[Node] = []
-        test = _test(case.pattern, subject, bindings, lower)
-        if case.guard:
-            bound = ir.Display(at.start, at.end, "tuple", [subject, *bindings])
-            test = ir.Boolean(at.start, at.end, "and", [test, bound, lower(case.guard)])
-        effects = [ir.Effect(at.start, at.end, binding) for binding in bindings]
-        body = [lowered for lowered in map(lower, case.body) if type(lowered) is not Node]
+        test = _test(pattern, subject, bindings)
+        if guard:
+            bound = ir.Display(*at, "tuple", [subject, *bindings])
+            test = ir.Boolean(*at, "and", [test, bound, guard])
+        effects = [ir.Effect(*at, binding) for binding in bindings]
         branches.append(ir.Branch(test, [*effects, *body]))
     assign = ir.Assign(start, value.end, [subject], value)
     return ir.With(start, end, [], [assign, ir.If(start, end, branches, [])])
 
 
-def _test(node: ast.pattern, subject: Node, bindings: list[Node], lower: Lower) -> Node:
+def _test(pattern: Node, subject: Node, bindings: list[Node]) -> Node:
     """The test that stands for a pattern. The names that it captures go to `bindings`."""
-    place = lower(node)
-    at = place.start, place.end
+    at = pattern.start, pattern.end
     unknown = ir.Opaque(*at, [subject])
-
-    def inner(pattern: ast.pattern, part: Node) -> Node:
-        return _test(pattern, part, bindings, lower)
-
-    match node:
-        case ast.MatchValue():
-            return ir.Compare(*at, subject, [("==", lower(node.value))])
-        case ast.MatchSingleton():
-            return ir.Compare(*at, subject, [("==", ir.Constant(*at, node.value))])
-        case ast.MatchOr():
-            return ir.Boolean(*at, "or", [inner(option, subject) for option in node.patterns])
-        case ast.MatchAs() | ast.MatchStar():
-            bindings += [ir.Walrus(*at, subject, node.name)] if node.name else []
-            pattern = getattr(node, "pattern", None)
-            return inner(pattern, subject) if pattern else ir.Constant(*at, True)
-        case ast.MatchClass():
-            arguments = [ir.Argument(None, part, at[0]) for part in (subject, lower(node.cls))]
+    match pattern:
+        case ir.Name(id=name) | ir.Starred(value=ir.Name(id=name)):
+            if name != WILDCARD:
+                bindings.append(ir.Walrus(*at, subject, name))
+            return ir.Constant(*at, True)
+        case ir.Walrus():
+            bindings.append(ir.Walrus(*at, subject, pattern.name))
+            return _test(pattern.value, subject, bindings)
+        case ir.Boolean():
+            options = [_test(option, subject, bindings) for option in pattern.operands]
+            return ir.Boolean(*at, "or", options)
+        case ir.Call():
+            arguments = [ir.Argument(None, part, at[0]) for part in (subject, pattern.callee)]
             tests: list[Node] = [ir.Call(*at, ir.Name(*at, "isinstance"), arguments)]
-            for pattern in node.patterns:
-                inner(pattern, unknown)
-            for name, pattern in zip(node.kwd_attrs, node.kwd_patterns, strict=True):
-                tests.append(inner(pattern, ir.Attribute(*at, subject, name)))
+            for given in pattern.arguments:
+                if given.keyword:
+                    attribute = ir.Attribute(*at, subject, given.keyword)
+                    tests.append(_test(given.value, attribute, bindings))
+                else:
+                    _test(given.value, unknown, bindings)
             return ir.Boolean(*at, "and", tests)
-        case ast.MatchMapping():
-            pairs = zip(node.keys, node.patterns, strict=True)
-            tests = [inner(value, ir.Subscript(*at, subject, lower(key))) for key, value in pairs]
+        case ir.Dict():
+            entries = [(ir.Subscript(*at, subject, k), v) for k, v in pattern.entries if k]
+            tests = [_test(inner, item, bindings) for item, inner in entries]
             return ir.Boolean(*at, "and", [unknown, *tests])
-        case ast.MatchSequence():
-            for position, pattern in enumerate(node.patterns):
+        case ir.Display():
+            for position, inner in enumerate(pattern.elements):
                 item = ir.Subscript(*at, subject, ir.Constant(*at, position))
-                inner(pattern, unknown if isinstance(pattern, ast.MatchStar) else item)
-    return unknown
+                _test(inner, unknown if type(inner) is ir.Starred else item, bindings)
+            return unknown
+    return ir.Compare(*at, subject, [("==", pattern)])

@@ -1,14 +1,16 @@
 """Lower Python's own syntax tree. `match` becomes `if`, and what has no effect on values goes."""
 
 import ast
+import re
+import sys
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
-from prefixlint.source.syntax import ir
+from prefixlint.source.syntax import build, ir
 from prefixlint.source.syntax.ir import Node
-from prefixlint.source.syntax.patterns import lower_match
+from prefixlint.source.syntax.patterns import WILDCARD, Case, lower_match
 
 _OPERATORS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%",
@@ -18,37 +20,52 @@ _OPERATORS: dict[type, str] = {
     ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.In: "in", ast.NotIn: "not in", ast.Is: "is",
     ast.IsNot: "is not",
 }  # fmt: skip
-_LARGEST_INTEGER = 2**63 - 1  # no prompt holds a larger one, and the cache could not store it
+_DEF = re.compile(r"def[\s\\]+")
 
 
-class Hole(NamedTuple):
-    """A field of an f-string that `newer.py` took apart."""
-
-    spec: str | None  # None where it is computed
-
-
-Strings = Mapping[int, Sequence[str | Hole]]
-
-
-def lower(source: str, strings: Strings | None = None) -> list[Node]:
-    """Raises what `ast.parse` does."""
+def lower(source: str) -> list[Node]:
+    """Raises what `ast.parse` does, and `SyntaxError` where the offsets would be wrong."""
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(source)
-    return Lowering(source, strings or {}).block(tree.body)
+    return Lowering(source).block(tree.body)
 
 
-def _clean(text: str) -> str:
-    """Without lone surrogates, which cannot be printed or stored."""
-    return (
-        text if text.isascii() else text.encode("utf-8", "surrogatepass").decode(errors="replace")
+def unquoted(annotation: Node | None) -> Node | None:
+    """A type in quotes is read as if it had none. Each of its parts gets the string's extent."""
+    text = ir.string(annotation)
+    if annotation is None or text is None:
+        return annotation
+    # In a source of one row, columns are offsets.
+    place = ast.Pass(
+        lineno=1, end_lineno=1, col_offset=annotation.start, end_col_offset=annotation.end
     )
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            inner = ast.parse(text.strip(), mode="eval").body
+        for part in ast.walk(inner):
+            ast.copy_location(part, place)
+        return Lowering("").node(inner)
+    except (SyntaxError, ValueError):
+        return None
+
+
+def _is_misplaced(value: ast.expr) -> bool:
+    """Whether this field of an f-string has wrong columns, as some have in Python 3.11."""
+    if sys.version_info >= (3, 12):
+        return False
+    if isinstance(value, ast.Tuple | ast.GeneratorExp):
+        return True
+    if value.lineno == value.end_lineno:
+        return False
+    strings = (part for part in ast.walk(value) if isinstance(part, ast.Constant | ast.JoinedStr))
+    return any(string.lineno != string.end_lineno for string in strings)
 
 
 class Lowering:
     """The method for a class of `ast` is named `on` and the class's name."""
 
-    def __init__(self, source: str, strings: Strings) -> None:
-        self.source, self.strings = source, strings
+    def __init__(self, source: str) -> None:
+        self.source = source
         lines = source.split("\n")
         self._rows = [0, 0, *accumulate(len(line) + 1 for line in lines)]
         self._wide = {n: line.encode() for n, line in enumerate(lines, 1) if not line.isascii()}
@@ -82,48 +99,26 @@ class Lowering:
     def _other(self, node: ast.AST, start: int, end: int) -> Node:
         return ir.Opaque(start, end, []) if isinstance(node, ast.expr) else Node(start, end)
 
-    def onConstant(self, node: ast.Constant, start: int, end: int) -> Node:
-        value = node.value
-        if isinstance(value, str):
-            return ir.Constant(start, end, _clean(value))
-        if isinstance(value, bytes):
-            return ir.Constant(start, end, value.decode(errors="replace"))
-        if value is None or (isinstance(value, int | float) and value <= _LARGEST_INTEGER):
-            return ir.Constant(start, end, value)
-        return ir.Opaque(start, end, [])
+    def onConstant(self, node: ast.Constant | ast.MatchSingleton, start: int, end: int) -> Node:
+        return build.constant(start, end, node.value)
 
-    def onJoinedStr(self, node: Any, start: int, end: int) -> ir.FString:
-        parts: list[str | ir.Field] = []
-        for part in node.values:
-            if type(part) is ast.Constant:
-                parts.append(_clean(str(part.value)))
-                continue
-            value = self.node(part.value)
-            spec = self.onJoinedStr(part.format_spec, start, end).parts if part.format_spec else []
-            if part.conversion in (ord("r"), ord("a")):
-                spec.insert(0, f"!{chr(part.conversion)}")
-            pattern = ir.FString(value.end, value.end, spec) if spec else None
-            parts.append(ir.Field(value.start, value.end, value, pattern))
-        return ir.FString(start, end, parts)
+    def onJoinedStr(self, node: ast.JoinedStr, start: int, end: int) -> Node:
+        return ir.FString(start, end, self._parts(node))
 
     onTemplateStr = onJoinedStr
 
-    def _rewritten_string(self, node: ast.expr, start: int, end: int) -> Node:
-        """`newer.py` left `_(first)(second)` in place of an f-string."""
-        values: list[Node] = []
-        while isinstance(node, ast.Call):
-            values.append(self.node(node.args[0]))
-            node = node.func
-        parts: list[str | ir.Field] = []
-        for part in self.strings[start]:
-            if isinstance(part, str):
-                parts.append(_clean(part))
-                continue
-            value = values.pop()
-            spec = ir.Constant(start, start, part.spec) if part.spec else None
-            computed = ir.Opaque(start, start, []) if part.spec is None else None
-            parts.append(ir.Field(value.start, value.end, value, spec or computed))
-        return ir.FString(start, end, parts)
+    def _parts(self, node: Any) -> build.Parts:
+        return build.joined(
+            str(part.value) if type(part) is ast.Constant else self._field(part)
+            for part in node.values
+        )
+
+    def _field(self, node: ast.FormattedValue) -> ir.Field:
+        if _is_misplaced(node.value):
+            raise SyntaxError("this f-string needs Python 3.12", (None, node.lineno, 1, None))
+        conversion = chr(node.conversion) if node.conversion > 0 else None
+        spec = self._parts(node.format_spec) if node.format_spec else []
+        return build.field(self.node(node.value), conversion, spec)
 
     def onAttribute(self, node: ast.Attribute, start: int, end: int) -> Node:
         return ir.Attribute(start, end, self.node(node.value), node.attr)
@@ -135,16 +130,11 @@ class Lowering:
         return ir.Slice(start, end, *map(self.optional, (node.lower, node.upper, node.step)))
 
     def onCall(self, node: ast.Call, start: int, end: int) -> Node:
-        arguments = []
-        for value in map(self.node, node.args):
-            if type(value) is ir.Starred:
-                arguments.append(ir.Argument("*", value.value, value.start))
-            else:
-                arguments.append(ir.Argument(None, value, value.start))
+        keywords = []
         for keyword in node.keywords:
             at = self.offset(keyword.lineno, keyword.col_offset)
-            arguments.append(ir.Argument(keyword.arg or "**", self.node(keyword.value), at))
-        return ir.Call(start, end, self.node(node.func), arguments)
+            keywords.append(ir.Argument(keyword.arg or "**", self.node(keyword.value), at))
+        return build.call(start, end, self.node(node.func), self.block(node.args), keywords)
 
     def onBinOp(self, node: ast.BinOp, start: int, end: int) -> Node:
         rights, left = [node.right], node.left
@@ -157,11 +147,7 @@ class Lowering:
         return ir.Boolean(start, end, _OPERATORS[type(node.op)], self.block(node.values))
 
     def onUnaryOp(self, node: ast.UnaryOp, start: int, end: int) -> Node:
-        operator, operand = _OPERATORS[type(node.op)], self.node(node.operand)
-        if operator == "-" and type(operand) is ir.Constant:
-            if isinstance(operand.value, int | float):
-                return ir.Constant(start, end, -operand.value)
-        return ir.Unary(start, end, operator, operand)
+        return build.unary(start, end, _OPERATORS[type(node.op)], self.node(node.operand))
 
     def onCompare(self, node: ast.Compare, start: int, end: int) -> Node:
         pairs = zip(node.ops, node.comparators, strict=True)
@@ -178,8 +164,6 @@ class Lowering:
         return ir.Display(start, end, "tuple", self.block(node.elts))
 
     def onList(self, node: ast.List, start: int, end: int) -> Node:
-        if start in self.strings:
-            return self._rewritten_string(node.elts[0], start, end)
         return ir.Display(start, end, "list", self.block(node.elts))
 
     def onSet(self, node: ast.Set, start: int, end: int) -> Node:
@@ -189,29 +173,25 @@ class Lowering:
         pairs = zip(node.keys, node.values, strict=True)
         return ir.Dict(start, end, [(self.optional(k), self.node(v)) for k, v in pairs])
 
-    def _clauses(self, node: Any, start: int, end: int, item: ast.expr, key: Any = None) -> ir.For:
-        value = self.node(item)
-        body: Node = ir.Collect(value.start, value.end, value, self.optional(key))
-        for clause in reversed(node.generators):
-            for test in reversed(self.block(clause.ifs)):
-                body = ir.If(test.start, test.end, [ir.Branch(test, [body])], [])
-            body = ir.For(start, end, self.node(clause.iter), [body], [], self.node(clause.target))
-        assert type(body) is ir.For
-        return body
+    def _clauses(self, nodes: list[ast.comprehension]) -> list[build.Clause]:
+        return [
+            build.Clause(self.node(node.target), self.node(node.iter), self.block(node.ifs))
+            for node in nodes
+        ]
 
-    def onListComp(self, node: ast.ListComp, start: int, end: int) -> Node:
-        return ir.Comprehension(start, end, "list", self._clauses(node, start, end, node.elt))
+    def onListComp(self, node: Any, start: int, end: int) -> Node:
+        kind: build.Collected = "set" if type(node) is ast.SetComp else "list"
+        value, clauses = self.node(node.elt), self._clauses(node.generators)
+        return build.comprehension(start, end, kind, None, value, clauses)
+
+    onSetComp = onListComp
 
     def onGeneratorExp(self, node: ast.GeneratorExp, start: int, end: int) -> Node:
-        start, end = start + 1, end - 1  # its brackets may be those of a call
-        return ir.Comprehension(start, end, "list", self._clauses(node, start, end, node.elt))
-
-    def onSetComp(self, node: ast.SetComp, start: int, end: int) -> Node:
-        return ir.Comprehension(start, end, "set", self._clauses(node, start, end, node.elt))
+        return self.onListComp(node, start + 1, end - 1)  # its brackets may be those of a call
 
     def onDictComp(self, node: ast.DictComp, start: int, end: int) -> Node:
-        loop = self._clauses(node, start, end, node.value, node.key)
-        return ir.Comprehension(start, end, "dict", loop)
+        key, value = self.node(node.key), self.node(node.value)
+        return build.comprehension(start, end, "dict", key, value, self._clauses(node.generators))
 
     def onAwait(self, node: ast.Await, start: int, end: int) -> Node:
         return ir.Await(start, end, self.node(node.value))
@@ -227,9 +207,7 @@ class Lowering:
         return ir.Walrus(start, end, self.node(node.value), node.target.id)
 
     def onLambda(self, node: ast.Lambda, start: int, end: int) -> Node:
-        value = self.node(node.body)
-        body: list[Node] = [ir.Return(value.start, value.end, value)]
-        return ir.Lambda(start, end, "<lambda>", start, self._parameters(node.args), [], body)
+        return build.lambda_of(start, end, self._parameters(node.args), self.node(node.body))
 
     def _parameters(self, node: ast.arguments) -> list[ir.Parameter]:
         plain = [*node.posonlyargs, *node.args]
@@ -254,17 +232,7 @@ class Lowering:
         ]
 
     def _annotation(self, node: ast.expr | None) -> Node | None:
-        """A type in quotes is read as if it had none."""
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    inner = ast.parse(node.value.strip(), mode="eval").body
-            except (SyntaxError, ValueError):
-                return None
-            for part in ast.walk(inner):
-                ast.copy_location(part, node)
-            node = inner
-        return self.optional(node)
+        return unquoted(self.optional(node))
 
     def onExpr(self, node: ast.Expr, start: int, end: int) -> Node:
         return ir.Effect(start, end, self.node(node.value))
@@ -301,8 +269,7 @@ class Lowering:
     onNonlocal = onGlobal
 
     def onImport(self, node: ast.Import, start: int, end: int) -> Node:
-        modules = [(a.asname, a.name if a.asname else a.name.partition(".")[0]) for a in node.names]
-        return ir.Import(start, end, [ir.Alias(local or m, m, None) for local, m in modules], 0)
+        return ir.Import(start, end, [build.module_alias(a.name, a.asname) for a in node.names], 0)
 
     def onImportFrom(self, node: ast.ImportFrom, start: int, end: int) -> Node:
         names = [ir.Alias(a.asname or a.name, node.module or "", a.name) for a in node.names]
@@ -343,11 +310,13 @@ class Lowering:
         outer, self._yields = self._yields, False
         body = self.block(node.body)
         is_generator, self._yields = self._yields, outer
+        keyword = _DEF.search(self.source, start)
+        assert keyword
         return ir.Function(
             decorators[0].start if decorators else start,
             end,
             node.name,
-            self.source.find(node.name, self.source.find("def", start) + len("def")),
+            keyword.end(),
             self._parameters(node.args),
             decorators,
             body,
@@ -363,7 +332,40 @@ class Lowering:
         return ir.Class(start, end, node.name, bases, decorators, self.block(node.body))
 
     def onMatch(self, node: ast.Match, start: int, end: int) -> Node:
-        return lower_match(node, start, end, self.node)
+        cases = [
+            Case(self.node(case.pattern), self.optional(case.guard), self.block(case.body))
+            for case in node.cases
+        ]
+        return lower_match(start, end, self.node(node.subject), cases)
+
+    onMatchSingleton = onConstant
+
+    def onMatchValue(self, node: ast.MatchValue, start: int, end: int) -> Node:
+        return self.node(node.value)
+
+    def onMatchAs(self, node: ast.MatchAs, start: int, end: int) -> Node:
+        name = node.name or WILDCARD
+        if node.pattern:
+            return ir.Walrus(start, end, self.node(node.pattern), name)
+        return ir.Name(start, end, name)
+
+    def onMatchStar(self, node: ast.MatchStar, start: int, end: int) -> Node:
+        return ir.Starred(start, end, ir.Name(start, end, node.name or WILDCARD))
+
+    def onMatchOr(self, node: ast.MatchOr, start: int, end: int) -> Node:
+        return ir.Boolean(start, end, "or", self.block(node.patterns))
+
+    def onMatchSequence(self, node: ast.MatchSequence, start: int, end: int) -> Node:
+        return ir.Display(start, end, "list", self.block(node.patterns))
+
+    def onMatchMapping(self, node: ast.MatchMapping, start: int, end: int) -> Node:
+        pairs = zip(self.block(node.keys), self.block(node.patterns), strict=True)
+        return ir.Dict(start, end, list(pairs))
+
+    def onMatchClass(self, node: ast.MatchClass, start: int, end: int) -> Node:
+        pairs = zip(node.kwd_attrs, self.block(node.kwd_patterns), strict=True)
+        keywords = [ir.Argument(name, pattern, start) for name, pattern in pairs]
+        return build.call(start, end, self.node(node.cls), self.block(node.patterns), keywords)
 
 
 _HANDLERS: dict[object, Callable[[Lowering, Any, int, int], Node]] = {
