@@ -42,7 +42,7 @@ class TokenRange(Struct, frozen=True):
 
 
 class RepairKind(StrEnum):
-    SORT = "sort"  # span: an expression whose items are consumed in an unstable order
+    SORT = "sort"  # span: an expression with items in an unstable order; argument: "list" for one
     SORT_KEYS = "sort-keys"  # span: a `dumps` call; argument: "json", "ujson", "orjson", ...
     RENAME_KEY = "rename-key"  # span: a string literal or keyword name; argument: the right key
     SPLIT_BLOCK = "split-block"  # span: a marked block; volatile: where the value enters its text

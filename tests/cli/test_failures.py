@@ -2,7 +2,7 @@
 
 import pytest
 from msgspec.structs import replace
-from samples import CLOCK, RANDOM
+from samples import CLOCK, RANDOM, app
 from support import Project
 
 from prefixlint.checks import runner
@@ -65,6 +65,14 @@ def test_explain_draws_the_other_requests(project: Project, monkeypatch):
     result = project.write(FILES).run("explain")
     assert result.exit_code == 2 and "bad.py:10: this request could not be" in result.stderr
     assert "a.py:10" in result.stdout and "c.py:10" in result.stdout
+
+
+@pytest.mark.parametrize("name", ["safety.sorting", "plan.refusals"])
+def test_a_fix_that_fails_leaves_its_finding(project: Project, monkeypatch, name):
+    monkeypatch.setattr(f"prefixlint.fix.{name}", crash)
+    result = project.write({"a.py": CLOCK, "bad.py": app("', '.join({'a', 'b'})")}).run("check")
+    assert result.exit_code == 2 and "internal error: bad.py" in result.stderr
+    assert "PFX101" in result.stdout and "PFX104" in result.stdout
 
 
 def test_a_flag_may_bound_the_markers_of_a_loop(project: Project):

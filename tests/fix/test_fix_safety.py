@@ -1,4 +1,4 @@
-"""A safe fix holds for every value that can reach it, and an offered fix is one that is made."""
+"""A safe fix changes only the order in the prompt, and an offered fix is one that is made."""
 
 import re
 from textwrap import dedent
@@ -37,41 +37,34 @@ ask(menu.show())
 
 # `«…»` is what `--fix` puts `sorted()` around.
 SAFE = {
-    "a shared helper is left alone": BULLETS + "ask(bullets(«TAGS»))\nprint(bullets(STEPS))",
-    "two helpers deep": BULLETS
-    + "def section(rows):\n    return bullets(rows) if rows else ''\n"
-    + "ask(section(rows=«TAGS»))\nprint(section(STEPS))",
-    "a helper that gets only sets": BULLETS.replace("in items", "in «items»")
-    + "ask(bullets(TAGS))\nprint(bullets({'a', 'b'}))",
-    "a helper in a table": BULLETS + "ask(bullets(«TAGS»))\nSHOW = [bullets]",
-    "a helper that is mapped": BULLETS + "ask(bullets(«TAGS»))\nmap(bullets, [STEPS])",
-    "another caller gives None": "def show(tags=None):\n    return f'{tags}'\n"
-    "ask(show(«TAGS»))\nshow()",
-    "an annotation": "def run(tags: set[str]):\n    ask(''.join(f'- {t}' for t in «tags»))",
-    "None is ruled out": "def run(tags: set[str] | None):\n    ask(', '.join(«tags or ()»))",
+    "a constant": LISTED.replace("TAGS", "«TAGS»"),
+    "a local": "def run():\n    é = frozenset(['a', 'b'])\n    ask('à' + ''.join(t for t in «é»))",
     "only strings can be joined": "def run(names):\n    ask(', '.join(«set(names)»))",
-    "two readers of one set": "ask(', '.join(«TAGS») + '. ' + '/'.join(«TAGS»))",
-    "a listing": "ask(''.join(f'- {name}' for name in «os.listdir('/srv')»))",
-    "a set that grows": "def run(more: bool):\n    tags = TAGS | {'nut'}\n    if more:\n"
-    "        tags.add('fish')\n    ask(f'{«tags»}')",
-    "a callee adds a string": "def grow(s):\n    s.add('nut')\n"
-    "def run():\n    ask(''.join(f'{t}' for t in «TAGS»))\ndef more():\n    grow(TAGS)",
-    "a string is added through a field": LISTED.replace("TAGS", "«TAGS»")
-    + "@dataclass\nclass Box:\n    held: object\ndef more():\n    Box(TAGS).held.add('nut')",
-    "a field": """
-        class Menu:
-            def __init__(self, tags):
-                self.tags = tags
-            def show(self):
-                return f"{«self.tags»}"
-        ask(Menu(TAGS).show())
-    """,
+    "a joined set that grows": "def run(names):\n    seen = set()\n    for name in names:\n"
+    "        seen.add(name)\n    ask(', '.join(«seen»))",
+    "other uses ignore its order": "ask(', '.join(«TAGS»))\n"
+    "if TAGS:\n    print(len(TAGS), sorted(TAGS), input() in TAGS)",
+    "its only use numbers it": "ask(''.join(f'{i} {t}' for i, t in enumerate(«TAGS»)))",
     "a set given to str": "def show():\n    return str(«TAGS»)\nask(f'Avoid {show()}')",
-    "a declared set is printed": "def run(tags: set[str]):\n    ask(f'Avoid {«tags»}')",
     "a conversion": "ask(f'Avoid {«TAGS»!r}')",
     "a set in JSON": "ask(json.dumps({'tags': [*«TAGS»], 'count': 3}))",
 }
 UNSAFE = {
+    "an answer indexes it": LISTED + "def pick(i):\n    return list(TAGS)[i]",
+    "it is zipped elsewhere": LISTED + "PRICES = dict(zip(TAGS, input().split()))",
+    "ties keep its order": LISTED + "print(sorted(TAGS, key=len))",
+    "it has an alias": "same = TAGS\nask(', '.join(same))",
+    "it is built again": "def run(names, i):\n    ask(', '.join(set(names)))\n"
+    "    return list(set(names))[i]",
+    "len is another function": LISTED + "from menus import len\nlen(TAGS)",
+    "a parameter hides the constant": "def run(TAGS: set[str]):\n    ask(', '.join(TAGS))",
+    "a parameter": BULLETS + "ask(bullets(TAGS))",
+    "a field": MENU,
+    "a listing": "ask(''.join(f'- {name}' for name in os.listdir('/srv')))",
+    "a listing of a package": "from importlib.resources import files\n"
+    "ask(''.join(e.read_text() for e in files('pkg').iterdir()))",
+    "a number is added": LISTED + "def more():\n    TAGS.add(3)",
+    "mixed items": "ask(''.join(f'{t}' for t in {'a', 'b', 3}))",
     "it may be None": "def run(tags: set[str] | None):\n    ask(f'{tags}')\n"
     "def main(more: set[str] | None):\n    run(TAGS if input() else more)",
     "it is declared to be None at times": "def run(tags: set[str] | None):\n    ask(f'{tags}')",
@@ -129,7 +122,7 @@ def program(code, sort=False):
 
 
 @pytest.mark.parametrize("name", SAFE)
-def test_a_safe_fix_is_made_where_it_holds_for_every_value(project, name):
+def test_a_safe_fix_is_made_where_nothing_else_sees_the_order(project, name):
     [finding] = project.write({"app.py": program(SAFE[name])}).findings()
     assert finding["fix"]["applicability"] == "safe"
     assert project.run("check", "--fix").exit_code == 0
@@ -158,12 +151,33 @@ def test_a_declared_set_whose_order_does_not_show_needs_no_fix(project):
     assert project.write({"app.py": program(code)}).findings() == []
 
 
-def test_callers_in_other_files_count(project):
-    app = "from text import bullets as show\nask(show(«TAGS»))"
-    other = "import text\nprint(text.bullets(['b', 'a']))"
-    project.write({"app.py": program(app), "text.py": BULLETS, "help.py": other})
-    assert project.findings("--fix") == []
-    assert (project.read("app.py"), project.read("text.py")) == (program(app, sort=True), BULLETS)
+def test_a_global_that_another_file_may_use_is_unsafe(project):
+    project.write({"app.py": program(LISTED), "pick.py": "from app import *\nprint([*TAGS][0])"})
+    assert [finding["fix"]["applicability"] for finding in project.findings()] == ["unsafe"]
+
+
+def test_a_listing_is_sorted_where_it_is_born(project):
+    code = """
+        def pick():
+            files = «os.listdir('/srv')»
+            ask("".join(f"{i}: {name}" for i, name in enumerate(files)))
+            return files[int(input())]
+    """
+    assert project.write({"app.py": program(code)}).findings("--fix", "--unsafe-fixes") == []
+    assert project.read("app.py") == program(code, sort=True)
+
+
+@pytest.mark.parametrize(
+    ("mark", "is_edited"),
+    [("x-1.dist-info/RECORD", False), (".git", False), ("x.egg-info/PKG-INFO", True)],
+)
+def test_code_of_others_is_not_edited(project, mark, is_edited):
+    helper = "def text():\n    return ', '.join({'a', 'b'})\n"
+    project.write({"app.py": program("from lib.x import text\nask(text())")})
+    project.write({"lib/x/__init__.py": helper, f"lib/{mark}": ""})
+    assert [bool(finding["fix"]) for finding in project.findings()] == [is_edited]
+    project.run("check", "--fix", "--unsafe-fixes")
+    assert (project.read("lib/x/__init__.py") != helper) == is_edited
 
 
 @pytest.mark.parametrize("others", [0, 40])
@@ -171,7 +185,7 @@ def test_a_bad_fix_does_not_hold_back_the_good_ones(project, others):
     bad = program(NOT_OFFERED["the marker is set again"])
     good = bad.replace("    blocks[-1]['cache_control'] = MARK\n", "")
     project.write({f"other{n}.py": "" for n in range(others)})
-    project.write({"a.py": good, "b.py": bad, "c.py": program(SAFE["an annotation"])})
+    project.write({"a.py": good, "b.py": bad, "c.py": program(SAFE["a local"])})
     assert [bool(finding["fix"]) for finding in project.findings()] == [True, False, True]
     said = project.run("check", "--fix", "--unsafe-fixes").stdout
     assert "Not fixed: PFX101 at b.py" in said and "Fixed 2 findings in 2 files." in said

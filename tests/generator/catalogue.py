@@ -28,6 +28,7 @@ class Source(Piece):
     helpers: str = ""
     fragile: bool = False
     daily: bool = False
+    listed: bool = False
     rules: list[str] = field(default_factory=list)
     parameter: str = ""
 

@@ -16,7 +16,7 @@ def offered(findings, applicability):
 
 def harm(source, before, after):
     """What a fix has changed in the requests, beyond the order of what varied."""
-    if not (source.rules or source.daily) and _bodies(before) != _bodies(after):
+    if not (source.rules or source.daily or source.listed) and _bodies(before) != _bodies(after):
         return "a request that never varied has changed"
     lost = _words_of_every_call(before) - _words_of_every_call(after)
     return f"no longer sent: {', '.join(lost)}" if lost else None

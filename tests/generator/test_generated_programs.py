@@ -43,8 +43,13 @@ def test_decoys_are_harmless_when_run(project, handover):
 @pytest.mark.parametrize(
     ("source", "place", "fixes"),
     [
-        ("set-in-a-shared-helper", "marked-system", ("safe",)),
-        ("set-or-none", "tool-description", ("safe",)),
+        ("set", "marked-system", ("safe",)),
+        ("set-in-a-shared-helper", "marked-system", ()),
+        ("set-or-none", "tool-description", ()),
+        ("set-shown-and-indexed", "marked-system", ()),
+        ("listing-enumerated-and-indexed", "marked-system", ("unsafe",)),
+        ("listing-zipped", "marked-system", ("unsafe",)),
+        ("listing-made-twice", "marked-system", ()),
         ("settings-in-a-shared-dump", "marked-system", ()),
         ("dumped-literal", "marked-system", ()),
         ("clock", "end-of-marked-system", ("unsafe",)),
@@ -61,6 +66,15 @@ def test_a_program_is_run_again_after_its_fixes(source, place, fixes):
     [
         ("set-in-a-shared-helper", "in items", "in sorted(items)", "harmful fix"),
         ("set-or-none", "{tags}", "{sorted(tags)}", "harmful fix"),
+        ("set-shown-and-indexed", "join(trees)", "join(sorted(trees))", "harmful fix"),
+        ("listing-enumerated-and-indexed", "ate(names)", "ate(sorted(names))", "harmful fix"),
+        ("listing-zipped", "zip(names", "zip(sorted(names)", "harmful fix"),
+        (
+            "listing-made-twice",
+            "join(os.listdir(shelf)",
+            "join(sorted(os.listdir(shelf))",
+            "harmful fix",
+        ),
         ("set", "join(value_1)", "join(sorted(value_1)[1:])", "harmful fix"),
         ("dumped-literal", "dumps(value_1", "dumps(value_1, sort_keys=True", "harmful fix"),
         ("set", "join(value_1)", "join(list(value_1))", "useless fix"),

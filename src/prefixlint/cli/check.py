@@ -84,6 +84,7 @@ def check(paths: tuple[str, ...], options: ProjectOptions, **given: Any) -> None
         fails = any(run.review.fails for run in runs)
         _report(runs, fixes, flags)
     failures = [failure for run in runs for failure in run.failures]
+    failures += dict.fromkeys(fixes.failures.messages)
     for failure in failures:
         click.echo(printable(f"error: internal error: {failure}"), err=True)
     say([coverage_line(total_coverage(run.coverage for run in runs))], flags)

@@ -8,6 +8,7 @@ from msgspec import structs
 from prefixlint.cli.check_options import CheckFlags
 from prefixlint.cli.checked import Checked, check_scope
 from prefixlint.cli.project import ProjectOptions, Scope, analyse_scope
+from prefixlint.failures import Failures
 from prefixlint.findings import Finding, RepairKind
 from prefixlint.fix.file_fix import FileFix
 from prefixlint.fix.offers import Offers
@@ -28,6 +29,7 @@ class Fixes:
     count: int = 0
     offered: dict[Finding, dict[str, str]] = field(default_factory=dict)  # for what is left
     declined: dict[Finding, str] = field(default_factory=dict)  # of those asked for, with why
+    failures: Failures = field(default_factory=Failures)
 
     def settle(self, run: Checked) -> Checked:
         """The project as it would be checked after the fixes that the flags ask for."""
@@ -51,6 +53,7 @@ class Fixes:
             Project(layout, run.scope.settings.hints().source_roots),
             set(layout.targets if self.flags.stdin_filename else layout.files),
             Store(folder, layout.root) if folder and has_repairs else None,
+            self.failures,
         )
         offers.consider(run.review.shown, run.review.raw)
         return offers

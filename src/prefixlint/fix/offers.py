@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from prefixlint.failures import Failures
 from prefixlint.findings import Finding, Repair, RepairKind, Severity
+from prefixlint.fix import safety
 from prefixlint.fix.edits import Declined
+from prefixlint.source.discovery import is_installed
 from prefixlint.source.project import Project
 from prefixlint.source.store import Store, digest_within
 from prefixlint.source.text import NOTEBOOK_SUFFIX
-
-if TYPE_CHECKING:
-    from prefixlint.fix.reaching import Reaching
 
 _SLOT = "fixes"
 _MESSAGES = {
@@ -30,26 +28,26 @@ _MESSAGES = {
 @dataclass(frozen=True)
 class Offer:
     finding: Finding
-    repairs: tuple[Repair, ...]  # all of one kind, and all needed
+    repair: Repair
 
     @property
     def kind(self) -> RepairKind:
-        return self.repairs[0].kind
+        return self.repair.kind
 
     @property
     def safe(self) -> bool:
-        return self.repairs[0].safe
+        return self.repair.safe
 
     def describe(self) -> dict[str, str]:
         """The `fix` field of a JSON finding."""
         return {
             "applicability": "safe" if self.safe else "unsafe",
-            "message": _MESSAGES[self.kind].format(self.repairs[0].argument),
+            "message": _MESSAGES[self.kind].format(self.repair.argument),
         }
 
 
 def repairs_of(offers: Iterable[Offer]) -> list[Repair]:
-    return list(dict.fromkeys(repair for offer in offers for repair in offer.repairs))
+    return list(dict.fromkeys(offer.repair for offer in offers))
 
 
 @dataclass
@@ -57,6 +55,7 @@ class Offers:
     project: Project
     editable: Collection[str]
     store: Store | None
+    failures: Failures
     open: list[Offer] = field(default_factory=list)
     declined: dict[Offer, str] = field(default_factory=dict)  # with the reason
 
@@ -69,10 +68,11 @@ class Offers:
             if repair is None or repair.span.path.endswith(NOTEBOOK_SUFFIX):
                 continue
             if repair.kind is not RepairKind.SORT_KEYS or repair in weighty:
-                self._add(finding, repair)
+                with self.failures.contained(finding.span.path, finding.span.row):
+                    self._add(finding, repair)
         refused = self._refusals(repairs_of(self.open))
         for offer in list(self.open):
-            if reason := next(filter(None, map(refused.get, offer.repairs)), None):
+            if reason := refused.get(offer.repair):
                 self.decline(offer, reason)
 
     def decline(self, offer: Offer, reason: str) -> None:
@@ -80,38 +80,31 @@ class Offers:
         self.declined[offer] = reason
 
     def _add(self, finding: Finding, repair: Repair) -> None:
-        repairs, reason = [repair], ""
+        reason = ""
         try:
-            if repair.span.path in self.project.layout.files:
-                repairs = self._judged(finding, repair)
+            repair = self._judged(finding, repair)
         except Declined as refusal:
             reason = str(refusal)
-        if any(repair.span.path not in self.editable for repair in repairs):
+        if repair.span.path not in self.editable:
             reason = "the edit is in a file that this run leaves alone"
-        self.open.append(offer := Offer(finding, tuple(repairs)))
+        elif is_installed(repair.span.path, self.project.root):
+            reason = "the edit is in a folder of installed packages"
+        self.open.append(offer := Offer(finding, repair))
         if reason:
             self.decline(offer, reason)
 
-    def _judged(self, finding: Finding, repair: Repair) -> list[Repair]:
+    def _judged(self, finding: Finding, repair: Repair) -> Repair:
+        if repair.kind is RepairKind.SORT:
+            birth = finding.trace[0].span if finding.trace else repair.span
+            return safety.sorting(self.project, repair, birth)
         if repair.kind is RepairKind.SORT_KEYS:
             # A dict always has an order, and nothing shows that no caller means it.
-            return [replace(repair, safe=False)]
-        if repair.kind is RepairKind.SPLIT_BLOCK:
-            if not repair.volatile or repair.volatile.path != repair.span.path:
-                raise Declined("the value enters the text in another file")
-            return [repair]
-        from prefixlint.fix import safety
-
-        if repair.kind is RepairKind.SORT:
-            return safety.sortings(self._reaching, finding, repair)
-        safety.require_unread_key(self._reaching, repair)
-        return [repair]
-
-    @cached_property
-    def _reaching(self) -> Reaching:
-        from prefixlint.fix.reaching import Reaching
-
-        return Reaching(self.project)
+            return replace(repair, safe=False)
+        if repair.kind is RepairKind.RENAME_KEY:
+            safety.require_unread_key(self.project, repair)
+        elif not repair.volatile or repair.volatile.path != repair.span.path:
+            raise Declined("the value enters the text in another file")
+        return repair
 
     def _refusals(self, repairs: list[Repair]) -> dict[Repair, str]:
         """Kept in the cache, since libcst is slow to import and to run."""
@@ -121,13 +114,15 @@ class Offers:
         for path in {repair.span.path for repair in repairs}:
             own = [repair for repair in repairs if repair.span.path == path]
             key = digest_within(project.root, (project.content_digest(path), own))
-            if (reasons := known.get(key)) is None:
-                from prefixlint.fix.plan import refusals
+            refused |= dict.fromkeys(own, "planning the edit met an internal error")
+            with self.failures.contained(path):
+                if (reasons := known.get(key)) is None:
+                    from prefixlint.fix.plan import refusals
 
-                found = refusals(path, own, project.layout.overlay)
-                reasons = [found.get(repair, "") for repair in own]
-            used[key] = reasons
-            refused.update(zip(own, reasons, strict=True))
+                    found = refusals(path, own, project.layout.overlay)
+                    reasons = [found.get(repair, "") for repair in own]
+                used[key] = reasons
+                refused.update(zip(own, reasons, strict=True))
         if self.store and stored != (project.root, used):
             self.store.put(_SLOT, used)
         return refused

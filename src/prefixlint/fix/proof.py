@@ -27,7 +27,7 @@ class Proof:
         """All at once, which takes one analysis if all is well, and else in halves."""
         groups: dict[Span, list[Offer]] = {}
         for offer in offers:
-            groups.setdefault(offer.repairs[0].span, []).append(offer)
+            groups.setdefault(offer.repair.span, []).append(offer)
         if groups:
             self._attempt(list(groups.values()))
 

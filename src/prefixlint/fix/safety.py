@@ -1,129 +1,178 @@
-"""Where an edit is right for every value that can reach it, and not just the one in the prompt."""
+"""Which edits are known to do no harm. What one file does not show is taken to be unsafe."""
+
+import ast
+import warnings
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from prefixlint.findings import Finding, Repair, Span
+from prefixlint.findings import Repair, Span
 from prefixlint.fix.edits import Declined
-from prefixlint.fix.reaching import Reaching, Spot
-from prefixlint.fix.shapes import Kind, Shape
-from prefixlint.flow.index.on_demand import TooWide
-from prefixlint.source.module import Scope
-from prefixlint.source.syntax import bindings, ir
+from prefixlint.source.project import Project
 
-_MOST_HELPERS = 3  # between the set and the place that reads it in order
-_ITERATING = {"enumerate", "list", "map", "sorted", "tuple", "zip"}
+_LISTS = {"os.listdir", "glob.glob"}
+_SETS = {"set", "frozenset"}
+_IN_ORDER = {"enumerate", "list", "str", "tuple"}
+_IN_ANY_ORDER = {"bool", "len", "sorted"}
+_CHANGES = {"add", "discard", "update"}
 
 
-def sortings(reaching: Reaching, finding: Finding, repair: Repair) -> list[Repair]:
-    """The safe places for `sorted()`, or else the one that the rule names, as unsafe."""
-    spot, places = reaching.spot(repair.span), list[Span]()
+class _File:
+    """Raises `Declined` for syntax that is newer than this Python."""
+
+    def __init__(self, project: Project, path: str) -> None:
+        self.lines = project.text(path).split("\n")
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self.module = ast.parse(project.text(path))
+        except (SyntaxError, ValueError, RecursionError) as error:
+            raise Declined("code that bears on it cannot be read") from error
+        self.nodes = list(ast.walk(self.module))
+        self.parents = {child: n for n in self.nodes for child in ast.iter_child_nodes(n)}
+
+    def at(self, span: Span) -> ast.expr | None:
+        ends = ((span.row, span.column), (span.end_row, span.end_column))
+        wanted = [(row, len(self.lines[row - 1][: column - 1].encode())) for row, column in ends]
+        for n in self.nodes:
+            if isinstance(n, ast.expr):
+                if [(n.lineno, n.col_offset), (n.end_lineno, n.end_col_offset)] == wanted:
+                    return n
+        return None
+
+    def scope_of(self, node: ast.AST) -> ast.AST:
+        kinds = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Module)
+        while not isinstance(node := self.parents[node], kinds):
+            pass
+        return node
+
+    def builtin_called(self, node: ast.AST | None) -> str | None:
+        match node:
+            case ast.Call(func=ast.Name(id=name)):
+                uses = (n for n in _mentions(self.module, name) if not _is_label(n))
+                return name if all(map(_is_read, uses)) else None
+        return None
+
+
+def sorting(project: Project, repair: Repair, birth: Span) -> Repair:
+    """Where `sorted()` goes, and whether that is safe."""
     try:
-        if spot and _is_sortable(reaching, spot, repair.safe, _is_joined(spot), _is_iterated(spot)):
-            places = [repair.span]
-        elif spot and finding.trace:
-            places = _in_callers(reaching, spot, repair, finding.trace[0].span, _is_joined(spot))
-    except TooWide:
-        places = []
-    safe = [replace(repair, span=span, safe=True) for span in dict.fromkeys(places)]
-    return safe or [replace(repair, safe=False)]
+        if birth.path in project.layout.files and _gives_a_list(
+            _File(project, birth.path).at(birth)
+        ):
+            # All who hold this listing then agree. One who lists the folder again does not.
+            return replace(repair, span=birth, safe=False, argument="list")
+        file = _File(project, repair.span.path)
+    except Declined:
+        return replace(repair, safe=False)
+    items = file.at(repair.span)
+    if isinstance(items, ast.Call) and file.builtin_called(items) == "list" and items.args:
+        items = items.args[0]
+    is_safe = items is not None and _is_sole_reader(project, repair.span.path, file, items)
+    return replace(repair, safe=is_safe)
 
 
-def _is_sortable(
-    reaching: Reaching, spot: Spot, seen_as_text: bool, joined: bool, refuses_none: bool
-) -> bool:
-    """`join` takes nothing but strings, and a loop no None, so there sorting adds no error."""
-
-    def allows(shape: Shape) -> bool:
-        if shape.kind is Kind.SET:
-            return joined or (seen_as_text and all(i.kind is Kind.TEXT for i in shape.items()))
-        return shape.kind in (Kind.LISTING, Kind.EMPTY) or (
-            shape.kind is Kind.NONE and refuses_none
-        )
-
-    return all(map(allows, reaching.shapes(spot)))
+def _gives_a_list(node: ast.expr | None) -> bool:
+    return isinstance(node, ast.Call) and ast.unparse(node.func) in _LISTS
 
 
-def _in_callers(
-    reaching: Reaching,
-    spot: Spot,
-    repair: Repair,
-    birth: Span,
-    joined: bool,
-    depth: int = _MOST_HELPERS,
-) -> list[Span]:
-    """Where the set of this finding is handed to a helper that others share."""
-    name = spot.node.id if type(spot.node) is ir.Name else ""
-    if not depth or not _takes_a_list_as_well(spot, name):
-        return []
-    places = []
-    for given in filter(None, reaching.arguments(spot.scope, name, sure=True)):
-        births = [shape.birth for shape in reaching.shapes(given) if shape.birth]
-        if not any(b.path == birth.path and b.row <= birth.row <= b.end_row for b in births):
-            continue
-        if _is_sortable(reaching, given, repair.safe, joined, refuses_none=False):
-            places.append(given.span)
-        elif further := _in_callers(reaching, given, repair, birth, joined, depth - 1):
-            places += further
-        else:
-            return []
-    return places
-
-
-def _takes_a_list_as_well(spot: Spot, name: str) -> bool:
-    scope = spot.scope
-    if scope.children or all(parameter.name != name for parameter in scope.parameters):
-        return False
-    uses = (Spot(scope, n) for n in scope.nodes if type(n) is ir.Name and n.id == name)
-    return all(use == spot or _is_iterated(use) or _is_tested(use) for use in uses)
-
-
-def _called_with(spot: Spot) -> ir.Node | None:
-    call = spot.parent
-    return call.callee if type(call) is ir.Call and call.callee is not spot.node else None
-
-
-def _is_joined(spot: Spot) -> bool:
-    callee = _called_with(spot)
-    if type(callee) is not ir.Attribute:
-        return False
-    return callee.name == "join" and ir.string(callee.owner) is not None
-
-
-def _is_iterated(spot: Spot) -> bool:
-    parent, callee = spot.parent, _called_with(spot)
-    if type(parent) is ir.For:
-        return parent.header is spot.node
-    is_builtin = type(callee) is ir.Name and callee.id in _ITERATING
-    return is_builtin or _is_joined(spot) or type(parent) is ir.Starred
-
-
-def _is_tested(spot: Spot) -> bool:
-    """For its truth, its length or a member, which a list of the same items answers alike."""
-    match parent := spot.parent:
-        case ir.If() | ir.Unary(operator="not"):
-            return True
-        case ir.Ternary():
-            return parent.test is spot.node
-        case ir.Compare(rest=[(symbol, right)]):
-            return symbol in ("is", "is not") or (symbol in ("in", "not in") and right is spot.node)
-    return ir.last_name(_called_with(spot)) == "len"
-
-
-def require_unread_key(reaching: Reaching, repair: Repair) -> None:
-    """Renaming a key would break code in other files that looks for the wrong spelling."""
-    module, span = reaching.index.module(repair.span.path), repair.span
-    line = module.source.split("\n")[span.row - 1] if module else ""
-    wrong = line[span.column - 1 : span.end_column - 1].strip("\"'")
-    for path in reaching.index.mentioning(wrong) if wrong else ():
-        other = reaching.index.module(path)
-        if other and other is not module and _looks_for(other.top, wrong):
-            raise Declined(f"code in another file looks for `{wrong}`")
-
-
-def _looks_for(scope: Scope, key: str) -> bool:
-    written = {name for n in scope.nodes if type(n) is ir.Dict for name, _ in n.entries}
-    assigned = (t for n in scope.nodes if type(n) is ir.Assign for t in bindings.targets(n))
-    written |= {target.key for target in assigned if type(target) is ir.Subscript}
-    return any(ir.string(node) == key and node not in written for node in scope.nodes) or any(
-        _looks_for(child, key) for child in scope.children
+def _is_sole_reader(project: Project, path: str, file: _File, items: ast.expr) -> bool:
+    """Whether this is a set of strings whose order nothing else can see."""
+    reader = file.parents[items]
+    is_joined = _is_join(reader)  # which takes nothing but strings
+    takes_a_list = isinstance(
+        reader, ast.comprehension | ast.For | ast.Starred | ast.FormattedValue
     )
+    if not (is_joined or takes_a_list or file.builtin_called(reader) in _IN_ORDER):
+        return False
+    if not isinstance(items, ast.Name):
+        return _is_new_set(file, items, is_joined)
+    scope = file.scope_of(items)
+    if all(map(_is_read, _mentions(scope, items.id))):
+        scope = file.module
+    if scope is file.module and any(_others_with(project, path, items.id)):
+        return False
+    others = [n for n in _mentions(scope, items.id) if n is not items]
+    match [n for n in others if not _ignores_order(file, n, is_joined)]:
+        case [target] if file.scope_of(target) is scope and not isinstance(scope, ast.ClassDef):
+            match file.parents[target]:
+                case (
+                    ast.Assign(targets=[ast.Name(id=name)], value=value)
+                    | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value)
+                ):
+                    return name == items.id and _is_new_set(file, value, is_joined)
+    return False
+
+
+def _is_new_set(file: _File, node: ast.expr, holds_strings: bool) -> bool:
+    if not (isinstance(node, ast.Set | ast.SetComp) or file.builtin_called(node) in _SETS):
+        return False
+    # A set that is built again in the same way has the same order, and code may count on that.
+    twins = [n for n in file.nodes if type(n) is type(node) and ast.dump(n) == ast.dump(node)]
+    return len(twins) == 1 and (holds_strings or _spells_strings(node))
+
+
+def _spells_strings(node: ast.expr) -> bool:
+    match node:
+        case (
+            ast.Set(elts=items)
+            | ast.Call(args=[ast.Set(elts=items) | ast.List(elts=items) | ast.Tuple(elts=items)])
+        ):
+            return all(isinstance(i, ast.Constant) and isinstance(i.value, str) for i in items)
+    return False
+
+
+def _ignores_order(file: _File, use: ast.AST, may_change: bool) -> bool:
+    if not _is_read(use):
+        return False
+    match parent := file.parents[use]:
+        case ast.Compare(ops=[ast.In() | ast.NotIn()]) | ast.UnaryOp(op=ast.Not()):
+            return True
+        case ast.If(test=test) | ast.IfExp(test=test):
+            return test is use
+        case ast.Attribute(attr=method):
+            return may_change and method in _CHANGES
+        case ast.Call(keywords=[]):  # a `key` leaves ties in the old order
+            return file.builtin_called(parent) in _IN_ANY_ORDER
+    return False
+
+
+def _is_join(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(func=ast.Attribute(value=ast.Constant(value=str()), attr="join")):
+            return True
+    return False
+
+
+def _is_read(node: ast.AST) -> bool:
+    return isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
+
+
+def _is_label(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute | ast.Constant | ast.keyword)
+
+
+def _mentions(scope: ast.AST, name: str) -> Iterator[ast.AST]:
+    """In any role: a variable, a parameter, an import, a `global`, an attribute or a string."""
+    for node in ast.walk(scope):
+        fields = (field for _, field in ast.iter_fields(node))
+        if any(name in field if isinstance(field, list) else name == field for field in fields):
+            yield node
+
+
+def _others_with(project: Project, path: str, word: str) -> Iterator[str]:
+    return (p for p in project.layout.files if p != path and word in project.text(p))
+
+
+def require_unread_key(project: Project, repair: Repair) -> None:
+    """Renaming a key would break code in other files that looks for the wrong spelling."""
+    span = repair.span
+    line = project.text(span.path).split("\n")[span.row - 1]
+    wrong = line[span.column - 1 : span.end_column - 1].strip("\"'")
+    for path in _others_with(project, span.path, wrong):
+        file = _File(project, path)
+        for key in _mentions(file.module, wrong):
+            match file.parents[key]:
+                case ast.Dict() | ast.Subscript(ctx=ast.Store()):
+                    continue
+            if isinstance(key, ast.Constant):
+                raise Declined(f"code in another file looks for `{wrong}`")

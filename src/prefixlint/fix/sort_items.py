@@ -18,7 +18,8 @@ def sort_items(tree: Tree, repair: Repair) -> list[Edit]:
     for call in calls:
         if isinstance(call, cst.Call) and _copies_to_list(tree, call):
             return [tree.replace(call.func, "sorted")]
-    if isinstance(items, cst.Tuple) or not _is_only_read(tree, items):
+    is_a_list = repair.argument == "list"
+    if not is_a_list and (isinstance(items, cst.Tuple) or not _is_only_read(tree, items)):
         raise Declined("the code may need the value to stay a set")
     start, end = tree.bounds(items)
     return [insert(start, "sorted("), insert(end, ")")]

@@ -13,7 +13,7 @@ _SUFFIXES = (".py", ".pyw", NOTEBOOK_SUFFIX)
 _TEST_FOLDERS = frozenset({"test", "tests"})
 _TEST_FILE = re.compile(r"(test_.*|.*_test|tests|conftest)\.py")
 # A folder with one of these is an environment, or another repository, submodule or worktree.
-FOREIGN_MARKS = frozenset({"pyvenv.cfg", "conda-meta", ".git"})
+_FOREIGN_MARKS = frozenset({"pyvenv.cfg", "conda-meta", ".git"})
 
 
 class Discovery:
@@ -58,7 +58,7 @@ class Discovery:
             folder, ignores = stack.pop()
             entries = self._entries(folder)
             names = {entry.name for entry in entries}
-            if folder != top and names & FOREIGN_MARKS:
+            if folder != top and names & _FOREIGN_MARKS:
                 continue
             if folder != top and self._is_project(folder, names):
                 self.nested_projects.append(folder)
@@ -87,6 +87,14 @@ class Discovery:
                 reason = str(error.strerror).lower()
                 raise UserError(f"cannot list {folder}: {reason}; exclude it") from error
             return []
+
+
+def is_installed(path: str, root: str) -> bool:
+    """Whether a file lies among installed packages, as `pip install --target` leaves them."""
+    folders = Path(path).parents
+    near = (folder for folder in folders if folder.is_relative_to(os.path.dirname(root)))
+    is_site = any(folder.name in ("site-packages", "dist-packages") for folder in folders)
+    return is_site or any(any(folder.glob("*.dist-info")) for folder in near)
 
 
 def _is_wanted(entry: os.DirEntry[str], is_folder: bool, with_tests: bool) -> bool:

@@ -43,10 +43,6 @@ class OnDemandIndex(Index):
             raise TooWide
         return filter(self.module, paths)
 
-    def units_mentioning(self, name: str) -> list[Unit]:
-        """Every scope of the files that have the name."""
-        return [unit for path in self._files_for([name]) for unit in self.units(path).values()]
-
     def units(self, path: str) -> dict[int, Unit]:
         self.module(path)
         return super().units(path)
