@@ -60,6 +60,12 @@ def gemini(system=RULES, *contents):
     }
 
 
+def interaction(system=RULES, *contents, **options):
+    kinds = ("user_input", "model_output")
+    steps = [{"type": kinds[n % 2], "content": [text(c)]} for n, c in enumerate(contents)]
+    return {"model": "gemini-2.5-flash", "system_instruction": system, "input": steps} | options
+
+
 def lines(records):
     return "".join(json.dumps(record) + "\n" for record in records).encode()
 

@@ -10,17 +10,22 @@ _MESSAGE = {"id": "1", "type": "message", "role": "assistant", "model": "m", "us
 _TURN = {"role": "assistant", "content": "Yes."}
 
 
-def answer(path, is_streamed):
+def answer(path, is_streamed, has_tool_to_call=False):
     """Its media type and its text."""
     if path.endswith("/messages"):
         whole = _MESSAGE | {
             "content": [{"type": "text", "text": "Yes."}],
             "stop_reason": "end_turn",
         }
+        if has_tool_to_call:
+            call = {"type": "tool_use", "id": "toolu_1", "name": "fare", "input": {"city": "Oslo"}}
+            whole |= {"content": [call], "stop_reason": "tool_use"}
         events = [{"type": "message_start", "message": whole}, {"type": "message_stop"}]
     elif path.endswith("/chat/completions"):
         whole = {"id": "1", "choices": [{"index": 0, "message": _TURN, "finish_reason": "stop"}]}
         events = [{"id": "1", "choices": [{"index": 0, "delta": _TURN}]}]
+    elif path.endswith("/interactions"):
+        whole, events = {"id": "1", "status": "completed"}, []
     else:  # Responses, Converse, InvokeModel and Gemini
         whole, events = {}, [{"type": "response.created"}]
     if not is_streamed:
@@ -33,7 +38,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.received.append(body)
-        media_type, text = answer(self.path.partition("?")[0], body.get("stream"))
+        is_new = "tools" in body and "tool_result" not in str(body)
+        media_type, text = answer(self.path.partition("?")[0], body.get("stream"), is_new)
         self.send_response(200)
         self.send_header("Content-Type", media_type)
         self.send_header("Content-Length", str(len(text)))

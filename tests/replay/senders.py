@@ -151,6 +151,15 @@ def google_genai(url, system, question):
 
 
 @sender
+def google_interactions(url, system, question):
+    options = {"api_key": KEY, "vertexai": False, "http_options": {"base_url": url}}
+    with importorskip("google.genai").Client(**options) as client:
+        client.interactions.create(
+            model="gemini-2.5-flash", system_instruction=system, input=question
+        )
+
+
+@sender
 def plain_requests(url, *prompt):
     importorskip("requests").post(f"{url}/v1/messages", json=captures.claude(*prompt))
 

@@ -6,7 +6,17 @@ from unittest.mock import ANY
 
 import httpx2
 import pytest
-from captures import CLOCKS, QUESTIONS, RULES, claude, converse, replay_files
+from captures import (
+    CLOCKS,
+    MARKER,
+    QUESTIONS,
+    RULES,
+    claude,
+    converse,
+    replay_files,
+    responses,
+    text,
+)
 from local_provider import answer, serving
 from senders import KEY, OFFLINE, SENDERS, bedrock, send
 from support import REPOSITORY
@@ -85,6 +95,51 @@ def test_the_docs_show_the_real_cause(prompt_cache, server):
     assert "PFX101" in cause and cause in (REPOSITORY / "docs/replay.md").read_text("utf-8")
 
 
+def run_tools(url, system, question, **options):
+    anthropic = pytest.importorskip("anthropic")
+
+    @anthropic.beta_tool
+    def fare(city: str) -> str:
+        """Look up a fare."""
+        return "12.50"
+
+    body = claude(system, question, tools=[fare], **options)
+    with anthropic.Anthropic(base_url=url, api_key=KEY, max_retries=0) as client:
+        client.beta.messages.tool_runner(**body).until_done()
+
+
+@pytest.mark.filterwarnings("error:prompt_cache")
+@pytest.mark.parametrize("options", [{}, {"cache_control": MARKER}, {"thread": False}])
+def test_a_tool_runner_passes_until_it_has_a_clock(prompt_cache, server, options):
+    run_tools(server.url, RULES, QUESTIONS[0], **options)
+    assert ["system" in body for body in server.received] == [True, "thread" in options]
+    prompt_cache.assert_reused()
+
+    prompt_cache.requests.clear()
+    for now, question in zip(CLOCKS, QUESTIONS, strict=True):
+        run_tools(server.url, f"It is {now}.\n{RULES}", question, **options)
+    assert "PFX101 a clock changes in the system prompt" in failure(prompt_cache)
+
+
+def test_a_tool_runner_with_no_marker_fails(prompt_cache, server):
+    run_tools(server.url, [text(RULES)], QUESTIONS[0])
+    assert "reuse nothing" in failure(prompt_cache)
+
+
+def test_what_cannot_be_judged_warns_and_passes(prompt_cache):
+    for question in QUESTIONS:
+        mocked("/v1/responses", json=responses("", question, previous_response_id="resp_old"))
+    with pytest.warns(UserWarning, match="could not judge"):
+        prompt_cache.assert_reused()
+
+
+def test_each_request_of_a_batch_is_seen(prompt_cache, server):
+    bodies = [claude(f"It is {now}.\n{RULES}") for now in CLOCKS]
+    with pytest.importorskip("anthropic").Anthropic(base_url=server.url, api_key=KEY) as client:
+        client.messages.batches.create(requests=[{"custom_id": "a", "params": b} for b in bodies])
+    assert prompt_cache.requests == bodies and "PFX101" in failure(prompt_cache)
+
+
 def mocked(url, **options):
     def respond(request):
         return httpx2.Response(200, text=answer(request.url.path, False)[1])
@@ -123,7 +178,9 @@ def test_other_traffic_is_left_out(prompt_cache):
     mocked("/inbox/messages", json={"messages": ["Hello"]})
     mocked("/v1/messages", content=iter([b"an upload"]))
     assert prompt_cache.requests == []
-    assert "saw 0 LLM requests" in failure(prompt_cache)
+    assert "saw 0 LLM requests" in failure(prompt_cache) and "DSPy" in failure(prompt_cache)
+    mocked("/v1/messages", json=claude())
+    assert "saw 1 LLM request" in failure(prompt_cache) and "mock" not in failure(prompt_cache)
 
 
 def test_requests_that_cache_nothing_fail(prompt_cache):

@@ -44,7 +44,17 @@ def test_the_log_has_every_request_of_a_run(project):
     log = project.read("out/sent.jsonl")
     assert "test_app.py::test_without_it" in log and "s3cret" not in log and "earlier" not in log
     code, outcomes = replay_files(project, "out/sent.jsonl")
-    assert (code, [outcome["reuse"] for outcome in outcomes]) == (1, ["first", "lost", "lost"])
+    assert (code, [outcome["reuse"] for outcome in outcomes]) == (1, ["first", "lost", "first"])
+    assert (
+        "\ntest_app.py::test_without_it\n    3  first"
+        in project.run("replay", "out/sent.jsonl").stdout
+    )
+
+
+def test_an_empty_log_says_what_can_be_recorded(project):
+    printed = run_pytest(project, TESTS, "--prompt-cache-log", "log", "-k", "patched").stdout
+    result = project.run("replay", "log")
+    assert "DSPy" in printed and "DSPy" in result.stderr and result.exit_code == 2
 
 
 def test_the_log_overwrites_no_other_file(project):

@@ -99,6 +99,13 @@ def test_the_usage_in_a_cassette(project, response):
     assert recorded == {"input": 2_010, "read": 2_000, "written": 0}
 
 
+def test_a_response_that_cannot_be_unpacked_is_named(project):
+    tape = cassette(b"\x1bi\x01 \x1c\x07")
+    tape["interactions"][1]["response"]["headers"] = {"Content-Encoding": ["br"]}
+    _, outcomes = replay_files(project.write({"a.yml": yaml.safe_dump(tape).encode()}), "a.yml")
+    assert "compressed with `br`" in outcomes[0]["notes"][0] and not outcomes[1]["notes"]
+
+
 def test_the_usage_in_a_log_record(project):
     body = converse(RULES, "Hello")
     usage = {"inputTokens": 10, "cacheReadInputTokens": 2_000, "outputTokens": 1}

@@ -1,6 +1,7 @@
 """What each request reuses, and the cause where it does not."""
 
 import json
+from functools import partial
 
 import pytest
 from captures import (
@@ -12,6 +13,7 @@ from captures import (
     claude,
     converse,
     gemini,
+    interaction,
     replay,
     responses,
     text,
@@ -19,7 +21,7 @@ from captures import (
     verdicts,
 )
 
-PROVIDERS = [claude, chat, responses, converse, gemini]
+PROVIDERS = [claude, chat, responses, converse, gemini, interaction]
 FIRST, SECOND, THIRD = QUESTIONS
 
 
@@ -82,6 +84,70 @@ def test_tools(project, tools, verdict):
 def test_settings_in_one_conversation(project, options, verdict):
     later = claude(RULES, FIRST, "In Oslo.", SECOND, cache_control=MARKER, **options)
     assert verdicts(project, claude(cache_control=MARKER), later)[1:] == ["first", verdict]
+
+
+@pytest.mark.parametrize(
+    ("model", "setting", "is_change"),
+    [
+        ("claude-sonnet-5-5", {"output_config": {"effort": "high"}}, False),
+        ("claude-sonnet-5-5", {"output_config": {"effort": "medium"}}, True),
+        (
+            "anthropic/claude-opus-5-5",
+            {"output_config": {"effort": "medium", "format": None}},
+            False,
+        ),
+        ("claude-opus-5-5", {"output_config": {"effort": "high"}}, True),
+        ("claude-opus-5", {"thinking": {"type": "adaptive", "display": "omitted"}}, False),
+        ("claude-opus-5", {"thinking": {"type": "disabled"}}, True),
+        ("claude-sonnet-4-6", {"thinking": {"type": "disabled"}}, False),
+        ("claude-sonnet-4-6", {"thinking": {"type": "adaptive"}}, True),
+        (
+            "claude-opus-5",
+            {"tool_choice": {"type": "auto", "disable_parallel_tool_use": False}},
+            False,
+        ),
+        (
+            "claude-opus-5",
+            {"tool_choice": {"type": "auto", "disable_parallel_tool_use": True}},
+            True,
+        ),
+        ("gpt-6-sol", {"reasoning": {"effort": "medium", "summary": "auto"}}, False),
+        ("gpt-6-sol", {"reasoning": {"effort": "low"}}, True),
+        ("gpt-4.1", {"parallel_tool_calls": True, "text": {"format": {"type": "text"}}}, False),
+        ("gpt-4.1", {"parallel_tool_calls": False}, True),
+    ],
+)
+def test_a_default_that_is_spelled_out_is_no_change(project, model, setting, is_change):
+    body = responses if "gpt" in model else partial(claude, cache_control=MARKER)
+    later = body(RULES, FIRST, "In Oslo.", SECOND, model=model, **setting)
+    code, _, verdict = verdicts(project, body(RULES, FIRST, model=model), later)
+    assert (code, "PFX202" in verdict, verdict == "kept") == (is_change, is_change, not is_change)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        gemini(RULES, FIRST) | {"cacheControl": {"mode": "OFF"}},
+        interaction(RULES, FIRST, cache_control={"mode": "off"}),
+    ],
+)
+def test_gemini_may_be_switched_off(project, body):
+    assert verdicts(project, body, body) == [0, "first", "first"]
+
+
+def test_a_batch(project):
+    members = [{"custom_id": now, "params": claude(f"{now}\n{RULES}")} for now in CLOCKS[:2]]
+    for record in (
+        {"requests": members},
+        {"url": "/v1/messages/batches", "body": {"requests": members}},
+    ):
+        assert verdicts(project, record) == [1, "first", "lost PFX101 clock"]
+
+
+def test_each_test_of_a_log_has_a_cache_of_its_own(project):
+    bodies = {now: claude(f"{now}\n{RULES}") for now in CLOCKS[:2]}
+    sent = [{"prompt_cache_log": 2, "test": now, "request": bodies[now]} for now in [*bodies] * 2]
+    assert verdicts(project, *sent) == [0, "first", "first", "kept", "kept"]
 
 
 def test_a_cache_key_for_each_request(project):

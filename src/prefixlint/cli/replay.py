@@ -9,6 +9,7 @@ from prefixlint.cli.project import ProjectOptions, config_options, load_settings
 from prefixlint.cli.tabular import echo_lines, format_option
 from prefixlint.errors import UserError
 from prefixlint.observe.replay.capture import BadInput
+from prefixlint.observe.replay.endpoints import RECORDABLE
 from prefixlint.observe.replay.files import Reader
 from prefixlint.observe.replay.report import HEADER, Report, as_json
 from prefixlint.observe.replay.session import Outcome, Session
@@ -39,13 +40,18 @@ def replay(
     if model_id:
         settings.model_table().require(model_id)
     reader, report, is_json = Reader(), Report(), output_format == "json"
+    test = None
     for outcome in _outcomes(files, reader, Session(settings, model_id)):
         line, is_first = report.add(outcome), outcome.number == 1
         if is_json:
             text = indent(dumps(as_json(outcome)).rstrip(), "  ")
             click.echo(("[\n" if is_first else ",\n") + text, nl=False)
         else:
-            echo_lines([HEADER, line] if is_first else [line])
+            echo_lines([HEADER] if is_first else [])
+            echo_lines(
+                [line] if outcome.capture.test == test else [outcome.capture.test or "", line]
+            )
+            test = outcome.capture.test
     if report.counts:
         echo_lines(["", "]"] if is_json else report.ending())
     if report.counts and reader.other_records:
@@ -54,6 +60,11 @@ def replay(
     if reader.faults:
         more = reader.fault_count - len(reader.faults)
         raise UserError("\n".join(reader.faults) + (f"\nand {more:,} more" if more else ""))
+    if not report.counts and not reader.other_records:
+        raise UserError(
+            "found no request body: the input is empty. If it is from `--prompt-cache-log`, no "
+            f"request was recorded. {RECORDABLE}"
+        )
     if not report.counts:
         raise UserError(
             "found no request body: an object with `messages`, `contents`, or `input` and `model`. "

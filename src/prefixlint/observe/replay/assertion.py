@@ -1,21 +1,21 @@
 """The verdict of `prompt_cache.assert_reused()`."""
 
+import warnings
 from pathlib import Path
 
 from prefixlint.config.settings import load_settings
 from prefixlint.observe.replay.capture import BadInput, Capture
-from prefixlint.observe.replay.endpoints import Body, Endpoint
+from prefixlint.observe.replay.endpoints import RECORDABLE, Body, Endpoint
 from prefixlint.observe.replay.report import HEADER, Report
 from prefixlint.observe.replay.session import Reuse, Session
-from prefixlint.report.text import plural, printable
+from prefixlint.report.text import printable
 
 
 def fault_in(sent: list[tuple[Endpoint | None, Body]], root: Path) -> str | None:
-    if len(sent) < 2:
-        return (
-            f"prompt_cache saw {plural(len(sent), 'LLM request')}, and reuse takes two. It records "
-            "at the HTTP client, so mock the transport and not the SDK's methods."
-        )
+    if not sent:
+        return f"prompt_cache saw 0 LLM requests. {RECORDABLE}"
+    if len(sent) == 1:
+        return "prompt_cache saw 1 LLM request, and reuse takes two. Send another like it."
     session, report = Session(load_settings(root)), Report()
     rows = []
     for number, (endpoint, body) in enumerate(sent, 1):
@@ -24,10 +24,14 @@ def fault_in(sent: list[tuple[Endpoint | None, Body]], root: Path) -> str | None
         except BadInput as error:
             return f"request {number} cannot be read: {error}"
         rows.append(report.add(outcome))
+    lines = "\n".join(map(printable, ["", "", HEADER, *rows, *report.ending()]))
+    counts = report.counts
     if report.failed:
-        title = "the requests lose the prompt cache"
-    elif report.counts[Reuse.LOST] or not report.counts[Reuse.KEPT]:
-        title = "the requests reuse nothing: they share no start that is long enough and cached"
-    else:
-        return None
-    return "\n".join(map(printable, [title, "", HEADER, *rows, *report.ending()]))
+        return f"the requests lose the prompt cache{lines}"
+    if counts[Reuse.LOST] or not (counts[Reuse.KEPT] or counts[Reuse.UNKNOWN]):
+        return (
+            f"the requests reuse nothing: they share no start that is long enough and cached{lines}"
+        )
+    if counts[Reuse.UNKNOWN]:
+        warnings.warn(f"prompt_cache could not judge every request{lines}", stacklevel=3)
+    return None

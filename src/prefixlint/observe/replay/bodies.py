@@ -10,15 +10,22 @@ from msgspec.structs import replace
 from prefixlint.findings import Span
 from prefixlint.observe.replay.capture import BadInput, Capture
 from prefixlint.observe.replay.endpoints import MESSAGE_KEYS, SYSTEM_KEYS, Body
-from prefixlint.prompt.call_facts import BEDROCK_RUNTIME, CHAT_API
+from prefixlint.prompt.call_facts import BEDROCK_RUNTIME, CHAT_API, GEMINI_CACHE_MODE
+from prefixlint.prompt.keyed_settings import keyed_value
 from prefixlint.prompt.marker_keys import MARKER_KEYS, marker_form
 from prefixlint.prompt.models import ModelTable
 from prefixlint.prompt.request import Block, Dialect, Marker, Part, Request, Section, Setting
 
 _TYPES = {
     "tool_use": ("toolUse", "functionCall", "function_call", "function"),
-    "tool_result": ("toolResult", "functionResponse", "function_response", "function_call_output"),
-    "thinking": ("reasoning", "reasoningContent"),
+    "tool_result": (
+        "toolResult",
+        "functionResponse",
+        "function_response",
+        "function_call_output",
+        "function_result",
+    ),
+    "thinking": ("reasoning", "reasoningContent", "thought"),
 }
 # As a block's type or as its key: what takes other tokens than its JSON shows.
 _MEDIA = {
@@ -27,14 +34,9 @@ _MEDIA = {
     *("encrypted_content", "signature", "thoughtSignature", "thought_signature", "item_reference"),
     *("redacted_thinking", "compaction"),
 }
-# Each refers to text that the provider holds.
-_HELD_KEYS = ("previous_response_id", "conversation", "prompt", "cachedContent", "cached_content")
 _NOT_SHOWN = ("authorization", "headers")  # of an MCP tool: they go to its server, not to the model
-# Sending one of these is the same as leaving the setting out.
-_DEFAULTS: tuple[object, ...] = (
-    *("auto", "default", None),
-    *({"type": "auto"}, {"auto": {}}, {"type": "disabled"}, {}),
-)
+# Gemini's interactions give a turn a type in place of a role.
+_STEP_ROLES = {"user_input": "user", "model_output": "assistant", "system_input": "system"}
 _LONGEST_MEDIA = 2_000
 _LONGEST_SETTING = 100_000
 
@@ -60,7 +62,11 @@ def request_of(capture: Capture, models: ModelTable, default_model: str | None) 
             blocks[-1] = replace(blocks[-1], markers=blocks[-1].markers + markers)
     top = {"cache_control": body.get("cache_control")} if dialect != "gemini" else {}
     platform = capture.endpoint.platform or ("bedrock" if dialect == "converse" else None)
-    settings = dict(_settings(body, model))
+    known = models.resolve(model)
+    settings = dict(_settings(body, model, (known.like or known.id) if known else model))
+    if dialect == "gemini" and (switch := body.get("cacheControl") or body.get("cache_control")):
+        mode = switch.get("mode") if isinstance(switch, dict) else switch
+        settings[GEMINI_CACHE_MODE] = str(mode).upper()
     if dialect == "openai" and "messages" in body:
         settings[CHAT_API] = ""
     if dialect == "anthropic" and str(body.get("anthropic_version")).startswith("bedrock"):
@@ -73,7 +79,7 @@ def request_of(capture: Capture, models: ModelTable, default_model: str | None) 
         platform=platform,
         settings={name: Setting(span, (value,), True) for name, value in settings.items()},
         markers=tuple(replace(marker, placed_by="top-level") for marker in _markers(top, span)),
-        open=any(body.get(key) for key in _HELD_KEYS),
+        open=bool(body.get("prompt")),  # a template that the provider holds
         # A gateway, such as OpenRouter or LiteLLM's, takes OpenAI's form for every model.
         translates=dialect == "openai" and (provider != "openai" or "/" in model),
     )
@@ -86,7 +92,8 @@ def _dialect(capture: Capture, provider: str | None) -> Dialect:
     if "contents" in body:
         return "gemini"
     if "messages" not in body:
-        return "openai"
+        is_interaction = body.keys() & {"system_instruction", "previous_interaction_id"}
+        return "gemini" if is_interaction else "openai"
     entries = [(section, role, entry) for section, role, _, entry in _entries(body)]
     untyped = any("text" in entry and "type" not in entry for _, _, entry in entries)
     if untyped or body.keys() & {"modelId", "toolConfig", "inferenceConfig"}:
@@ -118,7 +125,7 @@ def _entries(body: Body) -> Iterator[tuple[Section, str | None, int, Body]]:
     for number, message in enumerate(_objects(body[key], key)):
         role = _role(message)
         section = section if role in ("system", "developer") else "messages"
-        if "role" in message or "parts" in message:
+        if "role" in message or "parts" in message or str(message.get("type")) in _STEP_ROLES:
             parts = _objects(message.get("content") or message.get("parts"), f"{key}.content")
             parts += _objects(message.get("tool_calls"), "tool_calls")
             parts.append({name: value for name, value in message.items() if marker_form(name)})
@@ -137,8 +144,12 @@ def _objects(value: Any, key: str) -> list[Body]:
 def _role(message: Body) -> str:
     if role := message.get("role"):
         return "assistant" if role == "model" else str(role)
-    kind = str(message.get("type", "text"))  # an item of the Responses API, or bare text
-    return "user" if kind == "text" else "tool" if kind.endswith("_output") else "assistant"
+    kind = str(message.get("type", "text"))  # an item or a step, or bare content
+    if kind in _STEP_ROLES:
+        return _STEP_ROLES[kind]
+    if kind in ("text", "image", "audio", "video", "document"):
+        return "user"
+    return "tool" if kind.endswith(("_output", "_result")) else "assistant"
 
 
 def _inner(entry: Body) -> tuple[str, list[Any]]:
@@ -206,7 +217,7 @@ def _holds_media(value: Any) -> bool:
     return isinstance(value, list) and any(map(_holds_media, value))
 
 
-def _settings(body: Body, model: str) -> Iterator[tuple[str, str]]:
+def _settings(body: Body, model: str, vendor_id: str) -> Iterator[tuple[str, str]]:
     """By the names that the SDKs give them."""
 
     def fields(key: str) -> Body:
@@ -217,7 +228,8 @@ def _settings(body: Body, model: str) -> Iterator[tuple[str, str]]:
     found |= {f"prompt_cache_options.{k}": v for k, v in fields("prompt_cache_options").items()}
     for name in ("modelId", "tools", "functions", "toolConfig", *SYSTEM_KEYS, *MESSAGE_KEYS):
         found.pop(name, None)
-    for name, value in found.items():
-        if value not in _DEFAULTS and " " not in name:  # names with a space are call facts
+    for name, sent in found.items():
+        value = keyed_value(name, sent, vendor_id)
+        if value is not None and " " not in name:  # names with a space are call facts
             text = value if isinstance(value, str) else json.dumps(value, sort_keys=True)
             yield name, text[:_LONGEST_SETTING]

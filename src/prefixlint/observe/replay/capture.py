@@ -15,6 +15,7 @@ from prefixlint.observe.replay.endpoints import (
     as_object,
     endpoint_of,
     is_prompt,
+    prompts_in,
     sends_no_prompt,
 )
 from prefixlint.observe.replay.redaction import redacted
@@ -41,33 +42,41 @@ class Capture(Struct, frozen=True):
     time: float | None = None
     usage: Call | None = None
     failed: bool = False  # it was answered with an error, so it wrote no entry
+    answer: str | None = None  # the response's id, by which a later request may continue it
+    test: str | None = None  # that sent it
+    note: str | None = None  # on what could not be read
 
     @property
     def place(self) -> str:
         return f"{self.filename}:{self.row}"
 
 
-def capture_in(record: Body, filename: str, row: int) -> Capture | None:
-    """None if the record is about something else."""
+def captures_in(record: Body, filename: str, row: int) -> list[Capture]:
+    """One, or those of a batch, or none if the record is about something else."""
     if "prompt_cache_log" in record and record["prompt_cache_log"] not in LOG_VERSIONS:
         raise BadInput("this log is of a later format; upgrade prefixlint")
-    found = [chain for chain in _chains([record]) if is_prompt(chain[0])]
+    found = [chain for chain in _chains([record]) if prompts_in(chain[0])]
     if not found:
-        return None
+        return []
     body, *holders = max(found, key=lambda chain: sum(key in chain[0] for key in _BODY_KEYS))
     around = holders or [body]
     url = _text(around, "url", "uri", "path", "endpoint") or ""
     if sends_no_prompt(url):
-        return None
+        return []
     dialect, model, platform = endpoint_of(url) or Endpoint()
+    test = None
     if "prompt_cache_log" in record:
-        dialect, platform = _text(around, "dialect"), _text(around, "platform")
+        dialect, platform, test = (_text([record], k) for k in ("dialect", "platform", "test"))
     endpoint = Endpoint(dialect, model or _text(around, "model", "modelId", "model_id"), platform)
     times = (seconds(each.get(key)) for each in around for key in _TIME_KEYS)
     time = next((time for time in times if time is not None), None)
     failed = any(is_error(each.get(key)) for each in around for key in ("status", "status_code"))
     usage = _usage(_without_prompts(record)) if holders else _usage({"usage": body.get("usage")})
-    return Capture(filename, row, redacted(body), endpoint, time, usage, failed)
+    answer = usage.id if usage else _text([as_object(record.get("response")) or {}], "id")
+    return [
+        Capture(filename, row, redacted(prompt), endpoint, time, usage, failed, answer, test)
+        for prompt in prompts_in(body)
+    ]
 
 
 def _chains(chain: list[Body]) -> Iterator[list[Body]]:

@@ -1,8 +1,10 @@
 """The requests in a VCR cassette, with the usage that each was answered with."""
 
 import json
+import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -10,10 +12,11 @@ from yaml.parser import ParserError
 from yaml.scanner import ScannerError
 
 from prefixlint.observe.replay.capture import BadInput, Capture, is_error, seconds, usage_in
-from prefixlint.observe.replay.endpoints import Body, as_object, endpoint_of, is_prompt
+from prefixlint.observe.replay.endpoints import Body, as_object, endpoint_of, prompts_in
 from prefixlint.observe.replay.redaction import redacted
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_ID = re.compile(r'"id"\s*:\s*"([^"]+)"')
 _VALUE = 100  # what a value weighs beside its text, in characters
 _MOST_ADDED = 5_000_000  # by aliases, to a small file
 _LONGEST_RESPONSE = 50_000_000
@@ -64,28 +67,44 @@ def _check_size(text: str) -> None:
             )
 
 
-def capture_of(interaction: Any, filename: str, row: int) -> Capture | None:
-    """None for any other request, such as a download."""
+def captures_of(interaction: Any, filename: str, row: int) -> list[Capture]:
+    """Empty for any other request, such as a download."""
     request, response = _member(interaction, "request"), _member(interaction, "response")
     endpoint = endpoint_of(str(request.get("uri")))
     body = as_object(_content(request)) if endpoint else None
-    if not endpoint or not body or not is_prompt(body):
-        return None
+    if not endpoint or not body:
+        return []
     headers = {str(name).lower(): value for name, value in _member(response, "headers").items()}
-    date = headers.get("date")
-    time = seconds(date[0] if isinstance(date, list) and date else date)
+    time = seconds(_first(headers.get("date")))
     failed = is_error(_member(response, "status").get("code") or response.get("status_code"))
-    usage = None if failed else usage_in(_content(response))
-    return Capture(filename, row, redacted(body), endpoint, time, usage, failed)
+    content = "" if failed else _content(response)
+    usage, answer, note = usage_in(content), _id_in(content), None
+    packing = _first(headers.get("content-encoding"))
+    if content and not usage and not answer and packing in ("br", "zstd"):
+        note = (
+            f"the recorded usage is not read, as the response is compressed with `{packing}`; "
+            "record it with the header `Accept-Encoding: gzip`"
+        )
+    return [
+        Capture(filename, row, redacted(prompt), endpoint, time, usage, failed, answer, note=note)
+        for prompt in prompts_in(body)
+    ]
+
+
+def _first(header: Any) -> Any:
+    return header[0] if isinstance(header, list) and header else header
+
+
+def _id_in(response: str) -> str | None:
+    """A stream gives it in its first event."""
+    if whole := as_object(response):
+        return str(whole.get("id") or "") or None
+    return found[1] if (found := _ID.search(response)) else None
 
 
 def _member(holder: Any, key: str) -> Body:
     value = holder.get(key) if isinstance(holder, dict) else None
     return value if isinstance(value, dict) else {}
-
-
-def _unzipped(data: bytes) -> bytes:
-    return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(data, _LONGEST_RESPONSE)
 
 
 def _content(message: Body) -> str:
@@ -94,9 +113,7 @@ def _content(message: Body) -> str:
     if isinstance(value, dict) and "string" in value:
         value = value["string"]
     if isinstance(value, bytes):
-        try:
-            value = _unzipped(value) if value.startswith(b"\x1f\x8b") else value
-        except zlib.error:
-            return ""
+        with suppress(zlib.error):  # unless it is gzip or deflate
+            value = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(value, _LONGEST_RESPONSE)
         return str(value.decode(errors="replace"))  # Bedrock's events stand in binary frames
     return value if isinstance(value, str) else json.dumps(value, default=str)

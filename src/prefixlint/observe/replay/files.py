@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from prefixlint.observe.replay.capture import BadInput, Capture, capture_in
-from prefixlint.observe.replay.cassettes import capture_of, yaml_interactions
+from prefixlint.observe.replay.capture import BadInput, Capture, captures_in
+from prefixlint.observe.replay.cassettes import captures_of, yaml_interactions
 from prefixlint.observe.usage.files import without_trailing_commas
 
 _MOST_FAULTS = 10
@@ -53,7 +53,7 @@ class Reader:
         has_lines = name.lower().endswith((".jsonl", ".ndjson"))
         if name.lower().endswith((".yaml", ".yml")) or _YAML.match(first):
             for row, interaction in yaml_interactions("".join(lines)):
-                yield from self._counted(capture_of(interaction, name, row))
+                yield from self._counted(captures_of(interaction, name, row))
         elif _OPENS_DOCUMENT.match(first) or (_GOES_ON.match(first) and not has_lines):
             for row, value in _documents(without_trailing_commas("".join(lines))):
                 yield from self._captures(value, name, row)
@@ -73,15 +73,13 @@ class Reader:
                 raise BadInput("not a JSON object")
             if isinstance(interactions := record.get("interactions"), list):
                 for interaction in interactions:
-                    yield from self._counted(capture_of(interaction, name, row))
+                    yield from self._counted(captures_of(interaction, name, row))
             else:
-                yield from self._counted(capture_in(record, name, row))
+                yield from self._counted(captures_in(record, name, row))
 
-    def _counted(self, capture: Capture | None) -> Iterator[Capture]:
-        if capture:
-            yield capture
-        else:
-            self.other_records += 1
+    def _counted(self, captures: list[Capture]) -> list[Capture]:
+        self.other_records += not captures
+        return captures
 
 
 def _line(text: str) -> Any:

@@ -1,13 +1,14 @@
 """The file that `pytest --prompt-cache-log` writes."""
 
 import io
+import os
 from json import dumps
 from pathlib import Path
 
 import pytest
 
 from prefixlint.observe.replay.capture import LOG_VERSIONS
-from prefixlint.observe.replay.endpoints import Body, Endpoint
+from prefixlint.observe.replay.endpoints import RECORDABLE, Body, Endpoint
 
 
 def start(path: Path) -> None:
@@ -36,5 +37,7 @@ class Log:
         self._test = nodeid
 
     def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
+        if not os.fstat(self._file.fileno()).st_size:
+            terminalreporter.write_line(f"--prompt-cache-log recorded no request. {RECORDABLE}")
         for fault in dict.fromkeys(self.faults):
             terminalreporter.write_line(f"--prompt-cache-log left out a request: {fault}")

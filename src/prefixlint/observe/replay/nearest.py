@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from prefixlint.observe.replay.prompt import Point, Prompt
+from prefixlint.observe.replay.sizes import CACHED, HELD
 from prefixlint.observe.replay.texts import is_same_turn, sketch
 
 MOST_KEPT = 500
@@ -22,6 +23,12 @@ class Pair(NamedTuple):
     @property
     def is_appended(self) -> bool:
         return self.shared == len(self.earlier.blocks)
+
+    @property
+    def parts_at_unseen_text(self) -> bool:
+        """A history that is sent whole may well equal the one that the provider held."""
+        blocks = (*self.earlier.blocks[self.shared :][:1], *self.later.blocks[self.shared :][:1])
+        return len(blocks) == 2 and any(block.type in (HELD, CACHED) for block in blocks)
 
 
 class Recent:
@@ -47,7 +54,7 @@ class Recent:
         return next((_pair(other, prompt) for other in others if read.key in other.keys), None)
 
     def add(self, prompt: Prompt, pair: Pair | None) -> None:
-        if pair and (pair.resumes or pair.is_appended):
+        if pair and (pair.resumes or pair.is_appended) and pair.earlier in self._kept:
             self._drop(pair.earlier)
         self._kept[prompt] = None
         self._characters += sum(map(len, prompt.texts))
@@ -78,9 +85,19 @@ def _is_last_call(pair: Pair) -> bool:
     return all(block.role == "assistant" for block in added)
 
 
-def _pair(earlier: Prompt, later: Prompt) -> Pair:
+def continuation(earlier: Prompt, later: Prompt) -> Pair:
+    """For a conversation that the provider holds, where `later` has the unseen reply as a block."""
+    reply = max(position for position, block in enumerate(later.blocks) if block.type == HELD)
+    return Pair(earlier, later, _shared(earlier, later), reply)
+
+
+def _shared(earlier: Prompt, later: Prompt) -> int:
     ends = zip(earlier.ends[1:], later.ends[1:], strict=False)
-    shared = sum(first.key == second.key for first, second in ends)
+    return sum(first.key == second.key for first, second in ends)
+
+
+def _pair(earlier: Prompt, later: Prompt) -> Pair:
+    shared = _shared(earlier, later)
     if shared == len(earlier.blocks):
         return Pair(earlier, later, shared, shared if shared < later.last_turn else 0)
     turn = [(block.role, text) for block, text in zip(earlier.blocks, earlier.texts, strict=True)][

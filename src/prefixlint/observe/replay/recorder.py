@@ -12,7 +12,7 @@ from typing import Any
 from weakref import WeakSet
 
 from prefixlint.observe.replay.clients import METHODS, Arguments, Method, of_httpx
-from prefixlint.observe.replay.endpoints import Body, Endpoint, endpoint_of, is_prompt
+from prefixlint.observe.replay.endpoints import Body, Endpoint, endpoint_of, prompts_in
 from prefixlint.observe.replay.redaction import redacted
 
 Listener = Callable[[Endpoint, Body], None]
@@ -111,10 +111,11 @@ def _note(url: object, content: object, is_noted: bool = False) -> Body | None:
     for listener, faults in list(_listeners.items()):
         try:
             body = body or _parsed(content)
-            # An application's own route may be called `/messages` too, but is given no model.
-            if body and is_prompt(body) and (endpoint.model or "model" in body):
-                if not is_noted and body != _sending.get():
-                    listener(endpoint, redacted(body))
+            if body and not is_noted and body != _sending.get():
+                for prompt in prompts_in(body):
+                    # An application's own route may be called `/messages`, but is given no model.
+                    if endpoint.model or "model" in prompt:
+                        listener(endpoint, redacted(prompt))
         except RecursionError:
             faults.append("its body is nested too deeply")
         except OSError as error:

@@ -94,6 +94,8 @@ def _causes(outcome: Outcome) -> Iterator[tuple[object, Iterator[str]]]:
         title = f"{finding.code} {finding.severity}: {finding.message}"
         key = (finding.code, finding.severity, re.sub(r"[\d,]+", "", finding.message))
         yield key, iter([title, *_help_lines(finding.help)])
+    for note in outcome.notes:
+        yield note, iter([note])
 
 
 def _difference_lines(outcome: Outcome, difference: Difference, is_cause: bool) -> Iterator[str]:
@@ -140,12 +142,14 @@ def as_json(outcome: Outcome) -> dict[str, Any]:
     return {
         "request": outcome.number,
         "source": outcome.capture.place,
+        "test": outcome.capture.test,
         "model": outcome.model,
         "reuse": outcome.reuse,
         "tokens": _size(outcome.size),
         "read_tokens": _size(outcome.read),
         "recorded": usage and {"input": usage.input, "read": usage.read, "written": usage.written},
         "nearest": outcome.nearest,
+        "continues": outcome.continues,
         "difference": outcome.difference and _difference(outcome, outcome.difference),
         "loss": loss
         and {
@@ -155,6 +159,7 @@ def as_json(outcome: Outcome) -> dict[str, Any]:
             "asked_for": loss.is_asked,
         },
         "findings": [_finding(finding) for finding in outcome.findings],
+        "notes": outcome.notes,
     }
 
 

@@ -1,8 +1,10 @@
 """Judge captured requests one by one."""
 
 from enum import StrEnum
+from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from prefixlint.checks.runner import check_requests
 from prefixlint.checks.view import Facts, View
@@ -12,8 +14,9 @@ from prefixlint.observe.replay.bodies import request_of
 from prefixlint.observe.replay.cache import Cache, Lookup
 from prefixlint.observe.replay.capture import Capture
 from prefixlint.observe.replay.difference import Difference, compare
+from prefixlint.observe.replay.held import Conversations, Joined
 from prefixlint.observe.replay.locate import Locator, Place
-from prefixlint.observe.replay.nearest import Pair, Recent
+from prefixlint.observe.replay.nearest import Pair, Recent, continuation
 from prefixlint.observe.replay.prompt import Prompt
 from prefixlint.observe.replay.sizes import Size
 from prefixlint.observe.replay.texts import Kind
@@ -21,6 +24,9 @@ from prefixlint.prompt.money.durations import spell_duration
 from prefixlint.prompt.tokens.counter import TokenCounter
 
 _BLOCKS_PER_COUNTER = 100_000  # a counter remembers every text that it has seen
+_TESTS_AT_ONCE = 64  # the workers of pytest-xdist write to one log
+# Two texts that differ only so are one prompt, whatever each of them continues.
+_TELLING = (Kind.CLOCK, Kind.ID, Kind.KEY_ORDER, Kind.ITEM_ORDER)
 _CHANGES = {
     Kind.CLOCK: "a clock changes in the {}",
     Kind.ID: "an id changes in the {}",
@@ -38,6 +44,7 @@ class Reuse(StrEnum):
     KEPT = "kept"
     PARTIAL = "partial"
     LOST = "lost"
+    UNKNOWN = "unknown"
 
 
 class Loss(Struct, frozen=True):
@@ -57,9 +64,17 @@ class Outcome(Struct, frozen=True):
     place: Place | None  # that writes the text which differs
     loss: Loss | None
     findings: list[Finding]
+    continues: int | None  # the number of the request whose text the provider holds for this one
+    doubt: str | None  # why it cannot be judged
+
+    @property
+    def notes(self) -> list[str]:
+        return [note for note in (self.doubt, self.capture.note) if note]
 
     @property
     def reuse(self) -> Reuse:
+        if self.doubt:
+            return Reuse.UNKNOWN
         if self.loss:
             return Reuse.PARTIAL if self.read.likely else Reuse.LOST
         return Reuse.KEPT if self.read.likely else Reuse.FIRST
@@ -80,26 +95,31 @@ class Session:
         self._models = settings.model_table()
         self._default_model = default_model or settings.config.default_model
         self._locator = Locator(settings)
-        self._cache, self._recent = Cache(), Recent()
+        # Each test starts with an empty cache.
+        self._state_of = lru_cache(_TESTS_AT_ONCE)(lambda _: (Cache(), Recent(), Conversations()))
         self._counter, self._counted = TokenCounter(), 0
         self._number = 0
 
     def judge(self, capture: Capture) -> Outcome:
         """Raises `BadInput` for a body of no known shape."""
         request = request_of(capture, self._models, self._default_model)
+        cache, recent, conversations = self._state_of(capture.test)
+        joined = conversations.join(request, capture.body)
         self._number += 1
         self._counted += len(request.blocks)
         if self._counted > _BLOCKS_PER_COUNTER:
             self._counter, self._counted = TokenCounter(), 0
         facts = Facts(self._models, None, self._counter)
-        findings = check_requests([request], facts)
-        prompt = Prompt(View(request, facts), self._number)
+        checked = replace(request, open=True) if joined.is_assumed else joined.request
+        findings = check_requests([checked], facts)
+        prompt = Prompt(View(joined.request, facts), self._number)
         refusal = next((f for f in findings if f.severity is Severity.ERROR), None)
         is_served = not capture.failed and (capture.usage is not None or not refusal)
-        lookup = self._cache.serve(prompt, capture.time) if is_served else Lookup()
-        pair = self._recent.nearest(prompt, lookup.read)
+        lookup = cache.serve(prompt, capture.time) if is_served else Lookup()
+        earlier = joined.earlier
+        pair = continuation(earlier, prompt) if earlier else recent.nearest(prompt, lookup.read)
         difference, is_costly = compare(pair, lookup.read) if pair else (None, False)
-        loss = None
+        loss = doubt = None
         if not is_served:
             loss = Loss(refusal.code, refusal.message) if refusal else None
         elif difference and is_costly:
@@ -107,7 +127,14 @@ class Session:
         else:
             loss = _missed_entry(prompt, lookup) or (pair and _no_entry(pair, lookup))
         if is_served:
-            self._recent.add(prompt, pair)
+            if _rests_on_unseen_text(joined, pair, difference if is_costly else None):
+                doubt = _doubt(joined) if loss else None
+                difference = loss = None
+            may_read = joined.link and (prompt.asked or not joined.is_whole)
+            if may_read and not loss and not lookup.read.end:
+                doubt = _doubt(joined)
+            recent.add(prompt, pair)
+            conversations.add(joined, prompt, capture)
         return Outcome(
             self._number,
             capture,
@@ -119,7 +146,28 @@ class Session:
             self._locator.find(difference) if difference else None,
             loss,
             findings,
+            earlier.number if earlier else None,
+            doubt,
         )
+
+
+def _rests_on_unseen_text(joined: Joined, pair: Pair | None, cause: Difference | None) -> bool:
+    """Whether a loss would be only a guess."""
+    if joined.earlier and not joined.is_assumed:
+        return False
+    if pair and pair.parts_at_unseen_text:
+        return True
+    return bool(joined.link) and not (cause and cause.kind in _TELLING)
+
+
+def _doubt(joined: Joined) -> str:
+    if not joined.link:
+        return "cannot be judged: it resends a history that the provider held, with unseen replies"
+    if not joined.is_whole:
+        return f"cannot be judged: `{joined.link}` refers to text that is not in sight"
+    if joined.is_assumed:
+        return f"cannot be judged: no response's id shows which request `{joined.link}` continues"
+    return "cannot be judged: it depends on the length of the replies that the provider holds"
 
 
 def _missed_entry(prompt: Prompt, lookup: Lookup) -> Loss | None:

@@ -13,10 +13,14 @@ _REQUEST_FRAME, _BLOCK_FRAME = 40, 5
 _PREAMBLE = 200  # ahead of tools or an output schema
 _JSON_RENDERING = 1.5
 _UNSEEN = 500  # a guess at an image, a document or a server tool
+# Types of the blocks that stand for text which the provider holds: a reply or a conversation, and
+# one of Gemini's explicit caches.
+HELD, CACHED = "held", "cached"
 _SCHEMA_SETTINGS = (
     *("output_config", "output_format", "outputConfig"),
     *("response_format", "text", "generationConfig"),
 )
+_UNCOUNTED = ("thinking", "tool_use", HELD)
 _STRING = re.compile(r'("(?:\w*_id|\w*Id|id|type|status)": )?"((?:[^"\\]|\\.)*+)"(:?)')
 
 
@@ -62,8 +66,10 @@ def _added_by_provider(view: View) -> Size:
 
 
 def _size(block: Block, text: str, view: View) -> Size:
+    if block.type == CACHED:  # a shorter one could not have been made
+        return Size(likely=view.minimum.high, is_open=True)
     if any(part.text is None for part in block.parts):
-        return Size(likely=0 if block.type in ("thinking", "tool_use") else _UNSEEN, is_open=True)
+        return Size(likely=0 if block.type in _UNCOUNTED else _UNSEEN, is_open=True)
     if block.type != "text":
         return replace(_of_json(text, view), is_open=bool(DIGEST.search(text)))
     count = view.facts.counter.count(text, view.tokenizer)
