@@ -8,17 +8,16 @@ from msgspec import structs
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Mark, View
 from prefixlint.findings import Finding, Severity, TokenRange
-from prefixlint.prompt.request import Block, CauseKind, compatible
+from prefixlint.prompt.request import Block, compatible
 from prefixlint.prompt.wire import known_prefix
 
-_STAMP = 48  # tokens allowed for a clock or an id
-_FRAMING = 8  # and for what the provider puts around each block
+_FRAMING = 8  # tokens allowed for what the provider puts around each block
 _TOOL_RENDERING = 1.5  # providers do not say how they print a schema
 _UNKNOWN_OVERHEAD = 900  # above every published hidden tool prompt
 
 
 def check(view: View, others: list[View]) -> Iterator[Report]:
-    if view.request.partial or view.request.open or view.request.limits:
+    if view.request.partial or view.request.open:
         return
     reports = []
     for mark in view.marks[:16]:
@@ -74,23 +73,15 @@ def _serves_others(report: Report, others: list[View]) -> bool:
 def _size(view: View, blocks: list[Block]) -> TokenRange | None:
     """None if it is not known, or if it is plainly enough."""
     parts = [part for block in blocks for part in block.parts]
-    holes = [part for part in parts if part.text is None and part.most_tokens is None]
-    stamps = (CauseKind.CLOCK, CauseKind.RANDOM)
     if any(block.repeated or block.type not in ("text", "tool", "marker") for block in blocks):
         return None
-    if any(
-        not hole.causes
-        or hole.reason != hole.causes[0].what
-        or hole.causes[0].kind not in stamps
-        or (hole.causes[0].steps[1:2] and not hole.causes[0].same_scope)
-        for hole in holes
-    ):
+    if any(part.text is None and part.most_tokens is None for part in parts):
         return None
     stretches = view.parts(blocks)
     if view.tokens(stretches, rough=True).low >= view.minimum.high:
         return None
     tools = view.parts(block for block in blocks if block.section == "tools")
-    extra = _STAMP * len(holes) + _FRAMING * len(blocks) + sum(p.most_tokens or 0 for p in parts)
+    extra = _FRAMING * len(blocks) + sum(p.most_tokens or 0 for p in parts)
     if tools:
         overhead = (
             max((model.tool_overhead.high for model in view.models), default=0) or _UNKNOWN_OVERHEAD

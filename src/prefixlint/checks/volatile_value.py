@@ -45,7 +45,7 @@ def _grade(place: Placement) -> Severity | None:
         if lifetime is Lifetime.REQUEST:
             return Severity.ERROR if place.is_total else Severity.WARNING
         is_turn = place.spot.block.section == "messages" and not place.spot.block.markers
-        if place.earlier or is_turn:
+        if is_turn or (place.earlier and not view.is_cacheable(place.behind())):
             return None
     elif (
         view.regime == "longest-match"

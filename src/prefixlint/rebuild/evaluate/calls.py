@@ -182,6 +182,7 @@ def invoke(run: Run, function: Func, arguments: Call, link: Link | None = None) 
     if budget := _spent_budget(run, scope, site):
         result = run.spent(budget, site, *arguments.values)
         result.carries = False  # nothing says that a function prints what it is given
+        run.has_skipped |= run.purpose is Purpose.EFFECTS
         return result
     if set(scope.decorator_names).isdisjoint(FRAMEWORKS.caches):
         return _run(run, function, arguments, None)

@@ -127,7 +127,11 @@ def is_aside(run: Run, link: Link, node: ir.If, body: list[Node]) -> bool:
 def towards_stop(run: Run, node: ir.If, position: int, verdict: bool) -> bool:
     """At the head of the chain, a branch that leads on is taken even if it looks dead."""
     link, branch = run.frame.link, node.branches[position]
-    if run.context.calls or link is None or link.entered > 1 or type(branch.test) is ir.Constant:
+    if link is None or type(branch.test) is ir.Constant:
+        return verdict
+    if verdict and _is_guard(run, link, branch):
+        return False
+    if run.context.calls or link.entered > 1:
         return verdict
     rest = [
         *(line for later in node.branches[position + 1 :] for line in later.body),
@@ -135,6 +139,18 @@ def towards_stop(run: Run, node: ir.If, position: int, verdict: bool) -> bool:
     ]
     taken, skipped = (branch.body, rest) if verdict else (rest, branch.body)
     return not verdict if leads_on(run, skipped) and not leads_on(run, taken) else verdict
+
+
+def _is_guard(run: Run, link: Link, branch: ir.Branch) -> bool:
+    """Whether it turns back ahead of a stop, over a setting that may be filled in elsewhere."""
+    if not branch.body or leads_on(run, branch.body) or link.scope is not run.frame.scope:
+        return False
+    last = branch.body[-1]
+    if not isinstance(last, ir.Raise | ir.Return) or all(s.start < last.end for s in link.stops):
+        return False
+    # What a caller passes does decide an early return, as `dry_run=True` does.
+    named = {node.id for node in ir.walk([branch.test]) if type(node) is ir.Name}
+    return type(last) is ir.Raise or not run.context.calls or named.isdisjoint(run.frame.locals)
 
 
 def start(run: Run, link: Link) -> Value:

@@ -113,7 +113,7 @@ def _iterate(
     for position, (guard, enter) in enumerate(passes):
         is_long = position > 1 and run.steps - steps > limits.STEPS_PER_FUNCTION
         if run.exhausted or (is_long and not run.can_afford(run.purpose, lambda: not outer)):
-            run.limits["the length of a loop"] = None
+            run.limits["the length of a loop"], run.has_skipped = None, True
             break
         if sequences.repeats(run, guard):
             loop.repeating = True

@@ -61,6 +61,7 @@ def execute(run: Run, body: list[Node]) -> int:
     for node in body:
         run.steps += 1
         if chain.is_past(run, link, node) if link else run.exhausted:
+            run.has_skipped |= link is None
             return _leave(run, node)
         if link and node in link.stops:
             link.arrive(node)

@@ -41,7 +41,7 @@ _UNLESS_GIVEN = {
     "django.utils.timezone.localdate": 0,
 }
 _BY_SIZE = {"n", "frac"}  # keywords that show `sample` to be that of a data frame
-_PER_PROCESS = ("os.getpid", "os.getppid", "threading.get_ident")
+_PER_PROCESS = ("os.getpid", "os.getppid", "threading.get_ident", "builtins.id")
 
 
 def call(run: Run, callee: Unknown, arguments: Call) -> Value | None:
@@ -87,6 +87,8 @@ def call(run: Run, callee: Unknown, arguments: Call) -> Value | None:
         return _drawn(run, arguments, method)
     with run.within(lifetime=Lifetime.PROCESS if name in _PER_PROCESS else run.context.lifetime):
         value = born(run, row, arguments)
+    if method == "choice" and type(value) is Unknown:
+        value.deps = arguments.values  # it is as long as one of these
     if name == "time.strftime":
         return formatting.formatted_time(run, value, arguments.get(0), arguments.site)
     return value

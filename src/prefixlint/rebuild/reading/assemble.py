@@ -154,6 +154,7 @@ def _block(causes: Causes, slot: Slot, marked: bool, partial: bool) -> tuple[Blo
     purpose = _PURPOSES.get(slot.section if slot.role != "user" else "", Purpose.TEXT)
     causes.in_prefix = slot.section != "messages"
     with run.within(guard=slot.guard), run.working_on(purpose):
+        run.take_skipped()  # that was for other blocks
         reader = PartReader(causes, slot.site)
         reader.origins(slot.origins)
         if slot.section != "messages":
@@ -165,6 +166,8 @@ def _block(causes: Causes, slot: Slot, marked: bool, partial: bool) -> tuple[Blo
             reader.read(slot.value)
         else:
             reader.json(slot.value)
+        if run.take_skipped() or slot.is_cut:
+            reader.skip("what code that was not followed may add")
         parts = reader.finished()
         if _is_providers_tool(run, slot):
             parts += (Part(None, reason="the definition that the provider adds"),)
@@ -221,7 +224,8 @@ def _setting(causes: Causes, slots: list[Slot], name: str, value: Value, site: S
         values = ["".join(part.text or "" for part in reader.parts)]
     assumed = next((case.reason for case in cases if type(case) is Unknown and case.default), "")
     given = [case for case in cases if type(case) is not Const or case.value not in (None, ...)]
-    complete = len(values) >= len(given) > 0
+    # What may override the default of a model is configuration as well.
+    complete = len(values) >= len(given) > 0 or bool(name == "model" and values and assumed)
     return Setting(site.span, tuple(dict.fromkeys(values)), complete, tuple(found), assumed)
 
 

@@ -39,7 +39,7 @@ from prefixlint.source.syntax import ir
 
 _ROLES = {"developer": "system", "human": "user", "ai": "assistant", "model": "assistant"}
 _ROLE_IN_NAME = re.compile(
-    r"(System|Developer|Human|User|AI|Assistant|Tool)(?:Chat|Prompt)?(?:Message|Part)"
+    r"(System|Developer|Human|User|(?<![a-z])AI|Assistant|Tool)(?:Chat|Prompt)?(?:Message|Part)"
 )
 _TEXT_TYPES = ("text", "input_text", "output_text")
 _DEEPEST = 4
@@ -63,6 +63,7 @@ class Slot:
     dynamic: bool = False
     is_read: bool = True
     in_round: bool = False
+    is_cut: bool = False  # work was skipped since the block before, so text may be missing here
 
 
 class Layout:
@@ -137,7 +138,7 @@ class Layout:
             return value
         else:
             return None
-        if match := _ROLE_IN_NAME.search(name):
+        if (match := _ROLE_IN_NAME.search(name)) and not self._word(record, "role"):
             record.entries["role"] = Const(match[1].lower())
         return record
 
@@ -182,6 +183,7 @@ class Layout:
                 )
                 if "cachePoint" in record.entries:
                     slot.value, slot.type = EMPTY, "marker"
+            slot.is_cut = self.run.take_skipped()
             self.slots.append(slot)
 
     def _hide_options(self, tool: Map) -> None:
@@ -231,6 +233,7 @@ class Layout:
             message=like.message,
             stored=like.stored,
             dynamic=like.dynamic,
+            is_cut=self.run.take_skipped(),
         )
         self.slots.append(slot)
         return slot

@@ -49,6 +49,7 @@ from prefixlint.rebuild.values.model import (
 
 _REREADS = 3  # a text met this often in one block is no longer spelled out
 _DEEPEST = 16
+_STAMP = 48  # tokens allowed for a clock or an id
 
 
 class PartReader:
@@ -243,6 +244,13 @@ class PartReader:
         self._add(None, lifetime, found, reason)
         if isinstance(value.via, Schema):
             self.parts[-1] = replace(self.parts[-1], most_tokens=value.via.most_tokens)
+        elif self._is_stamp(value):
+            self.parts[-1] = replace(self.parts[-1], most_tokens=_STAMP)
+
+    def _is_stamp(self, value: Value) -> bool:
+        """Whether it is a clock or an id alone, as against a text that holds one."""
+        value = self.run.force(value)
+        return type(value) is Unknown and value.volatile and all(map(self._is_stamp, value.deps))
 
     def _is_doubtful(self, value: Unknown) -> bool:
         run, guard = self.run, self.run.context.guard - self.causes.base

@@ -165,6 +165,7 @@ class Run:
         self.steps = 0
         self.steps_in: Counter[Scope] = Counter()
         self.limits: dict[str, None] = {}  # what ran out or was skipped
+        self.has_skipped = False  # a change that no value shows to be missing was not made
         self.purpose = Purpose.WAY
         self._spent = dict.fromkeys(Purpose, 0)
         self._since = self._clock = 0
@@ -243,6 +244,11 @@ class Run:
         self.limits[budget] = None
         reason = f"the limit on {budget} was reached"
         return self.unknown(site, reason, *deps, carries=True, via=Gap())
+
+    def take_skipped(self) -> bool:
+        """Whether a change to some list, dict or text was left out since this was last asked."""
+        has_skipped, self.has_skipped = self.has_skipped, False
+        return has_skipped
 
     def unknown(self, site: Site, reason: str, *deps: Value, **fields: Any) -> Unknown:
         self.unknowns.append(value := Unknown(site, self.context, reason, deps, **fields))
@@ -349,7 +355,7 @@ class Run:
             for option in leaves(target) if len(path) < limits.CALL_DEPTH // 2 else ():
                 self.steps += 1
                 if self.steps >= self._deadline:
-                    self.limits[self.purpose] = None
+                    self.limits[self.purpose], self.has_skipped = None, True
                 elif type(option) is not Const:
                     self.attach(effect, option, path)
         elif type(target) is Obj:
@@ -397,6 +403,8 @@ class Run:
                     self._evaluate(effect)  # the history has used up the steps for effects
                 else:
                     passed_over.add(effect)
+                    self.has_skipped = True
+        self.has_skipped = True
 
     def _is_on_path(self, effect: Lazy) -> bool:
         return effect.is_call and self.leads_to_source(effect.site)
