@@ -30,6 +30,8 @@ class Frameworks(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True
     tools: Names  # decorators of functions that the model calls
     agent_runners: Names  # methods that make an agent send requests
     node_adders: Names  # they make a function a node of a graph with a shared state
+    queries: Names  # methods that return the rows of a database query
+    columns: Names  # they declare a field of a table's class
 
 
 def _joined() -> Frameworks:

@@ -33,6 +33,15 @@ def check(view: View) -> Iterator[Report]:
         steps += [Step(span, "more are added here") for span in others]
         message, trace = f"{growth}; past {limit}, {outcome}", view.trace(*steps, mark=growing[0])
         yield Report(Finding("PFX301", severity, message, advice, first.span, trace), view)
+    elif left := next((mark for mark in view.marks if mark.marker.stays_on_tool), None):
+        message = (
+            "the marker stays on the stored tool, so each tool that is added later brings "
+            f"one more; past {limit}, {outcome}"
+        )
+        advice, trace = "mark a copy of the last tool", view.trace(mark=left)
+        yield Report(
+            Finding("PFX301", Severity.NOTE, message, advice, left.marker.span, trace), view
+        )
     chosen = most_together([mark for mark in view.marks if mark.marker.count != "unbounded"])
     places = [at for m in chosen for at in m.picks or [m.span] * min(m.bound, limit + 1)]
     if len(places) <= limit:

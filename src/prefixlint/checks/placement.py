@@ -1,15 +1,39 @@
 """What stands around a varying value, which decides what it costs."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Mark, Spot, View
 from prefixlint.findings import Finding, Repair, Severity, Step
 from prefixlint.prompt.call_facts import UNSEEN_SETTINGS
-from prefixlint.prompt.request import CauseKind, Lifetime
+from prefixlint.prompt.request import CauseKind, Guard, Lifetime, compatible
 
 _IN_ANY_TURN = (CauseKind.CLOCK, CauseKind.RANDOM, CauseKind.ORDER)
 _PLACES = {"tools": "the tools", "system": "the system prompt", "messages": "an early message"}
+
+
+class _Stretch(NamedTuple):
+    position: int
+    length: int
+    guard: Guard
+
+
+def _least(stretches: list[_Stretch]) -> list[_Stretch]:
+    """Those that are always sent, and the shorter side of each branch."""
+    found, sides = [], defaultdict[int, list[_Stretch]](list)
+    for stretch in stretches:
+        if stretch.guard:
+            first = min(stretch.guard, key=abs)
+            sides[first].append(stretch._replace(guard=stretch.guard - {first}))
+        else:
+            found.append(stretch)
+    for literal in sides:
+        if literal > 0 and -literal in sides:
+            both = _least(sides[literal]), _least(sides[-literal])
+            found += min(both, key=lambda side: sum(stretch.length for stretch in side))
+    return found
 
 
 @dataclass(frozen=True)
@@ -94,14 +118,22 @@ class Placement:
 
     def behind(self) -> list[tuple[str, bool]]:
         """The known text between the value and the end of the reusable part."""
-        position, offset, block, _, _ = self.spot
+        position, offset, block, part, _ = self.spot
         end = (
             self.covering.position + 1
             if self.covering
             else max(self.view.first_message, position + 1)
         )
-        own = [(p.text, not p.optional) for p in block.parts[offset + 1 :] if p.text]
-        return own + self.view.parts(self.view.blocks[position + 1 : end])
+        if block.section == "messages" and not self.covering:
+            end += sum(other.message == block.message for other in self.view.blocks[end:])
+        later = [(block, block.parts[offset + 1 :])]
+        later += [(b, b.parts) for b in self.view.blocks[position + 1 : end] if not b.deferred]
+        texts = [(p.text, b.guard | p.guard) for b, parts in later for p in parts if p.text]
+        known = block.guard | part.guard
+        texts = [(text, guard - known) for text, guard in texts if compatible(guard, known)]
+        least = _least([_Stretch(n, len(text), guard) for n, (text, guard) in enumerate(texts)])
+        sure = {stretch.position for stretch in least}
+        return [(text, position in sure) for position, (text, _) in enumerate(texts)]
 
     def at_stake(self) -> list[tuple[str, bool]]:
         view = self.view
@@ -117,6 +149,8 @@ class Placement:
         steps = cause.steps
         if cause.decides and block.section == "tools" and block.span:
             steps += (Step(block.span, "and so whether this tool is sent"),)
+        elif block.section == "messages" and block.type != "text" and block.span:
+            steps += (Step(block.span, "it is sent in this block"),)
         trace = self.view.trace(*steps, mark=self.covering)
         ttl = (self.covering.marker.ttl or self.view.rules.default_ttl) if self.covering else None
         finding = Finding(
@@ -164,7 +198,7 @@ def placement(view: View, spot: Spot) -> Placement | None:
             covering.position - (view.blocks[covering.position].type == "marker")
         ):
             return None
-        later = view.blocks[position + 1 :]
+        later = [b for b in view.blocks[position + 1 :] if b.message != block.message]
         if is_stamp and cause.per_turn and follows_history and all(b.in_round for b in later):
             return None  # it is in the newest turn, and the rounds behind it share the value
     return Placement(view, spot, earlier, covering)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from prefixlint.checks.placement import Placement, ahead_of_text, placement
+from prefixlint.checks.placement import Placement, ahead_of_history, ahead_of_text, placement
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Spot, View
 from prefixlint.findings import Severity
@@ -21,14 +21,14 @@ def check(view: View) -> Iterator[Report]:
             c.kind in _EARLIER_RULES and c.lifetime is Lifetime.REQUEST for c in spot.part.causes
         ):
             continue
-        place = placement(view, spot) or _in_turn(view, spot)
-        if place and (severity := _grade(place)):
+        if place := placement(view, spot) or _in_turn(view, spot):
+            severity, where = _grade(place), "the text ahead of the instructions"
+        else:
+            place = _in_leading_turn(view, spot)
+            severity, where = Severity.WARNING, "a turn ahead of the history"
+        if place and severity:
             severity = Severity.NOTE if place.may_follow_marker else severity
-            where = (
-                place.where
-                if spot.block.section == "system"
-                else "the text ahead of the instructions"
-            )
+            where = place.where if spot.block.section == "system" else where
             verb = "decides" if cause.decides else "goes into"
             message = f"{cause.what} differs from one request to the next, and {verb} {where}"
             advice = (
@@ -42,6 +42,14 @@ def _in_turn(view: View, spot: Spot) -> Placement | None:
     return place if place and view.reaches(place.behind(), _WORTH_A_NOTE) else None
 
 
+def _in_leading_turn(view: View, spot: Spot) -> Placement | None:
+    """The input that opens a turn stays the same while the rounds add to it."""
+    cause, block = spot.cause, spot.block
+    if cause.per_turn or cause.decides or block.optional or view.caches_nothing:
+        return None
+    return None if view.request.partial else ahead_of_history(view, spot)
+
+
 def _grade(place: Placement) -> Severity | None:
     view, decides, behind = place.view, place.spot.cause.decides, place.behind()
     # A prompt that stands alone, or an agent that is built for one input, is only taken to have a
@@ -52,6 +60,8 @@ def _grade(place: Placement) -> Severity | None:
     if place.spot.block.section == "messages" and not (place.covering and place.is_sure):
         # A wrapper that may mark any turn says little about how this one is meant to be cached.
         history = False
+        if view.caches_nothing:  # the order alone would bring no reuse
+            return Severity.NOTE
     elif place.covering:
         # A marked block of nothing but data is the document that a later request may ask about.
         covers_history = history and place.covering.position >= view.first_message

@@ -9,7 +9,7 @@ from prefixlint.checks.report import Report
 from prefixlint.checks.runner import PROJECT_RULES, RULES
 from prefixlint.checks.view import View
 from prefixlint.findings import Finding, Severity, Span, TokenRange
-from prefixlint.prompt.request import Block, CauseKind, Lifetime, Part
+from prefixlint.prompt.request import Block, Lifetime, Part
 
 # What these rules find leaves nothing to read. The others cost what follows their cause, or else
 # the history.
@@ -26,7 +26,6 @@ _NEXT_TO_NOTHING = 32  # tokens
 # A provider adds text of its own around blocks and tools, which may count towards the minimum.
 _FRAMING = 8
 _TOOL_OVERHEAD = 900
-_STAMP = 48  # tokens of a clock or an id
 
 
 class State(StrEnum):
@@ -292,9 +291,8 @@ def _is_too_short(view: View, verdict: Verdict) -> bool:
     ahead = _ahead(view, verdict.end)
     most = verdict.tokens.high + _FRAMING * verdict.end.position
     for block, part in ahead:
-        is_stamp = any(c.kind in (CauseKind.CLOCK, CauseKind.RANDOM) for c in part.causes)
-        if block.repeated or (part.text is None and part.most_tokens is None and not is_stamp):
+        if block.repeated or (part.text is None and part.most_tokens is None):
             return False
-        most += part.most_tokens or _STAMP * is_stamp
+        most += part.most_tokens or 0
     has_tools = any(block.section == "tools" for block, _ in ahead)
     return most + _TOOL_OVERHEAD * has_tools < view.minimum.low

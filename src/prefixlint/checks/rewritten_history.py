@@ -28,6 +28,9 @@ def check(view: View) -> Iterator[Report]:
                 continue
             message = "the marked turn is not stored as it is sent, so no later request matches it"
             advice = "store the turn exactly as it was sent"
+        elif cause.kind is CauseKind.PREPENDED:
+            message = f"each turn puts another copy of {cause.what} in front of the history"
+            advice = "save the history without it"
         else:
             message = (
                 "earlier messages are edited as the conversation goes on, which loses "

@@ -157,8 +157,12 @@ class View:
     @cached_property
     def marks(self) -> list[Mark]:
         """The markers that take effect."""
-        live = self.regime != "longest-match"
-        return [mark for mark in self.written if live and mark.marker.key in MARKER_KEYS]
+        if self.regime == "longest-match":
+            return []
+        tests = self.request.model_tests.items()
+        for_gemini = {n for n, word in tests if "gemini" in word.lower()}
+        own = (mark for mark in self.written if for_gemini.isdisjoint(mark.marker.guard))
+        return [mark for mark in own if mark.marker.key in MARKER_KEYS]
 
     def marks_with(self, guard: Guard) -> list[Mark]:
         return [mark for mark in self.marks if compatible(mark.marker.guard, guard)]

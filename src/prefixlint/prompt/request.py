@@ -47,6 +47,7 @@ class CauseKind(StrEnum):
     CALLER = "caller"  # what a route or task is given, which differs by user
     WINDOW = "window"  # the oldest turns are dropped
     EDIT = "edit"  # an earlier turn is changed
+    PREPENDED = "prepended"  # each turn puts one more copy of a message in front
     UNSTORED = "unstored"  # the last turn is stored otherwise than it is sent
     GROWTH = "growth"  # computed from the growing history
 
@@ -107,6 +108,7 @@ class Marker(Struct, frozen=True, omit_defaults=True):
     nested: bool = False  # inside a tool result's content
     on_message: bool = False  # beside `content`, not inside it
     on_last: bool = False  # its block was picked as the last of a list
+    stays_on_tool: bool = False  # it is left on the last tool of a stored list that can grow
     may_be_empty: bool = False  # the source shows that its text can be, and tests for no such thing
 
 
@@ -163,6 +165,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     guessed: bool = False  # only a name says that its text is a system prompt
     platform: str | None = None
     settings: dict[str, Setting] = {}
+    model_tests: dict[int, str] = {}  # branches that look for a word in the model's id
     markers: tuple[Marker, ...] = ()  # those that fall on whichever block comes last
     history: tuple[Cause, ...] = ()  # how earlier turns are rewritten
     lost: tuple[LostMarker, ...] = ()

@@ -195,7 +195,9 @@ def missing(run: Run, instance: Obj, name: str, declaration: Value | None, site:
         default = objects.default_of(run, declaration, site) if declaration else ABSENT
     known = run.force(default)
     values: list[Value] = []
-    if name in objects.declared(run, cls) and (
+    if type(known) is Unknown and known.name.removesuffix("()") in FRAMEWORKS.columns:
+        values = [field(run, instance, name, owner, ABSENT)]
+    elif name in objects.declared(run, cls) and (
         (generated and cls.foreign != ("ABC",)) or known is ABSENT
     ):
         values = [field(run, instance, name, owner, default)]

@@ -24,6 +24,7 @@ from prefixlint.rebuild.values.model import (
     Element,
     Item,
     Loop,
+    Native,
     Seq,
     Site,
     Type,
@@ -57,9 +58,13 @@ def run_over(run: Run, node: ir.For, source: Value) -> int:
     target, body, otherwise = node.target, node.body, node.otherwise
     site, loop = run.site(node.header), _loop(run, node)
     if _sends(run, body):
-        return _sending(
-            run, node, loop, lambda: targets.bind(run, target, _element(run, source, site), site)
-        )
+        files = _files(run, source, site)
+        loop.per_file = bool(files)
+
+        def enter(path: Value | None = None) -> None:
+            targets.bind(run, target, path or _element(run, source, site), site)
+
+        return _sending(run, node, loop, [partial(enter, path) for path in files] or [enter])
     items, loop.origins = sequences.items_of(run, source, site)
     if not items and chain.leads_on(run, body):  # as a setting is, until a user fills it
         items = [sequences.stretch(run, site, run.unknown(site, f"an item of `{site.text}`"))]
@@ -77,6 +82,15 @@ def run_over(run: Run, node: ir.For, source: Value) -> int:
     return _iterate(run, loop, passes, body, otherwise)
 
 
+def _files(run: Run, source: Value, site: Site) -> list[Value]:
+    """The project's files that a loop runs over. Each makes a request of its own."""
+    values = [settled(item.value) for item in sequences.items_of(run, source, site)[0]]
+    are_paths = all(
+        type(v) is Native and v.kind == "path" and type(v.data) is Const for v in values
+    )
+    return values[: limits.ALTERNATIVES] if are_paths else []
+
+
 def _enter(run: Run, target: Node, item: Item, site: Site) -> None:
     run.stored = item.stored
     targets.bind(run, target, item.value, site)
@@ -85,7 +99,7 @@ def _enter(run: Run, target: Node, item: Item, site: Site) -> None:
 def run_while(run: Run, node: ir.While) -> int:
     test, body, otherwise, loop = node.header, node.body, node.otherwise, _loop(run, node)
     if _sends(run, [test, *body]):
-        return _sending(run, node, loop, lambda: expressions.evaluate(run, test))
+        return _sending(run, node, loop, [lambda: expressions.evaluate(run, test)])
     _widen(run, body, loop)
     verdict = expressions.test(run, test)
     if verdict is False:
@@ -240,23 +254,25 @@ def _only_builds(run: Run, node: ir.Loop) -> bool:
     return _called(node).isdisjoint(FRAMEWORKS.agent_runners)
 
 
-def _sending(run: Run, node: ir.Loop, loop: Loop, enter: Callable[[], object]) -> int:
+def _sending(run: Run, node: ir.Loop, loop: Loop, entries: Sequence[Callable[[], object]]) -> int:
     body, frame = node.body, run.frame
     entry, outer = run.context.guard, run.context.loops
     loop.sends = not (_is_retry(run, node) or _only_builds(run, node))
     loop.concurrent = run.library.launch_of(run, body)
-    passes = [loop]
-    if loop.sends and not loop.concurrent and not any(other.rehearsal for other in outer):
-        passes.insert(0, Loop(loop.site, frame, (), loop.assigned, True, True, entry=entry))
+    passes = [(loop, enter) for enter in entries]
+    is_chat = loop.sends and not (loop.concurrent or loop.per_file)
+    if is_chat and not any(other.rehearsal for other in outer):
+        rehearsal = Loop(loop.site, frame, (), loop.assigned, True, True, entry=entry)
+        passes.insert(0, (rehearsal, entries[0]))
     first_exit = len(frame.exits)
-    for current in passes:
+    for current, enter in passes:
         run.context = replace(run.context, loops=(*outer, current))
         _widen(run, body, current)
         _widen_fields(run, body, current)
         if current.rehearsal:
             loop.data += current.data
             earlier = run.condition("earlier", loop.site)
-            branches.fork(run, earlier, lambda: _whole_pass(run, enter, body), lambda: FALLS)
+            branches.fork(run, earlier, partial(_whole_pass, run, enter, body), lambda: FALLS)
             loop.period = current.period
             loop.schedule = current.schedule
             del frame.exits[first_exit:]

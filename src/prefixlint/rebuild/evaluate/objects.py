@@ -312,6 +312,16 @@ def as_text(run: Run, value: Value, site: Site) -> Value:
     return value.stands_for or run.derived(site, as_map(run, value, site), type=Type.STR)
 
 
+def has_default_repr(run: Run, instance: Obj) -> bool:
+    """Whether printing it shows its address. A decorator or a library's class may add a `repr`."""
+    cls = instance.cls
+    if instance.stands_for or cls.foreign:
+        return False
+    if any(ancestor.scope.decorators for ancestor in classes.lineage(run, cls)):
+        return False
+    return not (classes.find(run, cls, "__str__") or classes.find(run, cls, "__repr__"))
+
+
 def iterated(run: Run, value: Value, site: Site) -> Value | None:
     """What a loop over an object or an enum runs over."""
     if type(value) is Obj:

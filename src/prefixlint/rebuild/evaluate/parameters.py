@@ -7,7 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from prefixlint.prompt.request import Lifetime
-from prefixlint.rebuild.evaluate import declarations, expressions, probes
+from prefixlint.rebuild.evaluate import declarations, expressions, objects, probes
 from prefixlint.rebuild.values import mappings, sequences, unpacking
 from prefixlint.rebuild.values.model import (
     ABSENT,
@@ -15,6 +15,7 @@ from prefixlint.rebuild.values.model import (
     Call,
     Const,
     Func,
+    Obj,
     Parameter,
     Site,
     Unknown,
@@ -89,11 +90,24 @@ def symbolic(
     site = Site(function.scope.module, parameter.start, parameter.start + len(name))
     value = run.unknown(site, f"the parameter `{name}`", name=name, source=source)
     value.via = Parameter(function.scope, name)
-    if not run.library.inject(run, function, parameter, value):
-        if default and (type(default) is not ir.Constant or default.value):
-            value.default = default_value(run, function, default)
+    injected = value.source if run.library.inject(run, function, parameter, value) else None
+    if not injected and default and (type(default) is not ir.Constant or default.value):
+        value.default = default_value(run, function, default)
     declarations.annotate(run, value, parameter.annotation, function.frame)
+    if injected and value.source and value.source is not injected:
+        value.source = run.defer(site, partial(_as_provided, run, value.source, injected))
     return value
+
+
+def _as_provided(run: Run, declared: Value, injected: Value) -> Value:
+    """An object of the annotated class, with what its provider has assigned to it."""
+    instance = run.force(declared)
+    if type(instance) is Obj and type(given := run.force(injected)) is Unknown:
+        run.touch(given)
+        for name, member in given.members.items():
+            if getattr(member, "owner", None) is not given:
+                objects.put(run, instance, name, member)
+    return instance
 
 
 def symbolic_arguments(

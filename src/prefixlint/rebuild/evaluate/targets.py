@@ -124,7 +124,9 @@ def _replace_item(run: Run, target: Seq, key: Value, value: Value) -> None:
         chosen = [item for item in target.items if item.value is old]
         if not chosen:
             origins, some = target.origins, run.condition("some", target.site)
-            sequences.add(run, target, [Item(value, frozenset((some,)))])
+            # The variable of a loop means another item in each pass.
+            is_each = any(key in loop.items for loop in run.context.loops if loop.repeating)
+            sequences.add(run, target, [Item(value, ALWAYS if is_each else frozenset((some,)))])
             counts_loop = old and type(key) is Unknown and any(n.origins for n in key.born.loops)
             if not counts_loop:  # the index puts it in its place, in whatever order the loop runs
                 target.origins = origins

@@ -21,6 +21,7 @@ from prefixlint.rebuild.values.model import (
     Unknown,
     Value,
     constant,
+    settled,
 )
 from prefixlint.rebuild.values.run import Run
 
@@ -156,6 +157,10 @@ def _shown(run: Run, owner: Unknown, name: str, arguments: Call) -> Value:
         arguments.site, owner, *shown, volatile=owner.volatile, via=Reformatting(owner)
     )
     result.name = f"{owner.name}.{name}()"
+    if name == "getvalue":  # a buffer holds what the calls that were given it have written
+        result.hidden = tuple(value for effect, _ in owner.pending for value in effect.inputs)
+        result.hidden = tuple(value for value in result.hidden if settled(value) is not owner)
+        result.deps += result.hidden
     if name in _FILLS_TEMPLATE:
         result.offered = tuple(value for value in arguments.values if value not in shown)
     result.ordered = not name.startswith("render")  # a template may only test for membership

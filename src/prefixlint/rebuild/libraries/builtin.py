@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from prefixlint.rebuild.evaluate import attributes, calls, classes, objects
+from prefixlint.rebuild.libraries import volatile
 from prefixlint.rebuild.libraries.registry import Model, model
 from prefixlint.rebuild.values import (
     formatting,
@@ -147,8 +148,17 @@ def _range(run: Run, call: Call) -> Value:
             site, run.context, [Item(_position(run, site, item), item.guard) for item in items]
         )
     result = sequences.of_unknown_length(run, site, run.unknown(site, "a counter", type=Type.INT))
-    result.items[0].guard |= {run.condition("some", site)}
+    if not _strides_over_list(bounds):
+        result.items[0].guard |= {run.condition("some", site)}
     return result
+
+
+def _strides_over_list(bounds: list[Value]) -> bool:
+    """As `range(0, len(x), 4)` does: from one end to the other, so there is no bound."""
+    if len(bounds) != 3 or abs(constant(bounds[2], int) or 0) < 2:
+        return False
+    near, far = bounds[:2] if type(bounds[0]) is Const else bounds[1::-1]
+    return type(near) is Const and isinstance(via_of(far), Length | FromEnd)
 
 
 @model("len", _PREFIX)
@@ -242,7 +252,13 @@ def _str(run: Run, call: Call) -> Value:
         piece = text.piece(value, call.site_of(0) if is_collection else None)  # where to sort it
         return value if text.is_text(value) else text.build(run, call.site, [piece])
 
-    return logic.each(run, call.args[0], show) if call.args else EMPTY
+    return (_address(run, call) or logic.each(run, call.args[0], show)) if call.args else EMPTY
+
+
+def _address(run: Run, call: Call) -> Value | None:
+    value = logic.single(run, call.get(0))
+    is_plain = type(value) is Obj and objects.has_default_repr(run, value)
+    return volatile.address(run, call.site) if is_plain else None
 
 
 @model("format", _PREFIX)
@@ -268,7 +284,7 @@ def _number(run: Run, call: Call) -> Value:
 
 @model("builtins.repr builtins.hex builtins.bytes builtins.ascii pprint.pformat")
 def _shown(run: Run, call: Call) -> Value:
-    return run.derived(call.site, *call.args[:1], type=Type.STR)
+    return _address(run, call) or run.derived(call.site, *call.args[:1], type=Type.STR)
 
 
 @model("max", _PREFIX)

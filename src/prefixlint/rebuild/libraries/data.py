@@ -11,7 +11,7 @@ from typing import Any
 from prefixlint.findings import RepairKind
 from prefixlint.prompt.request import CauseKind, Lifetime
 from prefixlint.rebuild.libraries.registry import Model, model
-from prefixlint.rebuild.values import equality, limits, logic, mappings, text
+from prefixlint.rebuild.values import equality, limits, logic, mappings, queries, text
 from prefixlint.rebuild.values.model import (
     NONE,
     Call,
@@ -146,11 +146,13 @@ def _is_schema(value: Value) -> bool:
     return any(u.type is Type.SCHEMA or u.name.endswith(_SCHEMAS) for u in _lineage(value))
 
 
-def _is_listed(key: Value) -> bool:
+def _is_listed(run: Run, key: Value) -> bool:
     """Whether a key comes from the items of a list, which have an order, and not of a dict."""
     lineage = list(_lineage(key))
-    is_of_dict = any(map(mappings.is_any_key, lineage))
-    return any(isinstance(u.via, Element) for u in lineage) and not is_of_dict
+    lists = [u.via.owner for u in lineage if isinstance(u.via, Element)]
+    if not lists or any(map(mappings.is_any_key, lineage)):
+        return False
+    return not (lists[0] and queries.is_unordered(run, lists[0]))
 
 
 def _may_be_text(run: Run, value: Value) -> bool:
@@ -179,7 +181,10 @@ def _mappings_in(run: Run, value: Value, depth: int = 4) -> tuple[int, bool]:
         elif type(option) is Map:
             run.touch(option)
             keys = (run.force(key) for key, _ in option.extra)
-            added = [option.rest, *(key for key in keys if option.origins or not _is_listed(key))]
+            added = [
+                option.rest,
+                *(key for key in keys if option.origins or not _is_listed(run, key)),
+            ]
             is_open = any(source and not _is_schema(source) for source in added)
             grade = max(grade, _OPEN if is_open else _FIXED)
             string_keys &= not (option.rest or option.extra) and all(

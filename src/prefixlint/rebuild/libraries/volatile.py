@@ -40,6 +40,7 @@ _UNLESS_GIVEN = {
     "django.utils.timezone.localtime": 0,
     "django.utils.timezone.localdate": 0,
 }
+_FROM_ARGUMENT = ("shortuuid.uuid", "shortuuid.ShortUUID().uuid", "ulid.ULID")  # if given one
 _BY_SIZE = {"n", "frac"}  # keywords that show `sample` to be that of a data frame
 _PER_PROCESS = ("os.getpid", "os.getppid", "threading.get_ident", "builtins.id")
 
@@ -72,6 +73,8 @@ def call(run: Run, callee: Unknown, arguments: Call) -> Value | None:
         row = run.sources.get(f"*.{method}")
     if row is None or row.attribute_of:
         return None
+    if name in _FROM_ARGUMENT and arguments.get(0, "name", "value"):
+        return _seeded(run, arguments, [])
     if name in _UNLESS_GIVEN and len(arguments.args) > _UNLESS_GIVEN[name]:
         given = run.force(arguments.args[-1])
         if name == "time.strftime":
@@ -126,6 +129,12 @@ def born(run: Run, row: SourceRow, arguments: Call) -> Value:
         lifetime = Lifetime.DAY if row.kind == "date" else run.context.lifetime
         value.origins, value.volatile = (run.origin(kind, what, site, lifetime=lifetime),), True
     return value
+
+
+def address(run: Run, site: Site) -> Value:
+    """What the default `repr` of an object shows."""
+    with run.within(lifetime=Lifetime.PROCESS):
+        return born(run, run.sources["builtins.id"], Call(site))
 
 
 def _seeded(run: Run, arguments: Call, seeds: list[Value]) -> Value:

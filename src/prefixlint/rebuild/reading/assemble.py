@@ -38,7 +38,21 @@ from prefixlint.rebuild.reading.layout import Layout, Slot
 from prefixlint.rebuild.reading.parts import PartReader
 from prefixlint.rebuild.values import logic, sequences, text
 from prefixlint.rebuild.values.limits import Purpose
-from prefixlint.rebuild.values.model import Const, Link, Map, Site, Unknown, Value
+from prefixlint.rebuild.values.model import (
+    ABSENT,
+    CallResult,
+    Comparison,
+    Const,
+    Link,
+    Map,
+    Member,
+    Site,
+    Unknown,
+    Value,
+    constant,
+    settled,
+    via_of,
+)
 from prefixlint.rebuild.values.run import Run
 
 _PURPOSES = {"tools": Purpose.TOOLS, "messages": Purpose.MESSAGES}
@@ -80,7 +94,10 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
         unread if any(sequences.repeats(run, slot.guard - causes.base) for slot in unread) else ()
     ):
         slot.is_read = False
-    read = [_block(causes, slot, n < reach, draft.partial) for n, slot in enumerate(slots)]
+    read = [
+        _block(causes, slot, n < reach or _is_ahead_of_text(slot, slots[n + 1 :]), draft.partial)
+        for n, slot in enumerate(slots)
+    ]
     blocks, holes = [block for block, _ in read], [own for _, own in read]
     if not draft.partial and (chosen := selectors.of_tools(causes, link, draft, slots, holes)):
         blocks[0] = replace(
@@ -108,6 +125,7 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
         }
         | draft.facts
         | call_facts.as_settings(faults),
+        model_tests=_model_tests(run, draft, slots),
         markers=tuple(top),
         history=tuple(history.rewrites(causes, layout)),
         lost=tuple(_lost(run, draft, link, blocks) if not (top or faults) else ()),
@@ -118,6 +136,24 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
         limits=tuple(run.limits),
     )
     return Reading(request, causes, holes, draft.model)
+
+
+def _model_tests(run: Run, draft: Draft, slots: list[Slot]) -> dict[int, str]:
+    """The tests of the model's id that markers are written under."""
+    models, found = [settled(value) for value in draft.model], {}
+    for literal in sorted({n for slot in slots for m in slot.markers for n in m.guard if n > 0}):
+        match via_of(settled(run.condition_of(literal).value or ABSENT)):
+            case CallResult(owner=Unknown(via=Member(owner=subject, name="startswith"))) as test:
+                word = text.string(run, test.arguments.get(0))
+            case Comparison(symbol="in", left=Const(value=str(word)), right=Unknown() as subject):
+                pass
+            case Comparison(symbol="==", left=Unknown() as subject, right=Const(value=str(word))):
+                pass
+            case _:
+                continue
+        if word and any(unknown in models for unknown in ancestry(run, subject)):
+            found[literal] = word
+    return found
 
 
 def _lost(run: Run, draft: Draft, link: Link, blocks: list[Block]) -> Iterable[LostMarker]:
@@ -145,7 +181,13 @@ def _lay_out(causes: Causes, draft: Draft) -> Layout:
     return layout
 
 
-def _block(causes: Causes, slot: Slot, marked: bool, partial: bool) -> tuple[Block, list[Unknown]]:
+def _is_ahead_of_text(slot: Slot, later: list[Slot]) -> bool:
+    """Whether fixed text follows an attachment, such as an image, in the same turn."""
+    own = (other for other in later if other.message == slot.message)
+    return slot.type != "text" and any(constant(settled(other.value), str) for other in own)
+
+
+def _block(causes: Causes, slot: Slot, matters: bool, partial: bool) -> tuple[Block, list[Unknown]]:
     run = causes.run
     own = slot.guard - causes.base
     repeating = sequences.repeats(run, own)
@@ -172,7 +214,7 @@ def _block(causes: Causes, slot: Slot, marked: bool, partial: bool) -> tuple[Blo
         if _is_providers_tool(run, slot):
             parts += (Part(None, reason="the definition that the provider adds"),)
     causes.in_prefix = False
-    if slot.section == "messages" and not marked and (partial or slot.type != "unknown"):
+    if slot.section == "messages" and not matters and (partial or slot.type != "unknown"):
         causes.parameters = known
     block = Block(
         slot.section,
@@ -235,7 +277,8 @@ def _sending(causes: Causes, calls_ahead: int) -> Sending:
     if not loops:
         return Sending()
     loop = loops[-1]
-    fan_out = loop.concurrent if not calls_ahead and len(loops) == 1 else None
+    is_first = not calls_ahead and all(outer.per_file for outer in loops[:-1])
+    fan_out = loop.concurrent if is_first else None
     if fan_out and any(concurrency.is_one_at_a_time(run, held) for held in run.context.held):
         fan_out = None
     return Sending(

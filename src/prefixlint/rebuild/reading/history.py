@@ -21,6 +21,23 @@ def rewrites(causes: Causes, layout: Layout) -> Iterator[Cause]:
         if cause := causes.of_origin(Carried(origin, guard), causes.base, ()):
             yield cause
     yield from _unstored(causes, layout.slots)
+    yield from _prepended_again(causes, layout.slots)
+
+
+def _prepended_again(causes: Causes, slots: list[Slot]) -> Iterator[Cause]:
+    """A system message that is saved with the history, so that each turn adds another in front."""
+    run = causes.run
+    system = [(slot, slot.guard - causes.base) for slot in slots if slot.role == "system"]
+    if len(system) < 2 or system[0][0].section != "system" or system[0][1]:
+        return
+    (first, _), (second, guard) = system[:2]
+    if second.site == first.site and sequences.is_earlier(run, guard):
+        if guard == sequences.repeats(run, guard):
+            span = first.site.span
+            steps = (Step(span, "it is saved with the history, and put in front of that again"),)
+            yield Cause(
+                CauseKind.PREPENDED, "the system message", Lifetime.REQUEST, span, span, steps
+            )
 
 
 def _unstored(causes: Causes, slots: list[Slot]) -> Iterator[Cause]:

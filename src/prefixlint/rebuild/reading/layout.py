@@ -176,7 +176,8 @@ class Layout:
             )
             record = record or self._decorator_options(option)
             if record:
-                slot.markers = markers.on(self.causes, record, False)
+                stays = markers.stays_on_tool(self.run, record)
+                slot.markers = markers.on(self.causes, record, False, stays_on_tool=stays)
                 slot.deferred = (
                     getattr(logic.single(self.run, record.entries.get("defer_loading")), "value", 0)
                     is True

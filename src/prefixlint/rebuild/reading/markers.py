@@ -46,6 +46,7 @@ from prefixlint.rebuild.values.model import (
     via_of,
 )
 from prefixlint.rebuild.values.run import Run
+from prefixlint.source.module import Scope
 from prefixlint.source.syntax import ir
 
 _EVERY_TURN = ("user", "assistant", "tool", "human", "text", "tool_result")
@@ -174,6 +175,15 @@ def may_be_empty(run: Run, block: Map, content: Value, role: str | None) -> bool
         ) and not any(unknown in cases for unknown in asked)
 
 
+def stays_on_tool(run: Run, tool: Map) -> bool:
+    """Whether the last of the stored tools is marked in place, while other code adds more."""
+    writes = [w for key, own in tool.writes.items() if marker_form(key) for w in own[-1:]]
+    if not (writes and tool.kept and tool.rest) or {tool, tool.rest}.isdisjoint(run.ends.last):
+        return False
+    writers = (w for value in ancestry(run, tool.rest) for w in run.writers_of.get(value, ()))
+    return any(not w.replaces for w in writers) and not _is_kept_in_check(run, writes[0])
+
+
 def site_of(write: Write) -> Site:
     """The key, with the value if that stands beside it."""
     key, value = write.key, write.value
@@ -256,13 +266,22 @@ def _is_kept_in_check(run: Run, write: Write) -> bool:
 
 def _is_counted(run: Run, write: Write) -> bool:
     tests = (run.condition_of(number).value for number in logic.tests(run, write.guard))
-    queue = [test.left for test in map(via_of, tests) if isinstance(test, Comparison)]
-    queue = [value for value in queue if type_of(value) is Type.INT]
+    compared = [test.left for test in map(via_of, tests) if isinstance(test, Comparison)]
+    # A helper that has been run leaves its counter, and one that has not leaves its call.
+    counters = (u for value in compared for u in ancestry(run, value) if type(u.via) is Counter)
+    helpers = {counter.site.module.scope_at(counter.site.start) for counter in counters}
+    if any(map(_names_marker, helpers - {write.key.module.scope_at(write.key.start)})):
+        return True
+    queue = [value for value in compared if type_of(value) is Type.INT]
     for value in islice(queue, limits.ANCESTORS):
-        if type(value) is Func and any(marker_form(ir.string(n) or "") for n in value.scope.nodes):
+        if type(value) is Func and _names_marker(value.scope):
             return True
         queue += value.inputs if type(value) is Lazy else getattr(value, "deps", ())
     return False
+
+
+def _names_marker(scope: Scope) -> bool:
+    return any(marker_form(ir.string(node) or "") for node in scope.nodes)
 
 
 def _is_bounded(run: Run, guard: Guard, write: Write) -> bool:

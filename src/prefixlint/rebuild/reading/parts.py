@@ -11,6 +11,7 @@ from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.prompt.marker_keys import marker_form
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, Part
 from prefixlint.rebuild.evaluate import objects
+from prefixlint.rebuild.libraries import volatile
 from prefixlint.rebuild.reading import deciders
 from prefixlint.rebuild.reading.causes import Causes, Entrance
 from prefixlint.rebuild.reading.dependence import (
@@ -161,11 +162,19 @@ class PartReader:
         elif type(value) is Unknown:
             self._unknown(value, hops)
         elif type(value) is Obj:
-            self.read(objects.as_text(run, value, self.site), hops)
+            self.read(self._printed(value, hops), hops)
         elif type(value) is Native and value.kind == "path":
             self._hole(run.derived(self.site, value.data, lifetime=Lifetime.DEPLOY), hops)
         else:
             self._hole(run.derived(_innermost(hops, self.site), value), hops, value)
+
+    def _printed(self, value: Obj, hops: tuple[Hop, ...]) -> Value:
+        run = self.run
+        # One of several alternatives may be what a test that was left open rules out.
+        is_sure = run.context.guard == self.start and any(type(hop) is Piece for hop in hops)
+        if is_sure and objects.has_default_repr(run, value):
+            return volatile.address(run, _innermost(hops, self.site))
+        return objects.as_text(run, value, self.site)
 
     def _text(self, value: Text, hops: tuple[Hop, ...]) -> None:
         if value in self._open:  # a turn that is rewritten from its own content

@@ -104,6 +104,8 @@ def collect(causes: Causes, slots: list[Slot]) -> None:
         # For a model with no system role, wrappers copy the system text to the head of the turn.
         opening = _opening(causes, slot.value)
         is_copy = len(found) > 1 and system is not None and _opening(causes, system) is opening
+        if len(last) > 1 or type(causes.run.force(slot.value)) is Choice:
+            found = [value for value in found if not _is_of_first_item(causes, value)]
         for value in found:
             if not (is_copy and value is opening):
                 causes.add_data(value, slot.guard)
@@ -164,6 +166,14 @@ def _unknowns_in(causes: Causes, turn: Value) -> Iterator[Unknown]:
                 stack += value.deps[1:] if unknowns.is_filled_template(value) else value.deps
             elif causes.analysis.lifetime(value) is Lifetime.UNKNOWN and not _is_of_any_item(value):
                 yield value
+
+
+def _is_of_first_item(causes: Causes, value: Unknown) -> bool:
+    """Whether it is a field of a list's first item, which may stand in for a missing question."""
+    item = value.owner
+    if item is None or not isinstance(item.via, Element) or item in causes.run.ends.recent:
+        return False
+    return item.via.owner is not None and item.deps != (item.via.owner,)
 
 
 def _is_of_any_item(value: Unknown) -> bool:

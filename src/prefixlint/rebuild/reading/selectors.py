@@ -21,6 +21,7 @@ from prefixlint.rebuild.values.model import (
     Comparison,
     Const,
     Element,
+    Entry,
     Link,
     Member,
     Obj,
@@ -63,6 +64,10 @@ def of_tools(
     system = [hole for n, slot in enumerate(slots) if slot.section == "system" for hole in holes[n]]
     # A parameter that holds the tools, the model or the prompt describes the assistant.
     describing = {u for value in (*draft.model, *system) for u in ancestry(run, run.force(value))}
+    if draft.open and not draft.model:  # it comes out of the same `**`
+        behind = (u for question in questions for u in ancestry(run, question.value))
+        models = [u for u in behind if isinstance(u.via, Entry) and u.via.key == "model"]
+        describing.update(u for model in models for u in ancestry(run, model))
     prompts = (run.force(slot.value) for slot in slots if slot.section == "system")
     picking = {u for prompt in prompts if type(prompt) is Choice for u in ancestry(run, prompt)}
     holding = {access.parameter for hole in tool_holes for access in accesses(run, hole)}

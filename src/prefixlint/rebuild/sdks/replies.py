@@ -7,6 +7,7 @@ from prefixlint.rebuild.reading.draft import Draft
 from prefixlint.rebuild.values import text
 from prefixlint.rebuild.values.model import Site
 from prefixlint.rebuild.values.run import Run
+from prefixlint.source.module import Scope
 from prefixlint.source.syntax import ir
 
 
@@ -32,11 +33,18 @@ def _is_unread(calls: list[Site]) -> bool:
             reads = (
                 n for n in scope.nodes if type(n) is ir.Name and n.id == name and n is not target
             )
-            return all(_asks_for_usage(scope.parent_of(read)) for read in reads)
+            return all(_asks_for_usage(scope, read) for read in reads)
     return False
 
 
-def _asks_for_usage(node: ir.Node | None) -> bool:
-    if type(node) is ir.Attribute:
-        return node.name == "usage"
-    return type(node) is ir.Subscript and ir.string(node.key) == "usage"
+def _asks_for_usage(scope: Scope, reply: ir.Node) -> bool:
+    """Whether all that is taken from it is its usage, if need be by way of a dict."""
+    user = scope.parent_of(reply)
+    match user, user and scope.parent_of(user):
+        case ir.Attribute(name="model_dump" | "to_dict" | "json"), ir.Call() as dump:
+            return _asks_for_usage(scope, dump)
+        case ir.Attribute(name="get"), ir.Call(arguments=[key, *_]):
+            return ir.string(key.value) == "usage"
+        case ir.Attribute(name=name), _:
+            return name == "usage"
+    return type(user) is ir.Subscript and ir.string(user.key) == "usage"

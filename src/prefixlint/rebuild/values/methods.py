@@ -84,8 +84,19 @@ def of_text(run: Run, owner: Value, name: str, arguments: Call) -> Value:
         if name in ("strip", "lstrip", "rstrip", "removeprefix", "removesuffix") and len(plain) < 2:
             if all(type(argument) is str for argument in plain):
                 return _trimmed(run, owner, name, plain, site)
+    if name == "startswith" and (answer := _starts_with(run, owner, arguments)):
+        return answer
     answers = name.startswith("is") or name in ("startswith", "endswith", "find", "count", "index")
     return run.derived(site, owner, *arguments.values, carries=not answers)
+
+
+def _starts_with(run: Run, owner: Value, arguments: Call) -> Value | None:
+    """The answer, where the known beginning of a text gives it."""
+    head, wanted = text.parts_of(owner)[0], _plain(run, arguments.get(0))
+    if type(head) is not str or type(wanted) is not str or len(arguments.args) > 1:
+        return None
+    is_open = len(head) < len(wanted) and wanted.startswith(head)
+    return None if is_open else logic.as_value(head.startswith(wanted))
 
 
 def _trimmed(run: Run, owner: Value, name: str, plain: list[object], site: Site) -> Value:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from prefixlint.findings import RepairKind
 from prefixlint.prompt.request import CauseKind, Guard, Lifetime
-from prefixlint.rebuild.values import limits, logic, mappings
+from prefixlint.rebuild.values import limits, logic, mappings, queries
 from prefixlint.rebuild.values.model import (
     Choice,
     Class,
@@ -82,6 +82,7 @@ def as_seq(run: Run, source: Unknown) -> Seq | Map:
         if type(shape) is not Seq:
             items = [stretch(run, source.site, element_of(source))]
             shape = Seq(source.site, source.born, items, kept=source.kept)
+            shape.origins = queries.window(run, source)
             if source.type in (Type.SET_OF_STR, Type.SET):
                 shape.origins = (set_order(run, source.site, source.type is Type.SET_OF_STR),)
         if source.type is Type.STR:  # its characters say nothing of it
