@@ -97,6 +97,7 @@ def _read(log: UsageLog, paths: tuple[str, ...]) -> None:
     for path in paths:
         with click.open_file(path, "rb") as file:
             log.read(path, decoded(file))
+    log.finish()
     if not log.models:
         causes = list(report.skipped(log)) or ["    there are no records at all"]
         raise UserError("\n".join([f"no usage found in {', '.join(paths)}", *causes]))

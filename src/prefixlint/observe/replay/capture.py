@@ -132,6 +132,8 @@ def usage_in(response: str) -> Call | None:
 
 def _usage(record: Body) -> Call | None:
     try:
-        return next(map(read_call, records(record, {})), None)
+        return next(
+            (call for call in map(read_call, records(record, {})) if not call.is_part), None
+        )
     except Unusable:
         return None

@@ -22,6 +22,10 @@ class Unusable(Exception):
     """Its text says why a record was skipped, and quotes no value from it."""
 
 
+class NotUnderstood(Unusable):
+    """The record may be a hit, so it must not pass for a miss."""
+
+
 @lru_cache(4096)
 def plain(name: str) -> str:
     """A field's name, whatever a spreadsheet's user made of its case and spaces."""

@@ -11,9 +11,12 @@ from prefixlint.facts import load_table
 class Format(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     name: str
     input: str
-    inclusive: bool
     read: tuple[str, ...]
     source: str
+    inclusive: bool | None = None
+    varies: bool = False
+    sums: tuple[str, ...] = ()
+    spans: bool = False
     signs: tuple[str, ...] = ()
     within: tuple[str, ...] = ()
     written: tuple[str, ...] = ()
@@ -35,6 +38,16 @@ class Names(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     session: tuple[str, ...]
     model: tuple[str, ...]
     id: tuple[str, ...]
+    provider: tuple[str, ...]
+    exclusive: tuple[str, ...]
+    event: tuple[str, ...]
+    by_provider: str
+    further_iterations: dict[str, int]
+    span: tuple[str, ...]
+    parent: tuple[str, ...]
+    trace: tuple[str, ...]
+    kind: tuple[str, ...]
+    summary_kinds: tuple[str, ...]
     time: tuple[str, ...]
     cache_count: str
     no_count: str
@@ -46,9 +59,17 @@ class Ignored(Struct, frozen=True, forbid_unknown_fields=True):
     reason: str
 
 
+class Discount(Struct, frozen=True, forbid_unknown_fields=True):
+    field: str
+    value: str
+    share: float
+    source: str
+
+
 class UsageTable(Struct, frozen=True):
     fields: Names
     ignored: list[Ignored]
+    discounts: list[Discount]
     formats: list[Format]
 
 

@@ -7,10 +7,12 @@ from functools import lru_cache
 from msgspec import Struct
 
 from prefixlint.errors import UserError
-from prefixlint.observe.usage.fields import Fields, Unusable, plain
+from prefixlint.observe.usage.fields import Fields, NotUnderstood, Unusable, plain
 from prefixlint.observe.usage.files import entries
 from prefixlint.observe.usage.formats import usage_table
-from prefixlint.observe.usage.records import SESSION_TOTAL, Call, NotUnderstood, read_call, records
+from prefixlint.observe.usage.records import NO_USAGE, SESSION_TOTAL, Call, read_call, records
+from prefixlint.observe.usage.spans import Spans
+from prefixlint.observe.usage.streams import Streams
 from prefixlint.observe.usage.tally import Tally
 from prefixlint.observe.usage.times import period_of
 from prefixlint.prompt.models import Model, ModelTable
@@ -45,12 +47,14 @@ class UsageLog:
         self.skipped: dict[str, Skipped] = {}
         self.group_by, self.by = group_by, by
         self.fields_seen: set[str] = set()
-        self.used = self.duplicates = self.not_understood = self.untimed = 0
+        self.used = self.duplicates = self.not_understood = self.untimed = self.assumed = 0
         self.has_cache_fields = False
         self.has_more = False  # the last record is from a page that says so
         self._resolve = lru_cache(MOST_ROWS)(table.resolve)
         self._default_model, self._time_format = default_model, time_format
         self._seen: set[int] = set()  # hashes, which take less room than ids
+        self._streams = Streams()
+        self._spans: Spans[tuple[Call, Group, str]] = Spans()
 
     def read(self, name: str, lines: Iterable[str]) -> None:
         for number, value in entries(lines):
@@ -61,12 +65,20 @@ class UsageLog:
             for item in value if isinstance(value, list) else [value]:
                 found = list(records(item, {}))
                 if not found:
-                    self._skip(Unusable("no usage with a count of input tokens"), place)
+                    self._skip(Unusable(NO_USAGE), place)
                 for fields in found:
                     try:
                         self._add(fields, place)
                     except Unusable as error:
                         self._skip(error, place)
+
+    def finish(self) -> None:
+        """After the last log, since a trace may lie in several."""
+        for (call, group, place), repeats in self._spans.release():
+            if repeats:
+                self.duplicates += 1
+            else:
+                self._count(call, group, place)
 
     def _skip(self, error: Unusable, place: str) -> None:
         self.not_understood += isinstance(error, NotUnderstood)
@@ -78,16 +90,34 @@ class UsageLog:
             skipped.first.append(place)
 
     def _add(self, fields: Fields, place: str) -> None:
-        call = read_call(fields)
-        if self._repeats(call, fields):
+        span = self._spans.link(fields)
+        call = read_call(fields, self._default_model)
+        if call.event == "message_delta" and call.is_part:
+            call = self._streams.named(call)
+            is_repeat = False
+        elif call.event == "message_delta":
+            whole, call = self._streams.finish(call)
+            is_repeat = self._repeats(whole, fields) or not call.input
+        else:
+            is_repeat = self._repeats(call, fields)
+            if call.event:
+                self._streams.start(call)
+        if is_repeat:
             self.duplicates += 1
             return
-        self.used += 1
-        self.has_cache_fields |= call.has_cache_fields
         self.has_more = fields.get("has_more") is True
+        group = tuple(self._label(fields, path) for path in self.group_by)
+        if call.is_span and span is not None:
+            self._spans.hold(span, fields, call.input, (call, group, place))
+        else:
+            self._count(call, group, place)
+
+    def _count(self, call: Call, group: Group, place: str) -> None:
+        self.used += 1
+        self.assumed += call.is_assumed
+        self.has_cache_fields |= call.has_cache_fields
         name, model = self._model(call.model or self._default_model)
         self.models.setdefault(name, Tally(model)).add(call)
-        group = tuple(self._label(fields, path) for path in self.group_by)
         if group:
             if (name, group) not in self.groups and len(self.groups) >= MOST_ROWS:
                 group = (OTHERS,) * len(group)

@@ -64,6 +64,7 @@ def document(log: UsageLog, models: list[Row], groups: list[Row]) -> dict[str, A
         "total": total([row.summary for row in models]),
         "duplicates": log.duplicates,
         "not_understood": log.not_understood,
+        "assumed": log.assumed,
         "skipped": list(log.skipped.values()),
     }
 
@@ -127,7 +128,13 @@ def _fall(fall: Fall, by: str | None) -> str:
 def _caveats(log: UsageLog, models: list[Row], groups: list[Row]) -> Iterator[str]:
     if log.not_understood:
         count = plural(log.not_understood, "record")
-        yield f"The figures may be wrong: they leave out {count} with unknown cache fields."
+        yield f"The figures may be wrong: they leave out {count} whose cache counts are unclear."
+    if log.assumed:
+        yield (
+            f"For {plural(log.assumed, 'record')}, only the model tells whether the input count "
+            "includes cached tokens. It is taken as the provider's own: without them for Claude "
+            "and Bedrock, with them for others."
+        )
     if not log.has_cache_fields:
         yield "No record has a cache field: either nothing was cached, or the log leaves them out."
     if log.has_more:

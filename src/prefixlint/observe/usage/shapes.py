@@ -7,7 +7,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from prefixlint.observe.usage.fields import plain
-from prefixlint.observe.usage.formats import Format, usage_table
+from prefixlint.observe.usage.formats import Discount, Format, usage_table
 
 _Paths = dict[str, str]  # as written, by their plain form
 
@@ -22,6 +22,12 @@ class Shape(Struct, frozen=True):
     by_ttl: dict[str, str]
     ttl_list: list[str]
     calls: list[str]
+    sums: list[str]
+    provider: list[str]
+    event: list[str]
+    iterations: list[str]
+    by_provider: list[str]
+    discounts: list[tuple[str, Discount]]
     model: list[str]
     id: list[str]
     time: list[str]
@@ -30,6 +36,21 @@ class Shape(Struct, frozen=True):
     @property
     def has_cache_fields(self) -> bool:
         return bool(self.read or self.written or self.by_ttl)
+
+
+class SpanShape(Struct, frozen=True):
+    span: list[str]
+    parent: list[str]
+    trace: list[str]
+    kind: list[str]
+
+
+@lru_cache(256)
+def span_shape_of(written: tuple[str, ...]) -> SpanShape:
+    paths, names = {plain(path): path for path in written}, usage_table().fields
+    ids = (_present(paths, "", fields) for fields in (names.span, names.parent, names.trace))
+    span, parent, trace = ids
+    return SpanShape(span, parent, trace, _anywhere(paths, names.kind))
 
 
 @lru_cache(256)
@@ -53,6 +74,14 @@ def shape_of(written: tuple[str, ...]) -> Shape | None:
         by_ttl={ttl: path for ttl, field in form.by_ttl.items() for path in own(field)},
         ttl_list=own(form.ttl_list),
         calls=own(form.calls),
+        sums=own(*form.sums),
+        provider=_around(paths, prefix, names.provider) if form.varies else [],
+        event=_present(paths, "", names.event),
+        iterations=own("iterations"),
+        by_provider=[path for path in written if re.search(names.by_provider, path)],
+        discounts=[
+            (p, row) for row in usage_table().discounts for p in _anywhere(paths, [row.field])
+        ],
         model=_around(paths, prefix, names.model) or _anywhere(paths, names.model),
         id=_around(paths, prefix, names.id),
         time=_around(paths, prefix, names.time) or _anywhere(paths, names.time),

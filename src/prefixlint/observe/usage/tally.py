@@ -48,7 +48,9 @@ class Tally(Struct):
         self.has_totals = self.has_totals or call.is_total
         self.reports_writes = self.reports_writes or _reports_writes(call, self.model)
         if self.model:
-            self.saved += self.model.dollars(_units_saved(call, self.model), size) or 0
+            self.saved += (
+                self.model.dollars(_units_saved(call, self.model) * call.price_share, size) or 0
+            )
 
     def summary(self) -> Summary:
         missed = self.written if self.reports_writes else self.input - self.read
