@@ -13,6 +13,13 @@ def units(report):
     return {(s["name"], s["ttl"]): s["token_units_per_day"] for s in report["strategies"]}
 
 
+@pytest.mark.parametrize(("tokens", "each"), [(50_000, 35_000), (20_000, 5_000), (8_000, 2_000)])
+def test_nova_caches_no_more_than_its_cap(project, tokens, each):
+    arguments = ("--model", "nova-pro", "--tokens", str(tokens), "--every", "1m")
+    assert units(compare(project, *arguments))["cache", "5m"] == 1_440 * each
+    assert ("at most 20,000" in project.run("cost", *arguments).stdout) == (tokens > 20_000)
+
+
 def test_worked_figures(project):
     report = compare(project, "--every", "6h")
     assert units(report) == {

@@ -21,11 +21,22 @@ def test_every_model_of_the_anthropic_sdk_has_a_row():
     assert [name for name in ids if TABLE.resolve(name) is None] == []
 
 
+def test_every_model_of_the_openai_sdk_from_gpt_5_has_a_row():
+    from openai.types.shared import ChatModel, ResponsesModel
+
+    listed = (*get_args(ChatModel), *get_args(get_args(ResponsesModel)[-1]))
+    ids = [name for name in listed if name.startswith(("gpt-5", "gpt-6"))]
+    assert len(ids) > 20
+    assert [name for name in ids if TABLE.resolve(name) is None] == []
+
+
 def test_every_row_has_a_source_and_a_date():
     assert [model.id for model in TABLE.rows() if not (model.source and model.date)] == []
 
 
-@pytest.mark.parametrize("name", sorted(load_table("providers").keys() - {"limits"}))
+@pytest.mark.parametrize(
+    "name", sorted(load_table("providers").keys() - {"limits", "defaults", "keyed-parts"})
+)
 def test_a_providers_ttls_are_as_long_as_their_names_say(name):
     facts = provider_facts(name)
     assert facts.source
@@ -41,6 +52,8 @@ def test_a_providers_ttls_are_as_long_as_their_names_say(name):
         ("openai/ft:gpt-4.1-2025-04-14:acme::9x1", "ft:gpt-4.1", 1024),
         ("us.amazon.nova-2-lite-v1:0", "nova-2-lite", 1000),
         ("claude-sonnet-5-5", "claude-sonnet-5-5", 512),
+        ("gemini/gemini-flash-latest", "gemini-flash-latest", 4096),
+        ("publishers/google/models/gemini-pro-latest", "gemini-pro-latest", 4096),
         ("claude-opus-4-20250514", "claude-opus-4-0", 1024),
         ("claude-3-5-haiku-latest", "claude-3-5-haiku", 2048),
         ("claude-opus-4-7", "claude-opus-4-7", 2048),
@@ -94,7 +107,7 @@ def test_the_listing_shows_doubts_platforms_and_sources(project):
     lines = project.run("models").stdout.splitlines()
     row = next(line for line in lines if line.startswith("claude-opus-5-6 "))
     assert row.split()[1:4] == ["512?", "$4.00", "0.05x"]
-    assert "2026-12-25" in row
+    assert "2026-12-31" in row
     assert any(line.endswith("The minimum is 4,096 on bedrock.") for line in lines)
     assert any("https://platform.claude.com" in line for line in lines)
 

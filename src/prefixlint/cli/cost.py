@@ -55,7 +55,8 @@ def cost(
     if not (model_id := model_id or settings.config.default_model):
         raise UserError("give --model, or set `default-model` in the configuration")
     model = settings.model_table().require(model_id, platform)
-    schedule = Schedule(tokens, _gap(every, calls_per_day, calls_per_run), calls_per_run or 1)
+    gap = _gap(every, calls_per_day, calls_per_run)
+    schedule = Schedule(tokens, gap, calls_per_run or 1, model.most_cached)
     ttls = _ttls(model, schedule)
     compared = list(strategies(schedule, ttls))
     if output_format == "text":
@@ -71,6 +72,7 @@ def cost(
             "tokens": tokens,
             "minimum": model.minimum,
             "minimum_confirmed": model.confirmed,
+            "most_cached": model.most_cached,
             "runs_per_day": float(schedule.runs_a_day),
             "calls_per_run": schedule.calls,
             "ttls": ttls,
@@ -134,6 +136,8 @@ def _text(
         yield f"{model.id} has no discount for cached input."
     elif not ttls:
         yield f"Nothing is cached: the prefix is under the minimum of {model.minimum:,} tokens."
+    elif schedule.most_cached and schedule.tokens > schedule.most_cached:
+        yield f"It caches at most {schedule.most_cached:,} tokens; the rest is paid in full."
     if not model.confirmed:
         yield f"The minimum of {model.id}, {model.minimum:,} tokens, is unconfirmed."
     yield ""

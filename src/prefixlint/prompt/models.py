@@ -72,6 +72,12 @@ class Model(Struct, frozen=True, rename="kebab"):
     date: datetime.date | None = None
     note: str = ""
 
+    @property
+    def most_cached(self) -> int | None:
+        """The tokens that an entry can hold. Nova's provider is its platform."""
+        limits = limits_of(self.like or self.id, self.platform or self.provider)
+        return min((limit.most_cached for limit in limits if limit.most_cached), default=None)
+
     def dollars(self, token_units: float, request_tokens: int) -> float | None:
         """A token-unit is one input token at the base price, which may rise for long requests."""
         is_long = self.long_price and request_tokens > self.long_price.above

@@ -44,7 +44,8 @@ def extra_cost(finding: Finding, models: ModelTable) -> ExtraCost | None:
         if (paid := model.writes.get(ttl, 1.0)) > 1:
             action = f"pays a {paid:g}x write for"
     low, high, rate = (
-        model.dollars(n * (paid - model.read) * _CALLS, n) for n in (tokens.low, tokens.high, 1000)
+        model.dollars(min(n, model.most_cached or n) * (paid - model.read) * _CALLS, n)
+        for n in (tokens.low, tokens.high, 1000)
     )
     if low is None or high is None or not rate or rate < 0 or not (high or finding.at_least):
         return None

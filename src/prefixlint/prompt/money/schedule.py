@@ -19,6 +19,7 @@ class Schedule(Struct, frozen=True):
     tokens: int
     gap: Fraction  # seconds from one run to the next
     calls: int = 1  # in each run, one after another
+    most_cached: int | None = None  # tokens; each call pays in full for the rest
 
     @property
     def runs_a_day(self) -> Fraction:
@@ -72,9 +73,12 @@ def strategies(schedule: Schedule, ttls: list[Ttl]) -> Iterator[Strategy]:
     """In the steady state, simplest first. A cache that stays warm is never written again."""
     runs = schedule.runs_a_day
     calls = runs * schedule.calls
+    cached = min(schedule.tokens, schedule.most_cached or schedule.tokens)
 
     def priced(name: str, ttl: Ttl, writes: Fraction | int, reads: Fraction) -> Strategy:
-        units = schedule.tokens * (writes * ttl.write + reads * ttl.read)
+        units = (
+            cached * (writes * ttl.write + reads * ttl.read) + (schedule.tokens - cached) * calls
+        )
         return Strategy(name, ttl.name, float(writes), float(reads), round(units, 4))
 
     yield Strategy("no-caching", None, 0, 0, round(float(schedule.tokens * calls), 4))
