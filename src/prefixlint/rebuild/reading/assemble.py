@@ -135,6 +135,8 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
         drops_surplus=draft.drops_surplus,
         limits=tuple(run.limits),
     )
+    # A later request of this run finds the same values, with no sign of what they lack.
+    run.has_skipped = any(slot.is_cut for slot in slots[:reach])
     return Reading(request, causes, holes, draft.model)
 
 
@@ -208,7 +210,8 @@ def _block(causes: Causes, slot: Slot, matters: bool, partial: bool) -> tuple[Bl
             reader.read(slot.value)
         else:
             reader.json(slot.value)
-        if run.take_skipped() or slot.is_cut:
+        slot.is_cut |= run.take_skipped()
+        if slot.is_cut:
             reader.skip("what code that was not followed may add")
         parts = reader.finished()
         if _is_providers_tool(run, slot):

@@ -114,8 +114,7 @@ def _get_unknown(run: Run, source: Map, key: Value, site: Site, default: Value) 
         if type(key) is not Const:
             result.deps, result.pure = (source.rest, key), False
         elif str(key.value).lower().endswith("model") and constant(settled(default), str):
-            reason = f"the setting `{key.value}`"
-            return run.unknown(site, reason, result, pure=True, carries=True, default=default)
+            result.reason, result.default = f"the setting `{key.value}`", default
         # The records of a list are taken to have the fields that are asked of them.
         if type(settled(default)) is not Const and type(source.rest.via) is not Element:
             result = logic.when(run, frozenset((run.condition("some", site),)), result, default)
