@@ -106,6 +106,11 @@ def test_a_response_that_cannot_be_unpacked_is_named(project):
     assert "compressed with `br`" in outcomes[0]["notes"][0] and not outcomes[1]["notes"]
 
 
+def test_counts_that_cannot_be_read_are_named(project):
+    project.write({"a.json": json.dumps(cassette('{"usage": {"input_tokens": n/a}}'))})
+    assert "the recorded usage is not read" in project.run("replay", "a.json").stdout
+
+
 def test_the_usage_in_a_log_record(project):
     body = converse(RULES, "Hello")
     usage = {"inputTokens": 10, "cacheReadInputTokens": 2_000, "outputTokens": 1}
@@ -130,6 +135,8 @@ def test_the_usage_in_a_log_record(project):
         ("a.jsonl", b"[{}, 1]", "not a JSON object"),
         ("a.jsonl", lines([{"messages": [7]}]), "a.jsonl:1: `messages` holds something"),
         ("a.jsonl", lines([{"prompt_cache_log": 3}]), "upgrade prefixlint"),
+        ("a.jsonl", lines([{"prompt_cache_log": None}]), "not the number of a format"),
+        ("a.yaml", b"interactions: [2031-13-45]", "not plain YAML"),
         ("a.jsonl.gz", gzip.compress(lines(BODIES), mtime=0), "unpack it"),
         ("a.json", b'{\n"messages": [\n}', "not JSON at line 3"),
         ("a.json", b"[" * 100_000, "nested too deeply"),

@@ -87,6 +87,12 @@ def test_where_nothing_tells_it_is_not_guessed(project, record):
     assert report(project, [record], "--model", CLAUDE)["total"]["input_tokens"] == 7_000
 
 
+def test_a_listed_record_with_no_input_count_is_not_dropped_in_silence(project):
+    rows = [{"uncached_input_tokens": n, "cache_read_input_tokens": 5} for n in (None, 1)]
+    found = report(project, [{"data": [{"results": rows}]}])
+    assert [each["lines"] for each in found["skipped"]] == [1]
+
+
 def test_an_agno_run_is_split_by_model(project):
     details = {
         "model": [AGNO | {"id": CLAUDE, "provider": "Anthropic"}],

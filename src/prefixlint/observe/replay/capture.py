@@ -19,10 +19,10 @@ from prefixlint.observe.replay.endpoints import (
     sends_no_prompt,
 )
 from prefixlint.observe.replay.redaction import redacted
-from prefixlint.observe.usage.fields import Unusable
+from prefixlint.observe.usage.fields import Unusable, as_count
 from prefixlint.observe.usage.records import Call, read_call, records
 
-LOG_VERSIONS = (1, 2)  # the first has no digests
+LOG_VERSION = 2  # 1 has no digests, and is read alike
 _DEEPEST = 6
 # A wrapper may log the messages beside the whole body, which has more of these.
 _BODY_KEYS = ("model", "tools", "system", "instructions", "cache_control", "max_tokens")
@@ -53,7 +53,10 @@ class Capture(Struct, frozen=True):
 
 def captures_in(record: Body, filename: str, row: int) -> list[Capture]:
     """One, or those of a batch, or none if the record is about something else."""
-    if "prompt_cache_log" in record and record["prompt_cache_log"] not in LOG_VERSIONS:
+    version = as_count(record.get("prompt_cache_log", 1))
+    if not version:
+        raise BadInput("`prompt_cache_log` is not the number of a format")
+    if version > LOG_VERSION:
         raise BadInput("this log is of a later format; upgrade prefixlint")
     found = [chain for chain in _chains([record]) if prompts_in(chain[0])]
     if not found:

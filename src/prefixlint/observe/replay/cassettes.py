@@ -17,6 +17,7 @@ from prefixlint.observe.replay.redaction import redacted
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _ID = re.compile(r'"id"\s*:\s*"([^"]+)"')
+_COUNTS = re.compile(r'"usage(Metadata)?"\s*:\s*\{')
 _VALUE = 100  # what a value weighs beside its text, in characters
 _MOST_ADDED = 5_000_000  # by aliases, to a small file
 _LONGEST_RESPONSE = 50_000_000
@@ -33,7 +34,7 @@ def yaml_interactions(text: str) -> Iterator[tuple[int, Any]]:
             raise BadInput("not a VCR cassette: it has no list of `interactions`")
         for node in listed.value:
             yield node.start_mark.line + 1, yaml.SafeLoader("").construct_document(node)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:  # the latter for a date such as 2031-13-45
         # The error's own text quotes the file, and so perhaps a key.
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
@@ -85,6 +86,8 @@ def captures_of(interaction: Any, filename: str, row: int) -> list[Capture]:
             f"the recorded usage is not read, as the response is compressed with `{packing}`; "
             "record it with the header `Accept-Encoding: gzip`"
         )
+    elif not usage and _COUNTS.search(content):
+        note = "the recorded usage is not read: its counts are not JSON of a known format"
     return [
         Capture(filename, row, redacted(prompt), endpoint, time, usage, failed, answer, note=note)
         for prompt in prompts_in(body)
@@ -116,4 +119,4 @@ def _content(message: Body) -> str:
         with suppress(zlib.error):  # unless it is gzip or deflate
             value = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(value, _LONGEST_RESPONSE)
         return str(value.decode(errors="replace"))  # Bedrock's events stand in binary frames
-    return value if isinstance(value, str) else json.dumps(value, default=str)
+    return value if isinstance(value, str) else json.dumps(value, default=str, skipkeys=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from prefixlint.observe.replay.capture import LOG_VERSIONS
+from prefixlint.observe.replay.capture import LOG_VERSION
 from prefixlint.observe.replay.endpoints import RECORDABLE, Body, Endpoint
 
 
@@ -30,7 +30,7 @@ class Log:
         self._test: str | None = None
 
     def write(self, endpoint: Endpoint, body: Body) -> None:
-        record = {"prompt_cache_log": LOG_VERSIONS[-1], "test": self._test, **endpoint._asdict()}
+        record = {"prompt_cache_log": LOG_VERSION, "test": self._test, **endpoint._asdict()}
         self._file.write(dumps({**record, "request": body}).encode() + b"\n")
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:

@@ -16,7 +16,7 @@ from prefixlint.observe.usage.fields import (
     flatten,
 )
 from prefixlint.observe.usage.formats import usage_table
-from prefixlint.observe.usage.shapes import Shape, shape_of, span_shape_of
+from prefixlint.observe.usage.shapes import Shape, counts_cache, shape_of, span_shape_of
 
 SESSION_TOTAL = "(session total)"  # a field that is added to such a record
 _PART = "(calls of a part)"  # likewise, to an iteration that is counted apart
@@ -44,7 +44,7 @@ class Call(Struct):
 
 
 def records(value: Any, outer: Fields, depth: int = 0) -> Iterator[Fields]:
-    """Those that hold usage, and other spans. Each has the fields of the objects around it too."""
+    """Those that hold usage or a part of it, with the fields around them; and other spans."""
     if depth > 2 * DEEPEST:
         return
     if isinstance(value, list):
@@ -60,10 +60,12 @@ def records(value: Any, outer: Fields, depth: int = 0) -> Iterator[Fields]:
         elif shape := shape_of(tuple(fields := flatten(value))):
             yield from (outer | part for part in _parts(fields, shape))
         else:
-            if span_shape_of(tuple(fields)).parent:
+            lists = [value for value in fields.values() if type(value) is list]
+            lacks_input = not lists and any(map(counts_cache, fields))
+            if lacks_input or span_shape_of(tuple(fields)).parent:
                 yield fields
             around = outer | {k: v for k, v in fields.items() if not isinstance(v, list)}
-            yield from records([v for v in fields.values() if type(v) is list], around, depth + 1)
+            yield from records(lists, around, depth + 1)
 
 
 def _parts(fields: Fields, shape: Shape) -> Iterator[Fields]:

@@ -89,12 +89,18 @@ def shape_of(written: tuple[str, ...]) -> Shape | None:
             path
             for name, path in paths.items()
             if path not in understood
-            and re.search(names.cache_count, name)
-            and not re.search(names.no_count, name)
+            and counts_cache(path)
             # Beside a usage object that has cache counts, others are copies or settings.
             and (name.startswith(prefix) or len(understood) == 1)
         ],
     )
+
+
+@lru_cache(4096)
+def counts_cache(path: str) -> bool:
+    """Whether a whole number there may count cached tokens."""
+    names, name = usage_table().fields, plain(path)
+    return bool(re.search(names.cache_count, name)) and not re.search(names.no_count, name)
 
 
 def _candidates(paths: _Paths) -> Iterator[tuple[Format, str]]:
