@@ -9,6 +9,7 @@ from prefixlint.cli.project import ProjectOptions, Scope, analyse_scope
 from prefixlint.config.schema import Config
 from prefixlint.errors import UserError
 from prefixlint.findings import Coverage
+from prefixlint.prompt.request import Request
 from prefixlint.report.triage.baseline import read_baseline
 from prefixlint.report.triage.review import Review
 from prefixlint.report.triage.selection import Selection, SelectionFlags
@@ -23,6 +24,7 @@ class Checked:
     coverage: Coverage
     failures: Sequence[str]
     warnings: Sequence[str]
+    requests: Sequence[Request] = ()
 
 
 def check_scope(scope: Scope, options: ProjectOptions, flags: CheckFlags) -> Checked:
@@ -49,4 +51,6 @@ def check_scope(scope: Scope, options: ProjectOptions, flags: CheckFlags) -> Che
         sources=Sources(scope.layout.overlay),
         ignore_comments=flags.ignore_noqa,
     )
-    return Checked(scope, review, baseline, result.coverage, result.failures, result.warnings)
+    return Checked(
+        scope, review, baseline, result.coverage, result.failures, result.warnings, result.requests
+    )

@@ -11,7 +11,7 @@ from prefixlint.cli.project import ProjectOptions, Scope, analyse_scope
 from prefixlint.failures import Failures
 from prefixlint.findings import Finding, RepairKind
 from prefixlint.fix.file_fix import FileFix
-from prefixlint.fix.offers import Offers
+from prefixlint.fix.offers import Offer, Offers
 from prefixlint.source.project import Project
 from prefixlint.source.store import Store
 
@@ -28,6 +28,7 @@ class Fixes:
     files: dict[str, FileFix] = field(default_factory=dict)
     count: int = 0
     offered: dict[Finding, dict[str, str]] = field(default_factory=dict)  # for what is left
+    open: list[Offer] = field(default_factory=list)  # the same, with their repairs
     declined: dict[Finding, str] = field(default_factory=dict)  # of those asked for, with why
     failures: Failures = field(default_factory=Failures)
 
@@ -41,6 +42,7 @@ class Fixes:
             run, offers = fixed, self._offers(fixed)
         self._try_out(run, offers)
         self.offered |= {offer.finding: offer.describe() for offer in offers.open}
+        self.open += offers.open
         for offer, reason in offers.declined.items():
             if offer.safe or self.flags.unsafe_fixes:
                 self.declined[offer.finding] = reason

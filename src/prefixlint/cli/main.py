@@ -15,8 +15,8 @@ from prefixlint import __version__
 from prefixlint.errors import UserError
 from prefixlint.report.text import printable
 
-_COMMANDS = ("check", "explain", "rule", "tokens", "models", "cost", "usage", "replay")
-_OBJECTS_PER_COLLECTION = 2_000_000
+_COMMANDS = ("check", "explain", "rule", "tokens", "models", "cost", "usage", "replay", "server")
+OBJECTS_PER_COLLECTION = 2_000_000
 _ERROR = 2
 _INTERRUPTED = 130  # as a shell reports SIGINT
 _CLOSED_PIPE = 141  # and SIGPIPE
@@ -34,7 +34,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         # The index and the graph last to the end, so a collection walks them and frees nothing.
-        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        gc.set_threshold(OBJECTS_PER_COLLECTION)
         atexit.register(gc.freeze)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
@@ -52,12 +52,12 @@ class _Commands(click.Group):
         except Exception as error:
             if os.environ.get("PREFIXLINT_TRACEBACK") and not isinstance(error, UserError):
                 raise
-            for line in f"error: {_describe(error)}".split("\n"):
+            for line in f"error: {describe_error(error)}".split("\n"):
                 click.echo(printable(line), err=True)
             ctx.exit(_ERROR)
 
 
-def _describe(error: Exception) -> str:
+def describe_error(error: Exception) -> str:
     if isinstance(error, UserError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:

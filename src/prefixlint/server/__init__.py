@@ -1,0 +1,1 @@
+"""The language server: `check` and `explain`, while the user types."""
