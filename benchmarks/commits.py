@@ -3,9 +3,11 @@
 import io
 import os
 import subprocess
-import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from releases import BenchmarkError
 
@@ -26,19 +28,34 @@ class Commits:
         if target.is_dir():
             return target
         self.folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-            clone = self.clones / name / "repo" if self.clones else Path(scratch, "repo")
-            if not self.clones:
-                _git(clone, "init", "--bare")
-                _git(clone, "fetch", "--depth=1", "--", f"{self.remote}/{repo}", commit)
-            elif not clone.is_dir():
-                raise BenchmarkError(f"no clone of {repo} at {clone}")
-            _write_out(clone, commit, Path(scratch, "files"))
+        with self.clone(repo, commit) as clone, TemporaryDirectory(dir=self.folder) as scratch:
+            write_out(clone, commit, Path(scratch, "files"))
             Path(scratch, "files").rename(target)
         return target
 
+    @contextmanager
+    def clone(self, repo: str, commit: str, depth: int = 1) -> Iterator[Path]:
+        """A git directory with `depth` commits of history, or more."""
+        if self.clones:
+            clone = self.clones / repo.replace("/", "+") / "repo"
+            if not clone.is_dir():
+                raise BenchmarkError(f"no clone of {repo} at {clone}")
+            yield clone
+            return
+        with TemporaryDirectory() as scratch:
+            clone = Path(scratch, "repo")
+            _git(clone, "init", "--bare")
+            _git(clone, "fetch", f"--depth={depth}", "--", f"{self.remote}/{repo}", commit)
+            yield clone
 
-def _write_out(clone: Path, commit: str, folder: Path) -> None:
+
+def ancestors(clone: Path, commit: str, count: int) -> list[str]:
+    """The last `count` commits of a branch that ends at this one, the oldest first."""
+    listed = _git(clone, "rev-list", "--first-parent", "--reverse", f"-{count}", commit, "--")
+    return listed.decode().split()
+
+
+def write_out(clone: Path, commit: str, folder: Path) -> None:
     """Blob by blob: a checkout runs filters, makes links, and fails if a clone lacks a file."""
     wanted: dict[Path, bytes] = {}
     for row in _git(clone, "ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:

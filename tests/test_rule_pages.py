@@ -35,7 +35,8 @@ def test_the_index_links_the_page_under_its_name(code):
     assert f"| [{code}]({code}.md) | {name} |" in index
 
 
-@pytest.mark.parametrize("code", PAGES)
+# PFX501 needs a history, which tests/cli/test_base.py gives its example.
+@pytest.mark.parametrize("code", [code for code in PAGES if code != "PFX501"])
 def test_lint_reports_the_broken_example(project, code):
     findings = project.write(example(code, "Broken")).findings()
     assert {finding["code"] for finding in findings} == {code}

@@ -9,6 +9,7 @@ from prefixlint.config.spelling import unknown
 from prefixlint.errors import UserError
 from prefixlint.facts import RULES_DIR
 
+REUSE_REGRESSED = "PFX501"
 UNREADABLE_FILE = "PFX901"
 UNUSED_SUPPRESSION = "PFX902"
 _HEAD = re.compile(r"# (?P<code>\w+): (?P<name>\S+)\s+(?P<summary>.*?)(?:\n\n|\Z)", re.DOTALL)

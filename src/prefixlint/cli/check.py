@@ -140,16 +140,21 @@ def _write_baselines(runs: Sequence[Checked], flags: CheckFlags) -> None:
 
 def _report(runs: Sequence[Checked], fixes: Fixes, flags: CheckFlags) -> None:
     report = _as_report(runs, fixes, flags)
-    write_report(report, flags)
+    comparisons = [run.comparison for run in runs if run.comparison]
     reviews = [run.review for run in runs]
     held = HeldBack(
         suppressed=sum(review.suppressed for review in reviews),
         baselined=sum(review.baselined for review in reviews),
         below_minimum=sum(review.below_minimum for review in reviews),
         stale=sum(review.stale for review in reviews),
+        old=sum(review.old for review in reviews),
+        fixed=sum(comparison.fixed for comparison in comparisons) if comparisons else None,
     )
-    if any(map(_reads_something, runs)) or held.stale:
-        say(summary(report, held), flags)
+    lines = summary(report, held) if any(map(_reads_something, runs)) or held.stale else []
+    covered = coverage_line(total_coverage(run.coverage for run in runs))
+    shifts = [shift for comparison in comparisons for shift in comparison.shifts]
+    write_report(replace(report, shifts=shifts, summary=[*lines, covered]), flags)
+    say(lines, flags)
 
 
 def _as_report(runs: Sequence[Checked], fixes: Fixes, flags: CheckFlags) -> Report:

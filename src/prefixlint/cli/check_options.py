@@ -12,7 +12,7 @@ from prefixlint.cli.project import Command
 from prefixlint.errors import UserError
 from prefixlint.findings import Severity
 
-OUTPUT_FORMATS = ("full", "concise", "json", "github", "gitlab", "sarif", "junit")
+OUTPUT_FORMATS = ("full", "concise", "json", "github", "gitlab", "sarif", "junit", "markdown")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class CheckFlags:
     force_exclude: bool
     stdin_filename: str | None
     show_files: bool
+    base: str | None
     baseline: Path | None
     no_baseline: bool
     write_baseline: bool
@@ -96,6 +97,9 @@ _OPTIONS = (
     _flag("--force-exclude", text="Skip excluded paths even when they are named."),
     click.option("--stdin-filename", metavar="PATH", help="Read standard input as this file."),
     _flag("--show-files", text="List the files to check, and stop."),
+    click.option(
+        "--base", metavar="REV", help="Report only what is worse than at this git revision."
+    ),
     click.option("--baseline", type=_FILE, help="Use this baseline file."),
     _flag("--no-baseline", text="Report what the baseline accepts, too."),
     _flag("--write-baseline", text="Accept the current findings, so that only new ones fail."),

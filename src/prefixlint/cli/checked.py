@@ -1,8 +1,11 @@
 """One project, analysed and reviewed under the flags of `check`."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from prefixlint.cli.check_options import CheckFlags
 from prefixlint.cli.project import ProjectOptions, Scope, analyse_scope
@@ -15,6 +18,9 @@ from prefixlint.report.triage.review import Review
 from prefixlint.report.triage.selection import Selection, SelectionFlags
 from prefixlint.source.sources import Sources
 
+if TYPE_CHECKING:
+    from prefixlint.report.change.comparison import Comparison
+
 
 @dataclass(frozen=True)
 class Checked:
@@ -25,6 +31,7 @@ class Checked:
     failures: Sequence[str]
     warnings: Sequence[str]
     requests: Sequence[Request] = ()
+    comparison: Comparison | None = None  # under `--base`
 
 
 def check_scope(scope: Scope, options: ProjectOptions, flags: CheckFlags) -> Checked:
@@ -40,17 +47,31 @@ def check_scope(scope: Scope, options: ProjectOptions, flags: CheckFlags) -> Che
         flags.min_severity,
         flags.fail_on,
     )
-    result = analyse_scope(scope, options)
+    selection, comparison = Selection(scope.settings, chosen), None
+    if flags.base is None:
+        result = analyse_scope(scope, options)
+    else:
+        from prefixlint.cli.base import analyse_change
+
+        result, comparison = analyse_change(scope, options, flags.base, selection)
     review = Review(
         root=str(scope.settings.root),
         layout=scope.layout,
         raw=result.findings,
         complete=not result.failures,
-        selection=Selection(scope.settings, chosen),
+        selection=selection,
         accepted=accepted,
         sources=Sources(scope.layout.overlay),
         ignore_comments=flags.ignore_noqa,
+        is_old=comparison.is_old if comparison else None,
     )
     return Checked(
-        scope, review, baseline, result.coverage, result.failures, result.warnings, result.requests
+        scope,
+        review,
+        baseline,
+        result.coverage,
+        result.failures,
+        result.warnings,
+        result.requests,
+        comparison,
     )

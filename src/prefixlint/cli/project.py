@@ -120,7 +120,7 @@ def find_scopes(
     scopes = []
     while pending:
         settings, named = pending.pop(min(pending))  # outer projects first: they find inner ones
-        discovery = _discovery(settings, options)
+        discovery = discovery_for(settings, options)
         if options.force_exclude:
             named = {target for target in named if not discovery.excludes(target)}
         if not named:
@@ -165,7 +165,7 @@ def _existing(path: str | Path, overlay: Mapping[str, bytes]) -> str:
     return real
 
 
-def _discovery(settings: Settings, options: ProjectOptions) -> Discovery:
+def discovery_for(settings: Settings, options: ProjectOptions) -> Discovery:
     def is_project(folder: str, names: set[str]) -> bool:
         if options.config or options.isolated or names.isdisjoint(CONFIG_NAMES):
             return False

@@ -55,10 +55,23 @@ class Place:
 
 
 @dataclass(frozen=True)
+class Shift:
+    """A request whose verdict or cached prefix is not what it was at the base."""
+
+    span: Span  # of its call
+    caller: Span | None  # the outermost one
+    before: str
+    after: str
+    gain: int  # in reused tokens
+
+
+@dataclass(frozen=True)
 class Report:
     items: Sequence[Item]
     sources: Sources
     start: str  # what paths are relative to
+    shifts: Sequence[Shift] = ()
+    summary: Sequence[str] = ()  # the closing lines, for a format that stands on its own
 
     @property
     def findings(self) -> list[Finding]:

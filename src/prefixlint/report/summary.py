@@ -15,18 +15,25 @@ class HeldBack:
     baselined: int = 0
     below_minimum: int = 0
     stale: int = 0
+    old: int = 0
+    fixed: int | None = None  # since the base, if there is one
 
 
 def summary(report: Report, held: HeldBack) -> list[str]:
     counts = Counter(finding.severity for finding in report.findings)
-    found = ", ".join(plural(counts[level], level) for level in reversed(Severity) if counts[level])
+    new = "" if held.fixed is None else "new "
+    levels = (level for level in reversed(Severity) if counts[level])
+    found = ", ".join(plural(counts[level], new + level) for level in levels)
     reasons = {
         "ignored by comments": held.suppressed,
         "in the baseline": held.baselined,
         "below the minimum severity": held.below_minimum,
+        "already at the base": held.old,
+        "fixed": held.fixed,
     }
     hidden = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items() if count)
-    lines = [(f"Found {found}" if found else "No findings") + (f" ({hidden})." if hidden else ".")]
+    outcome = f"Found {found}" if found else f"No {new}findings"
+    lines = [outcome + (f" ({hidden})." if hidden else ".")]
     lines += fixable_lines(report)
     if held.stale:
         entries = plural(held.stale, "baseline entry is", "baseline entries are")

@@ -32,6 +32,18 @@ class Discovery:
     def excludes(self, path: str) -> bool:
         return bool(self._exclude.verdict(path, is_folder=os.path.isdir(path)))
 
+    def would_find(self, root: str, path: str) -> bool:
+        """Whether a walk of `root` would take a file that is not on the disk."""
+        folders = [f for f in Path(path).parents if f.is_relative_to(root) and f != Path(root)]
+        for folder in folders:
+            names = set(os.listdir(folder)) if folder.is_dir() else set()
+            is_apart = names & _FOREIGN_MARKS or self._is_project(str(folder), names)
+            if is_apart or folder.name in _TEST_FOLDERS:
+                return False
+        is_test = _TEST_FILE.fullmatch(os.path.basename(path))
+        is_code = path.endswith(_SUFFIXES) and is_within(path, [root])
+        return is_code and not is_test and not self._exclude.verdict(path)
+
     def walk(self, root: str, above: Sequence[Path], targets: Sequence[str]) -> None:
         """`above` lists the folders from `root` up to the top of its repository."""
         self._targets = targets

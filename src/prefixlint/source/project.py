@@ -64,9 +64,27 @@ class Project:
 
     def _read(self, path: str) -> str:
         limit = LARGEST_NOTEBOOK if path.endswith(".ipynb") else LARGEST_FILE
-        if os.path.isfile(path) and os.path.getsize(path) > limit:
+        if self._size(path) > limit:
             raise Unreadable(f"it is larger than the limit of {limit // 1_000_000} MB")
         return decode_source(path, read_bytes(path, self.layout.overlay))
+
+    def _size(self, path: str) -> int:
+        if path in self.layout.overlay:
+            return len(self.layout.overlay[path])
+        return os.path.getsize(path) if os.path.isfile(path) else 0
+
+    @cached_property
+    def _overlaid(self) -> dict[str, set[str]]:
+        """The names that the overlay puts in each folder, which need not be on the disk."""
+        names: dict[str, set[str]] = {}
+        for path in self.layout.overlay:
+            while (folder := _folder_of(path)) != path:
+                names.setdefault(folder, set()).add(os.path.basename(path))
+                path = folder
+        return names
+
+    def _is_folder(self, path: str) -> bool:
+        return path in self._overlaid or os.path.isdir(path)
 
     def _inside(self, path: str) -> bool:
         if "\0" in path:
@@ -108,13 +126,16 @@ class Project:
         """ "file" or "folder" for what lies inside the project, else nothing."""
         if self._is_file(path):
             return "file"
-        return "folder" if os.path.isdir(path) and self._inside(path) else ""
+        return "folder" if self._is_folder(path) and self._inside(path) else ""
 
     def _entries(self, folder: str) -> tuple[str, ...] | None:
+        found = self._overlaid.get(folder, set())
         try:
-            names = sorted(n for n in os.listdir(folder) if n != "__pycache__" and n[0] != ".")
+            found = found.union(os.listdir(folder))
         except OSError:
-            return None
+            if not found:
+                return None
+        names = sorted(n for n in found if n != "__pycache__" and n[0] != ".")
         names = [name for name in names if not self._is_ignored(os.path.join(folder, name))]
         return tuple(names) if len(names) <= _MOST_ENTRIES else None
 
@@ -129,7 +150,8 @@ class Project:
         folders = {self.root, *map(os.path.dirname, self.layout.files)}
         for folder in list(folders):
             below = (os.path.join(folder, name) for name in self._entries(folder) or ())
-            folders.update(p for p in below if "." not in os.path.basename(p) and os.path.isdir(p))
+            plain = (path for path in below if "." not in os.path.basename(path))
+            folders.update(filter(self._is_folder, plain))
         return sorted(folders)
 
     def resolve_import(self, importer: str, name: str, level: int = 0) -> str | None:

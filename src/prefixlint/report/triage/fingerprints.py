@@ -50,9 +50,15 @@ class Fingerprints:
     def of_steps(self, finding: Finding, root: str) -> list[Fingerprint]:
         return [self._at(step.span, finding.code, root) for step in finding.trace]
 
+    def statement(self, span: Span) -> Statement:
+        found = self._outline(span.path).statement_from(span.row)
+        return found or Statement(span.row, span.row, "", "")
+
+    def scopes(self, path: str) -> set[str]:
+        return {statement.scope for statement in self._outline(path).statements}
+
     def _at(self, span: Span, code: str, root: str) -> Fingerprint:
-        statement = self._outline(span.path).statement_from(span.row)
-        statement = statement or Statement(span.row, span.row, "", "")
+        statement = self.statement(span)
         path = relative_path(span.path, root)
         return Fingerprint(path, code, statement.scope, _words(statement.text), self._words(span))
 

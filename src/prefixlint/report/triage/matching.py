@@ -31,6 +31,7 @@ class Sighting:
         for hop in (location, *self._steps):
             self.hops[_scope(hop)].append(hop)
         birth = self._birth
+        self.cause = (birth or location).words
         self.entry = Entry(
             location.path,
             finding.code,

@@ -1,11 +1,11 @@
 """From the engine's findings on one project to those that the run reports."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from prefixlint.catalogue import UNREADABLE_FILE, UNUSED_SUPPRESSION
+from prefixlint.catalogue import REUSE_REGRESSED, UNREADABLE_FILE, UNUSED_SUPPRESSION
 from prefixlint.findings import Finding
 from prefixlint.report.triage.baseline import Entry
 from prefixlint.report.triage.fingerprints import Fingerprints
@@ -27,6 +27,7 @@ class Review:
     accepted: Sequence[Entry]
     sources: Sources
     ignore_comments: bool = False
+    is_old: Callable[[Finding], bool] | None = None  # whether the base has it, under `--base`
 
     def __post_init__(self) -> None:
         findings, self.suppressed = self.selection.apply(self.raw), 0
@@ -37,7 +38,9 @@ class Review:
         if self.accepted:
             self._matches = match(self._sightings, self.accepted, self.selection.severities)
         self.baselined = len(self._matches)
-        new = [f for index, f in enumerate(self._active) if index not in self._matches]
+        left = [f for index, f in enumerate(self._active) if index not in self._matches]
+        new = [f for f in left if not (self.is_old and self.is_old(f))]
+        self.old = len(left) - len(new)
         self.shown = [f for f in new if f.severity.rank >= self.selection.min_severity.rank]
         self.below_minimum = len(new) - len(self.shown)
         self.fails = any(f.severity.rank >= self.selection.fail_on.rank for f in self.shown)
@@ -77,6 +80,8 @@ class Review:
         return os.path.normpath(os.path.join(self.root, entry.path))
 
     def _is_stale(self, entry: Entry) -> bool:
+        if entry.code == REUSE_REGRESSED and not self.is_old:
+            return False
         looked_for = self.complete and entry.code in self.selection.codes
         return looked_for and self._absolute(entry) not in self._passed_over
 

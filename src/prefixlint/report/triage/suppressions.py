@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from prefixlint.catalogue import UNREADABLE_FILE, UNUSED_SUPPRESSION, expand, rules
+from prefixlint.catalogue import REUSE_REGRESSED, UNREADABLE_FILE, UNUSED_SUPPRESSION, expand, rules
 from prefixlint.errors import UserError
 from prefixlint.findings import Finding, Severity, Span
 from prefixlint.report.triage.outline import Comment, Outline, read_outline
@@ -71,7 +71,9 @@ def _unused(suppressions: list[_Suppression], enabled: Collection[str]) -> list[
     for suppression in suppressions:
         # A rule that is switched off for this run may need its comment in another.
         can_tell = all(code in enabled for code in suppression.codes)
-        if can_tell and not suppression.used and suppression.codes != {UNUSED_SUPPRESSION}:
+        # PFX501 is reported for one change only, and its comment must not block the next.
+        is_exempt = suppression.codes in ({UNUSED_SUPPRESSION}, {REUSE_REGRESSED})
+        if can_tell and not suppression.used and not is_exempt:
             by_comment[suppression.span].append(suppression)
     findings = []
     for span, idle in by_comment.items():

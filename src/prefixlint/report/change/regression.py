@@ -1,0 +1,147 @@
+"""PFX501: a request that reused more at the base."""
+
+from enum import Enum, auto
+
+from prefixlint.catalogue import REUSE_REGRESSED
+from prefixlint.checks.reuse import State
+from prefixlint.checks.view import View
+from prefixlint.findings import Finding, Severity, Span, Step, TokenRange
+from prefixlint.prompt.request import Cause, Lifetime
+from prefixlint.report.change.edits import Edits
+from prefixlint.report.change.reuse import Reuse
+
+# Less is what a label or a heading weighs, when it moves along with its value.
+_LEAST_LOSS = 256  # tokens
+
+
+class _Why(Enum):
+    MARKERS = auto()
+    MODEL = auto()
+    LENGTH = auto()
+    ORDER = auto()
+
+
+_HELP = {
+    _Why.MARKERS: "put a cache marker on the last block that the next request sends again",
+    _Why.MODEL: "keep the earlier model, or give this one a prefix that it caches",
+    _Why.LENGTH: "move more fixed text ahead of what varies, or use a model with a lower minimum",
+    _Why.ORDER: "move what varies back behind the stable text",
+}
+
+
+def regression(old: Reuse, new: Reuse, edits: Edits) -> Finding | None:
+    if not old.is_cached or new.state is State.UNKNOWN:
+        return None
+    view, why = new.view, _why(old, new)
+    lost = _lost(old, new)
+    loses_history = old.covers_history and view.has_history and not new.covers_history
+    if why is _Why.MODEL and old.is_long_enough and new.needs_history:
+        lost = new.verdict.tokens
+    elif new.is_cached and lost.low < _LEAST_LOSS and not loses_history:
+        return None
+    if not _is_shown(why, old, new):
+        return None
+    span = _changed_line(why, old, new, edits)
+    cause = _cause(new) if why is _Why.ORDER else None
+    steps = list(cause.steps) if cause else []
+    if all(step.span != span for step in steps) and span != view.request.span:
+        steps.append(Step(span, "the change is here"))
+    return Finding(
+        REUSE_REGRESSED,
+        Severity.NOTE if view.is_switched_off else Severity.WARNING,
+        f"this request was {old} and is now {new}: {_reason(why, old, new)}",
+        f"{_HELP[why]}; if the loss is meant, add `# prefixlint: ignore[{REUSE_REGRESSED}]`",
+        span,
+        view.trace(*steps),
+        lost if lost.high or old.verdict.at_least else None,
+        model=view.model.id if view.model else None,
+        write_ttl=view.marks[-1].marker.ttl if cause and view.marks else None,
+        at_least=loses_history or (old.verdict.at_least and not new.is_cached),
+    )
+
+
+def _why(old: Reuse, new: Reuse) -> _Why:
+    was, view = old.view, new.view
+    if len(view.written) < len(was.written) and view.regime != "longest-match":
+        return _Why.MARKERS
+    if was.model_ids != view.model_ids and (was.minimum, was.regime) != (view.minimum, view.regime):
+        return _Why.MODEL
+    # Were it long enough, as much of the request would be reused as before.
+    if not new.is_cached and _uncovered(new) - _uncovered(old) < _LEAST_LOSS:
+        if new.verdict.tokens.high and not new.verdict.at_least:
+            return _Why.LENGTH
+    return _Why.ORDER if _cause(new) or new.verdict.reason.code else _Why.MARKERS
+
+
+def _uncovered(reuse: Reuse) -> int:
+    view = reuse.view
+    return view.tokens(view.parts(view.blocks)).low - reuse.verdict.tokens.low
+
+
+def _lost(old: Reuse, new: Reuse) -> TokenRange:
+    """The text that has left the cached prefix and is still sent. Deleted text costs nothing."""
+    count = new.view.tokens  # one tokenizer for both sides
+    before, after = count(old.prefix), count(new.prefix)
+    behind, now_behind = count(old.rest), count(new.rest)
+    low = max(0, min(before.low - after.low, now_behind.low - behind.low))
+    return TokenRange(low, max(low, min(before.high - after.high, now_behind.high - behind.high)))
+
+
+def _is_shown(why: _Why, old: Reuse, new: Reuse) -> bool:
+    """Whether the loss lies in the code, and not in how much of it can be followed."""
+    if why is _Why.MARKERS:
+        return _unseen(new.view) <= _unseen(old.view)
+    if why is _Why.ORDER:
+        return True
+    # A prefix that only may have been long enough has nothing to lose by being too short.
+    return old.covers_history or old.is_long_enough
+
+
+def _unseen(view: View) -> int:
+    """The places where a marker could hide."""
+    request = view.request
+    return sum(b.type == "unknown" for b in view.blocks) + len(request.limits) + request.open
+
+
+def _cause(new: Reuse) -> Cause | None:
+    """The first thing behind the reused text that is new on every call."""
+    behind = (s.cause for s in new.view.spots() if (s.position, s.offset) >= new.verdict.end)
+    return next((cause for cause in behind if cause.lifetime is Lifetime.REQUEST), None)
+
+
+def _reason(why: _Why, old: Reuse, new: Reuse) -> str:
+    view = new.view
+    minimum = f"the minimum of {view.minimum.low:,} tokens"
+    if view.is_switched_off or (view.regime == "markers" and not old.view.marks + view.marks):
+        return new.verdict.reason.text
+    if why is _Why.MARKERS:
+        gone = len(view.written) < len(old.view.written)
+        if gone and not view.written:
+            return "its cache markers are gone"
+        return "a cache marker is gone" if gone else new.verdict.reason.text
+    if why is _Why.MODEL and (new.needs_history or not new.is_cached):
+        prefix = "without a history its prefix" if new.is_cached else "its prefix"
+        return f"{prefix} is under {minimum} for {' and '.join(view.model_ids)}"
+    if why is _Why.LENGTH:
+        return f"its prefix is now under {minimum}"
+    cause = _cause(new) if why is _Why.ORDER else None
+    return f"{cause.what} now stands ahead of stable text" if cause else new.verdict.reason.text
+
+
+def _changed_line(why: _Why, old: Reuse, new: Reuse, edits: Edits) -> Span:
+    request, view = new.view.request, new.view
+    suspects: list[Span | None] = []
+    if why is _Why.MARKERS:
+        suspects += [edits.replacing(mark.marker.span) for mark in reversed(old.view.written)]
+    elif why is _Why.MODEL:
+        setting = request.settings.get("model")
+        suspects += [edits.within(setting.span)] if setting else []
+        suspects += [edits.adding(name) for name in view.model_ids]
+    elif why is _Why.ORDER and (cause := _cause(new)):
+        suspects += [edits.within(s) for s in (cause.place, *(t.span for t in cause.steps))]
+    return (
+        next(filter(None, suspects), None)
+        or edits.of_text("\n".join(text for text, _ in old.prefix))
+        or edits.near([*request.spans, *request.cause_spans])
+        or request.span
+    )

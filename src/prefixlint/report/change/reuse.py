@@ -1,0 +1,68 @@
+"""What one request reuses on one side of a change, in a form that can be compared."""
+
+from functools import cached_property
+
+from prefixlint.checks.reuse import State, judge
+from prefixlint.checks.view import View
+from prefixlint.report.change.sides import Side
+from prefixlint.report.text import amount
+
+Stretches = list[tuple[str, bool]]  # known text, each with whether it is sure to be sent
+
+
+class Reuse:
+    def __init__(self, side: Side, view: View) -> None:
+        self.view = view
+        self.verdict = judge(view, side.views, side.result.findings)
+        self.state = self.verdict.state
+        self.is_cached = self.state in (State.CACHED, State.PARTLY)
+        self.tokens = self.verdict.tokens.low if self.is_cached else 0
+
+    @cached_property
+    def prefix(self) -> Stretches:
+        """The text that a later request reads from the cache."""
+        return self._stretches(reused=True)
+
+    @cached_property
+    def rest(self) -> Stretches:
+        return self._stretches(reused=False)
+
+    @property
+    def covers_history(self) -> bool:
+        ahead = self.view.blocks[: self.verdict.end.position] if self.is_cached else ()
+        return any(b.section == "messages" and (b.repeated or b.stored) for b in ahead)
+
+    @property
+    def is_long_enough(self) -> bool:
+        return self.tokens >= self.view.minimum.high
+
+    @property
+    def needs_history(self) -> bool:
+        """Whether the fixed text is known to be too short, so that conversations share nothing."""
+        view = self.view
+        shared = view.blocks[: view.first_message]
+        if not self.covers_history or any(p.text is None for b in shared for p in b.parts):
+            return False
+        has_tools = any(block.section == "tools" for block in shared)
+        hidden = max((m.tool_overhead.high for m in view.models), default=0) if has_tools else 0
+        return self.verdict.tokens.high + hidden < view.minimum.low
+
+    def __str__(self) -> str:
+        """The verdict in the words of `explain`."""
+        verdict = self.verdict
+        is_assumed = verdict.assumes or (self.is_cached and verdict.unknown)
+        is_hedged = is_assumed and self.state in (State.CACHED, State.NOT)
+        state = f"probably {self.state}" if is_hedged else str(self.state)
+        if not (self.is_cached and verdict.tokens.high):
+            return state
+        more = " and the history" if self.covers_history else " plus unknown text"
+        return f"{state} ({amount(verdict.tokens)} tokens{more if verdict.at_least else ''})"
+
+    def _stretches(self, *, reused: bool) -> Stretches:
+        return [
+            (part.text, not (part.optional or block.optional))
+            for position, block in enumerate(self.view.blocks)
+            for offset, part in enumerate(block.parts)
+            if part.text and not block.deferred
+            if (self.is_cached and (position, offset) < self.verdict.end) == reused
+        ]
