@@ -34,12 +34,16 @@ on_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs a shell, or
 
 
 @pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("start")
+def env(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bin")
     (folder / "git").write_text(SLOW_GIT)
     (folder / "git").chmod(0o755)
-    path = os.pathsep.join([str(folder), os.environ["PATH"]])
-    with Editor(folder, env=os.environ | {"PATH": path}) as editor:
+    return os.environ | {"PATH": os.pathsep.join([str(folder), os.environ["PATH"]])}
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory, env):
+    with Editor(tmp_path_factory.mktemp("start"), env=env) as editor:
         yield editor
     assert (editor.process.returncode, editor.errors) == (0, b"")
 
@@ -264,19 +268,23 @@ def test_a_workspace_behind_a_link_keeps_the_editors_paths(opened, project):
     assert places == {editor.uri("helper.py"), editor.uri("app.py")}
 
 
-def test_a_plain_client_with_utf_8_columns_and_no_folder(project):
+@on_posix
+def test_a_plain_client_with_utf_8_columns_and_no_folder_that_kills_the_server(project, env):
     # A module of the project must not stand in for one that the server imports.
     planted = dict.fromkeys(["click.py", "random.py"], "open('ran', 'w')")
     source = IMPORTS + sender().replace("It is", "🕐 déjà")
-    project.write({"app.py": source, **planted})
+    project.write({"app.py": source, ".git/ignored": "", **planted})
     general = lsp.GeneralClientCapabilities(position_encodings=[lsp.PositionEncodingKind.Utf8])
     capabilities = lsp.ClientCapabilities(general=general)
-    with Editor(project.root, capabilities=capabilities, has_folder=False) as editor:
+    with Editor(project.root, capabilities=capabilities, has_folder=False, env=env) as editor:
         editor.findings_after("app.py", source)
         assert marked(source, editor.diagnostics("app.py")[0].range, "utf-8") == "datetime.now()"
+        project.write({".git/hold": "", ".git/started": ""})
         editor.type("app.py", CLEAN)
-        editor.process.stdin.close()  # as when the editor crashes
+        editor.until(lambda: project.read(".git/started"))
+        editor.process.kill()
         editor.until(lambda: editor.process.returncode is not None)
+    # Standard error has come to its end, so the analysis that was held up is gone too.
     assert (editor.registered, editor.hinted, editor.errors) == ([], [], b"")
     assert not (project.root / "ran").exists()
 

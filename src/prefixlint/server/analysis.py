@@ -8,7 +8,6 @@ from dataclasses import fields, replace
 
 from msgspec import structs
 
-import prefixlint.analysis  # noqa: F401 (loaded once, ahead of every fork)
 from prefixlint.cli.check import check
 from prefixlint.cli.check_options import CheckFlags
 from prefixlint.cli.checked import Checked, check_scope

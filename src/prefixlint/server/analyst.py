@@ -9,6 +9,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable
 from multiprocessing.connection import Connection
@@ -32,8 +33,7 @@ class Analyst:
         self._context: Any = multiprocessing.get_context(
             "spawn" if sys.platform == "win32" else "forkserver"
         )
-        # The imports that are saved here pay for the pause.
-        self._context.set_forkserver_preload(["prefixlint.server.analysis"])
+        self._context.set_forkserver_preload(["prefixlint.server.preload"])
 
     def restart(self) -> None:
         """Drop the running analysis, and wait for a pause."""
@@ -87,8 +87,16 @@ class Analyst:
 def _main(job: Job, pipe: Connection) -> None:
     if sys.platform != "win32":
         os.setsid()  # so that its workers can be killed with it
+        threading.Thread(target=_end_with_server, daemon=True).start()
     from prefixlint.server.analysis import analyse
 
     with contextlib.suppress(BrokenPipeError):  # the server is gone
         for message in analyse(job):
             pipe.send(message)
+
+
+def _end_with_server() -> None:
+    """An editor that quits may kill the server, which then cannot stop its analysis."""
+    if server := multiprocessing.parent_process():
+        server.join()
+        os.killpg(0, signal.SIGKILL)
