@@ -10,7 +10,8 @@ from samples import CALLER, CLEAN, CLOCK, DATE, IMPORTS, RANDOM_HELPER, STABLE_H
 from support import REPOSITORY
 
 BASE = ("check", "--base", "HEAD")
-IMPLICIT = LATE_CLOCK.replace(" It is {datetime.now()}.", "").replace(", *history", "")
+GROWING = LATE_CLOCK.replace(" It is {datetime.now()}.", "")
+IMPLICIT = GROWING.replace(", *history", "")
 TURN = '{"role": "user", "content": question}'
 MARKED_TURN = f'{{"role": "user", "content": [{{"type": "text", "text": question{MARKER}}}]}}'
 CHAT = CACHED.replace("(question)", "(history, question)").replace(TURN, f"*history, {MARKED_TURN}")
@@ -22,6 +23,12 @@ FROM_FOLDER = FROM_FILES.replace(
     '"".join(p.read_text() for p in sorted((Path(__file__).parent / "parts").glob("*.md")))',
 )
 LONG = "Spring tides follow the new and the full moon.\n" * 200
+
+
+def at_import(source: str) -> str:
+    return source.replace("datetime.now()", "NOW").replace(
+        "client =", "NOW = datetime.now()\nclient ="
+    )
 
 
 @pytest.fixture
@@ -62,6 +69,10 @@ HARMLESS = {
         {"a.py": UNMARKED.replace("max_tokens=500", "**vendor.caching()")},
     ),
     "unmarked, to a provider that needs none": ({"a.py": CACHED}, {"a.py": IMPLICIT}),
+    "a loss that is a note": (
+        {"a.py": GROWING},
+        {"a.py": GROWING.replace("*history", "*history[-10:]")},
+    ),
     "old unused comment": (
         {"a.py": app("1", "# prefixlint: ignore[PFX101]")},
         {"a.py": "\n" + app("2", "# prefixlint: ignore[PFX101]")},
@@ -122,6 +133,11 @@ HARMFUL = {
         "PFX501 warning a.py:6",
     ),
     "old clock moved": ({"a.py": LATE_CLOCK}, {"a.py": EARLY_CLOCK}, "PFX501 warning a.py:10"),
+    "old clock of the process moved": (
+        {"a.py": at_import(LATE_CLOCK)},
+        {"a.py": at_import(EARLY_CLOCK)},
+        "PFX501 warning a.py:11",
+    ),
     "prompt file cut": (
         {"a.py": FROM_FILES, "guide.md": LONG},
         {"guide.md": "Be brief.\n"},

@@ -10,9 +10,6 @@ from prefixlint.prompt.request import Cause, Lifetime
 from prefixlint.report.change.edits import Edits
 from prefixlint.report.change.reuse import Reuse
 
-# Less is what a label or a heading weighs, when it moves along with its value.
-_LEAST_LOSS = 256  # tokens
-
 
 class _Why(Enum):
     MARKERS = auto()
@@ -37,12 +34,14 @@ def regression(old: Reuse, new: Reuse, edits: Edits) -> Finding | None:
     loses_history = old.covers_history and view.has_history and not new.covers_history
     if why is _Why.MODEL and old.is_long_enough and new.needs_history:
         lost = new.verdict.tokens
-    elif new.is_cached and lost.low < _LEAST_LOSS and not loses_history:
+    elif new.is_cached and lost.low < view.minimum.low and not loses_history:
         return None
     if not _is_shown(why, old, new):
         return None
     span = _changed_line(why, old, new, edits)
     cause = _cause(new) if why is _Why.ORDER else None
+    # A price assumes that every call misses.
+    is_priced = not cause or cause.lifetime is Lifetime.REQUEST
     steps = list(cause.steps) if cause else []
     if all(step.span != span for step in steps) and span != view.request.span:
         steps.append(Step(span, "the change is here"))
@@ -54,7 +53,7 @@ def regression(old: Reuse, new: Reuse, edits: Edits) -> Finding | None:
         span,
         view.trace(*steps),
         lost if lost.high or old.verdict.at_least else None,
-        model=view.model.id if view.model else None,
+        model=view.model.id if view.model and is_priced else None,
         write_ttl=view.marks[-1].marker.ttl if cause and view.marks else None,
         at_least=loses_history or (old.verdict.at_least and not new.is_cached),
     )
@@ -66,10 +65,11 @@ def _why(old: Reuse, new: Reuse) -> _Why:
         return _Why.MARKERS
     if was.model_ids != view.model_ids and (was.minimum, was.regime) != (view.minimum, view.regime):
         return _Why.MODEL
-    # Were it long enough, as much of the request would be reused as before.
-    if not new.is_cached and _uncovered(new) - _uncovered(old) < _LEAST_LOSS:
-        if new.verdict.tokens.high and not new.verdict.at_least:
-            return _Why.LENGTH
+    # What still stands ahead of the end is short, and more text was deleted than was displaced.
+    displaced = _uncovered(new) - _uncovered(old)
+    deleted = old.verdict.tokens.low - new.verdict.tokens.low - displaced
+    if not new.is_cached and new.verdict.tokens.high and deleted > max(displaced, 0):
+        return _Why.LENGTH
     return _Why.ORDER if _cause(new) or new.verdict.reason.code else _Why.MARKERS
 
 
@@ -88,11 +88,13 @@ def _lost(old: Reuse, new: Reuse) -> TokenRange:
 
 
 def _is_shown(why: _Why, old: Reuse, new: Reuse) -> bool:
-    """Whether the loss lies in the code, and not in how much of it can be followed."""
+    """Whether the source shows the loss well enough to block a commit."""
     if why is _Why.MARKERS:
         return _unseen(new.view) <= _unseen(old.view)
     if why is _Why.ORDER:
-        return True
+        # Some losses are notes on purpose, such as a window on a history that has no marker.
+        named = [f for f in new.verdict.findings if f.code == new.verdict.reason.code]
+        return not named or any(finding.severity is not Severity.NOTE for finding in named)
     # A prefix that only may have been long enough has nothing to lose by being too short.
     return old.covers_history or old.is_long_enough
 
@@ -104,9 +106,7 @@ def _unseen(view: View) -> int:
 
 
 def _cause(new: Reuse) -> Cause | None:
-    """The first thing behind the reused text that is new on every call."""
-    behind = (s.cause for s in new.view.spots() if (s.position, s.offset) >= new.verdict.end)
-    return next((cause for cause in behind if cause.lifetime is Lifetime.REQUEST), None)
+    return new.obstacle.cause if new.obstacle else None
 
 
 def _reason(why: _Why, old: Reuse, new: Reuse) -> str:
@@ -120,12 +120,16 @@ def _reason(why: _Why, old: Reuse, new: Reuse) -> str:
             return "its cache markers are gone"
         return "a cache marker is gone" if gone else new.verdict.reason.text
     if why is _Why.MODEL and (new.needs_history or not new.is_cached):
-        prefix = "without a history its prefix" if new.is_cached else "its prefix"
-        return f"{prefix} is under {minimum} for {' and '.join(view.model_ids)}"
+        return f"its fixed prefix is under {minimum} for {' and '.join(view.model_ids)}"
     if why is _Why.LENGTH:
         return f"its prefix is now under {minimum}"
     cause = _cause(new) if why is _Why.ORDER else None
-    return f"{cause.what} now stands ahead of stable text" if cause else new.verdict.reason.text
+    if cause is None:
+        return new.verdict.reason.text
+    each = (
+        "" if cause.lifetime is Lifetime.REQUEST else f", so each {cause.lifetime} writes it anew"
+    )
+    return f"{cause.what} now stands ahead of stable text{each}"
 
 
 def _changed_line(why: _Why, old: Reuse, new: Reuse, edits: Edits) -> Span:

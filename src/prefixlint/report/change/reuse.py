@@ -2,12 +2,15 @@
 
 from functools import cached_property
 
-from prefixlint.checks.reuse import State, judge
-from prefixlint.checks.view import View
+from prefixlint.checks.reuse import Point, State, judge
+from prefixlint.checks.view import Spot, View
+from prefixlint.findings import Severity
+from prefixlint.prompt.request import Lifetime
 from prefixlint.report.change.sides import Side
 from prefixlint.report.text import amount
 
 Stretches = list[tuple[str, bool]]  # known text, each with whether it is sure to be sent
+_BY_INSTANCE = (Lifetime.PROCESS, Lifetime.CONVERSATION)
 
 
 class Reuse:
@@ -19,8 +22,36 @@ class Reuse:
         self.tokens = self.verdict.tokens.low if self.is_cached else 0
 
     @cached_property
+    def obstacle(self) -> Spot | None:
+        """The first value that keeps requests from sharing what a marker, if any, asks for.
+
+        A verdict is on the next call. A value that lasts for a process or a conversation leaves
+        that alone, and counts where a rule blocks on it.
+        """
+        view = self.view
+        faults = (f for f in self.verdict.findings if f.severity is not Severity.NOTE)
+        blamed = {step.span for finding in faults for step in finding.trace}
+        last = max((mark.position for mark in view.marks), default=len(view.blocks))
+        for spot in view.spots():
+            if spot.cause.lifetime is Lifetime.REQUEST:
+                counts = (spot.position, spot.offset) >= self.verdict.end
+            else:
+                counts = spot.cause.lifetime in _BY_INSTANCE and spot.cause.birth in blamed
+            if counts and spot.position <= last:
+                return spot
+        return None
+
+    @cached_property
+    def _end(self) -> Point:
+        spot, marks = self.obstacle, self.view.marks
+        if spot is None or (spot.position, spot.offset) >= self.verdict.end:
+            return self.verdict.end
+        ends = [mark.position + 1 for mark in marks if mark.position < spot.position]
+        return Point(max(ends, default=0)) if marks else Point(spot.position, spot.offset)
+
+    @cached_property
     def prefix(self) -> Stretches:
-        """The text that a later request reads from the cache."""
+        """The text that any later request reads from the cache."""
         return self._stretches(reused=True)
 
     @cached_property
@@ -50,6 +81,8 @@ class Reuse:
     def __str__(self) -> str:
         """The verdict in the words of `explain`."""
         verdict = self.verdict
+        if self.needs_history:
+            return "cached only with a long history"
         is_assumed = verdict.assumes or (self.is_cached and verdict.unknown)
         is_hedged = is_assumed and self.state in (State.CACHED, State.NOT)
         state = f"probably {self.state}" if is_hedged else str(self.state)
@@ -64,5 +97,5 @@ class Reuse:
             for position, block in enumerate(self.view.blocks)
             for offset, part in enumerate(block.parts)
             if part.text and not block.deferred
-            if (self.is_cached and (position, offset) < self.verdict.end) == reused
+            if (self.is_cached and (position, offset) < self._end) == reused
         ]
