@@ -36,6 +36,12 @@ class Server(LanguageServer):
     def can(self, capability: str) -> bool:
         return bool(get_capability(self.client_capabilities, capability))
 
+    def _forget_notifications(self) -> None:
+        """pygls 3.0 keeps a future for each, which is nearly 2 kB for every key that is typed."""
+        futures = getattr(self.protocol, "_request_futures", {})
+        for key in [key for key, future in futures.items() if future.done()]:
+            del futures[key]
+
     def _job(self) -> Job:
         documents = Documents(self.workspace, {})
         return Job(self.options, list(documents.folders), documents.buffers, self.findings.parsed)
@@ -53,6 +59,7 @@ class Server(LanguageServer):
                 self.fixes = message
             case Problems():
                 self._tell(message)
+                self._forget_notifications()
 
     def _publish(self) -> None:
         documents = Documents(self.workspace, self.findings.texts)
