@@ -18,7 +18,7 @@ from typing import Any
 
 from prefixlint.server.messages import Job, Message, Problems
 
-PAUSE_SECONDS = 0.15
+PAUSE_SECONDS = 0.1
 
 
 class Analyst:
