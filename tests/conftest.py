@@ -2,9 +2,17 @@ import compileall
 from collections.abc import Iterator
 from pathlib import Path
 
+import inline
 import pytest
 from programs import Program, read_programs
 from support import REPOSITORY, Project
+
+# These test what is found and not how the work is run, so they do without worker processes.
+_INLINE = ("checks", "fix", "generator", "invariance", "report", "triage", "test_rule_pages.py")
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--real-workers", action="store_true", help="start workers in every test")
 
 
 def pytest_configure() -> None:
@@ -23,6 +31,14 @@ def _outside_ci(monkeypatch: pytest.MonkeyPatch) -> None:
     for name in ("CI_PROJECT_DIR", "GITHUB_WORKSPACE", "FORCE_COLOR", "NO_COLOR"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PREFIXLINT_TRACEBACK", "1")
+
+
+@pytest.fixture(autouse=True)
+def _without_workers(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> None:
+    group = request.path.relative_to(REPOSITORY / "tests").parts[0]
+    is_inline = isinstance(request.node, ProgramTest) or group in _INLINE
+    if is_inline and not request.config.getoption("--real-workers"):
+        monkeypatch.setattr("prefixlint.source.workers.Pool.run", inline.run)
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

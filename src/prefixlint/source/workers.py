@@ -23,10 +23,12 @@ _PATIENCE = 10  # times as long for other work, which budgets bound, so that onl
 # Windows cannot fork, and macOS's libraries may crash after it. With `spawn`, the project and the
 # work are pickled.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
-_STACK_BYTES = 128 << 20
-_RECURSION_LIMIT = 6000
+STACK_BYTES = 128 << 20
+RECURSION_LIMIT = 6000
 _FIRST_FRAME = 1 << 18  # slots
 _MOST_WORKERS = 8
+# One worker does this many seconds of work alone, since starting another costs about as much.
+_ALONE_SECONDS = 0.05
 Work = Callable[[Project, Any], Any]
 
 
@@ -46,8 +48,15 @@ class Pool:
         self.project, self.work = project, work
         self._workers: list[_Worker] = []
         self._count = min(_cores(), _MOST_WORKERS)
+        self._waited = 0.0  # seconds, for all its work so far
+
+    @property
+    def _is_small(self) -> bool:
+        return self._waited < _ALONE_SECONDS
 
     def close(self) -> None:
+        for worker in self._workers:  # so that they free their memory at the same time
+            worker.process.kill()
         for worker in list(self._workers):
             _stop(worker, self._workers)
 
@@ -60,8 +69,10 @@ class Pool:
         queue = deque(tasks)
         while busy := self._hand_out(queue):
             before = time.monotonic()
-            ready = wait([worker.connection for worker in busy], timeout=1)
+            timeout = _ALONE_SECONDS - self._waited if self._is_small else 1
+            ready = wait([worker.connection for worker in busy], timeout)
             waited = min(time.monotonic() - before, 1)  # more means that we were suspended
+            self._waited += waited
             for worker in busy:
                 worker.silence = 0 if worker.connection in ready else worker.silence + waited
                 kind, value = _receive(worker, ready)
@@ -85,7 +96,7 @@ class Pool:
         workers = self._workers
         while queue:
             worker = next((worker for worker in workers if worker.task is None), None)
-            if worker is None and len(workers) >= self._count:
+            if worker is None and len(workers) >= (1 if self._is_small else self._count):
                 break
             if worker is None:
                 workers.append(worker := _start(self.project, self.work, workers))
@@ -141,8 +152,8 @@ def _main(project: Project, work: Work, pipe: Connection, inherited: list[Connec
         connection.close()
     gc.freeze()
     gc.set_threshold(200_000, 20, 100)  # syntax trees are large and hold no cycles
-    sys.setrecursionlimit(_RECURSION_LIMIT)
-    threading.stack_size(_STACK_BYTES)
+    sys.setrecursionlimit(RECURSION_LIMIT)
+    threading.stack_size(STACK_BYTES)
     project.on_parse = lambda path: pipe.send(("parsing", path))
 
     def serve() -> None:
