@@ -44,7 +44,11 @@ def analyse(layout: Layout, options: Options) -> Result:
     store = Store(options.cache_dir, layout.root) if options.cache_dir else None
     rebuilt = rebuild(project, options.hints, store, options.progress)
     counter = TokenCounter(options.cache_dir, options.exact_file)
-    check = partial(check_requests, facts=Facts(options.models, options.default_model, counter))
+    check = partial(
+        check_requests,
+        candidates=rebuilt.candidates,
+        facts=Facts(options.models, options.default_model, counter),
+    )
     requests, findings = rebuilt.failures.bearable(
         check, rebuilt.requests, lambda request: (request.span.path, request.span.row)
     )
@@ -87,6 +91,4 @@ def _untied(requests: list[Request]) -> list[Request]:
     """Leave out the partial requests that are part of a whole one."""
     requests = [request for request in requests if not request.marks_only]
     is_tied = ties(requests)
-    traced = {birth for request in requests if not request.guessed for birth in request.births}
-    telling = (request for request in requests if not request.guessed or request.births - traced)
-    return [request for request in telling if not (request.partial and is_tied(request.span))]
+    return [request for request in requests if not (request.partial and is_tied(request.span))]

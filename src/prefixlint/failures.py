@@ -27,14 +27,18 @@ class Failures:
         """An internal error ends the block, and no more."""
         try:
             yield
-        except UserError:
-            raise
         except Exception as error:
-            if os.environ.get("PREFIXLINT_TRACEBACK"):
-                traceback.print_exc()
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            origin = f"{os.path.basename(frame.filename)}:{frame.lineno}"
-            self.add(path, row, f"{type(error).__name__} in {origin}")
+            self.note(error, path, row)
+
+    def note(self, error: Exception, path: str, row: int | None = None) -> None:
+        """For an inner loop, where a `with` statement would cost too much."""
+        if isinstance(error, UserError):
+            raise error
+        if os.environ.get("PREFIXLINT_TRACEBACK"):
+            traceback.print_exception(error)
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        origin = f"{os.path.basename(frame.filename)}:{frame.lineno}"
+        self.add(path, row, f"{type(error).__name__} in {origin}")
 
     def bearable(
         self, work: Callable[[list[T]], R], items: list[T], place: Callable[[T], tuple[str, int]]

@@ -27,6 +27,13 @@ class Span(Struct, frozen=True, order=True, array_like=True):
     end_row: int
     end_column: int
 
+    def holds(self, other: "Span") -> bool:
+        return (
+            self.path == other.path
+            and (self.row, self.column) <= (other.row, other.column)
+            and (other.end_row, other.end_column) <= (self.end_row, self.end_column)
+        )
+
 
 class Step(Struct, frozen=True, array_like=True):
     span: Span

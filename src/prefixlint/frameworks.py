@@ -1,4 +1,4 @@
-"""The table `rules/frameworks.toml`, with the rows of all libraries joined."""
+"""The tables `rules/frameworks.toml` and `flows.toml`, with the rows of all libraries joined."""
 
 from msgspec import Struct, convert
 
@@ -34,12 +34,24 @@ class Frameworks(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True
     columns: Names  # they declare a field of a table's class
 
 
-def _joined() -> Frameworks:
+class Flows(Struct, frozen=True, forbid_unknown_fields=True):
+    """What a library's function lets through. The table says what each list means."""
+
+    copies: frozenset[str]
+    prints: frozenset[str]
+    measures: frozenset[str]
+    inspects: frozenset[str]
+    days: frozenset[str]
+    parts: frozenset[str]
+    overrides: frozenset[str]
+
+
+def _joined(table: str) -> dict[str, list[str]]:
     lists: dict[str, list[str]] = {}
-    for row in load_table("frameworks")["libraries"]:
+    for row in load_table(table)["libraries"]:
         for key in row.keys() - {"source"}:
             lists.setdefault(key, []).extend(row[key])
-    return convert(lists, Frameworks)
+    return lists
 
 
-FRAMEWORKS = _joined()
+FRAMEWORKS, FLOWS = convert(_joined("frameworks"), Frameworks), convert(_joined("flows"), Flows)

@@ -7,7 +7,8 @@ from support import Project
 
 from prefixlint.checks import runner
 from prefixlint.cli import explain
-from prefixlint.rebuild.plan import planner, sinks, tasks
+from prefixlint.flow import candidates, search
+from prefixlint.rebuild.plan import sinks, tasks, verdicts
 from prefixlint.source import workers
 
 pytestmark = pytest.mark.skipif(workers.START_METHOD != "fork", reason="workers must see patches")
@@ -36,11 +37,13 @@ def evaluation(damage):
 FAULTS = {
     "indexing": (tasks, "index_file", lambda module: module.path, crash),
     "decoding an index": (tasks, "index_file", lambda module: module.path, lambda _: 1),
-    "finding the call": (sinks.Sinks, "_adapter_for", lambda _, edge: edge.caller.path, crash),
+    "finding the call": (sinks.Senders, "_adapter_for", lambda _, edge: edge.caller.path, crash),
     "evaluating": evaluation(crash),
     "encoding": evaluation(lambda outcome: replace(outcome, steps=object())),
     "decoding": evaluation(lambda outcome: replace(outcome, steps=True)),
-    "planning": (planner, "summarise", lambda route, *_: route.head.path, crash),
+    "searching": (search.Search, "_go_on", lambda _, visit, __: visit.vertex.unit.path, crash),
+    "tracing": (candidates, "_lead", lambda _, meeting: meeting.path[0].vertex.unit.path, crash),
+    "judging": (verdicts, "judge", lambda candidate, *_: candidate.cause.birth.path, crash),
     "a rule": (runner, "_finished", lambda report: report.finding.span.path, crash),
     "a rule that reads other requests": (runner, "_key_span", lambda v: v.request.span.path, crash),
 }

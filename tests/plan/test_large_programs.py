@@ -1,9 +1,5 @@
 """Programs past the planner's and the reader's limits."""
 
-from prefixlint.analysis import Options, analyse
-from prefixlint.rebuild.plan import planner
-from prefixlint.source.layout import Layout
-
 COSTLY = """
 def padding():
     text = ""
@@ -22,18 +18,9 @@ def test_a_request_that_is_nested_too_deeply_to_read_is_counted(project):
     assert "1 request found, 0 fully resolved" in run.stdout + run.stderr
 
 
-def test_callers_are_still_judged_once_the_project_has_spent_its_steps(project, monkeypatch):
+def test_a_costly_caller_hides_no_other(project):
     sender = 'def ask(c, opening):\n    c.messages.create(system=f"Say {opening}", messages=[])\n'
     caller = "import time\nimport app\ndef main(c):\n    app.ask(c, {})\n"
     files = {"app.py": sender, "near.py": caller.format("time.ctime()")}
     project.write(files | {"far.py": caller.format("padding()") + COSTLY})
-    assert not any(limits(project))
-    monkeypatch.setattr(planner, "_PLENTY", 0)
-    assert [finding["code"] for finding in project.findings("--no-cache")] == ["PFX101"]
-    assert any(limits(project))
-
-
-def limits(project):
-    root, files = str(project.root), sorted(map(str, project.root.glob("*.py")))
-    result = analyse(Layout(root, tuple(files), (root,)), Options())
-    return [request.limits for request in result.requests]
+    assert [finding["code"] for finding in project.findings()] == ["PFX101"]

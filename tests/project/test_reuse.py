@@ -7,9 +7,7 @@ import pytest
 from samples import app
 from support import Project
 
-from prefixlint.flow.distances import Distances
 from prefixlint.rebuild.plan.planner import Planner
-from prefixlint.rebuild.plan.sinks import Sinks
 from prefixlint.source.workers import Pool
 
 HELPER = '''"""Prompts."""
@@ -112,28 +110,11 @@ def test_a_registry_depends_only_on_what_registers(project, work):
     assert "PFX101" in output(project)[1]
 
 
-@pytest.mark.parametrize(
-    "edited",
-    [
-        HELPER + "# end\n",
-        HELPER + "def added(rows):\n    return sorted(rows.names())\nLAST = 4\n",
-        "# All moves down.\n" + HELPER.replace("return 1", "one = abs(1)\n    return one"),
-    ],
-    ids=["comment", "function", "move"],
-)
-def test_an_edit_that_no_search_met_needs_no_planning(project, monkeypatch, edited):
-    expected = output(project.write(FILES | {"helper.py": edited}), "--no-cache")
+def test_an_edit_to_comments_needs_no_search(project, monkeypatch):
+    edited = {"helper.py": f"# All moves down.\n{HELPER}# end\n"}
+    expected = output(project.write(FILES | edited), "--no-cache")
     output(project.write(FILES))
     monkeypatch.delattr(Planner, "requests")
-    monkeypatch.delattr(Distances, "nearest")
-    assert output(project.write({"helper.py": edited})) == expected
-
-
-def test_a_change_to_a_text_on_the_path_searches_for_no_call(project, monkeypatch):
-    edited = {"helper.py": HELPER.replace('f"{GREETING} ', 'f"{GREETING}, it is ')}
-    expected = output(project.write(FILES | edited), "--no-cache")
-    assert output(project.write(FILES)) != expected
-    monkeypatch.setattr(Sinks, "sdk_calls", None)
     assert output(project.write(edited)) == expected
 
 

@@ -55,6 +55,6 @@ def _of_prefix(view: View) -> Report | None:
         return Report(
             Finding("PFX402", Severity.NOTE, message, advice, request.span, view.trace()),
             view,
-            at_stake=stable,
+            at_stake=stable.copy,
         )
     return None

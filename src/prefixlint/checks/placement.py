@@ -67,42 +67,16 @@ class Placement:
     @property
     def is_doubtful(self) -> bool:
         """Whether the source leaves open that the value stands here. It is then a note at most."""
-        return self.spot.cause.unconfirmed or self._may_be_unprinted or self._may_be_turn
+        return self.spot.cause.unconfirmed or self._may_be_unprinted
 
     @property
     def _may_be_unprinted(self) -> bool:
         """Whether it is handed over whole, or stored by other code, and its use is not seen."""
-        request, cause, section = self.view.request, self.spot.cause, self.spot.block.section
-        if cause.probed and section == "messages":
+        cause = self.spot.cause
+        if cause.probed and self.spot.block.section == "messages":
             return True  # what other code has stored is the same from then on
-        if section == "messages" and self.spot.block.repeated and request.is_blurred:
-            return True  # it may have been put into the last of these turns alone
-        if cause.entry is not None:
-            return False
-        if cause.kind is CauseKind.DATA and not cause.decides:
-            return self.view.only_relays or (section == "tools" and bool(request.limits))
-        # It may be a field that a conversion leaves out.
-        is_stamp = cause.kind in (CauseKind.CLOCK, CauseKind.RANDOM)
-        return is_stamp and section == "messages" and bool(request.onward or request.limits)
-
-    @property
-    def _may_be_turn(self) -> bool:
-        """Where turns could not be told apart, one of them may have passed for the system text."""
-        view, cause = self.view, self.spot.cause
-        if self.spot.block.section != "system":
-            return False
-        if view.request.partial and self.spot.block.repeated and cause.kind is CauseKind.DATA:
-            return True  # one such message goes in for each turn, wherever that stands
-        if view.request.partial and (cause.in_prose or cause.kind is not CauseKind.DATA):
-            return False
-        if not view.request.is_blurred:
-            return False
-        is_printed = cause.in_prose and not (cause.decides or cause.from_history)
-        if is_printed and cause.kind is CauseKind.DATA and not view.request.onward:
-            if cause.place not in view.places_in_turns:
-                return False  # no turn has the words around it
-        on_a_branch = self.spot.part.optional or bool(cause.guard) or cause.decides
-        return on_a_branch and (cause.kind is CauseKind.DATA or cause.birth in view.births_in_turns)
+        is_handed_over = cause.entry is None and cause.kind is CauseKind.DATA and not cause.decides
+        return is_handed_over and self.view.only_relays
 
     @property
     def may_follow_marker(self) -> bool:
@@ -163,7 +137,7 @@ class Placement:
             write_ttl=ttl,
             repair=repair or cause.repair,
         )
-        return Report(finding, self.view, cause, self.at_stake())
+        return Report(finding, self.view, cause, self.at_stake)
 
 
 def placement(view: View, spot: Spot) -> Placement | None:

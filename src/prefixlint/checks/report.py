@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from msgspec import structs
 
@@ -15,11 +16,14 @@ class Report:
     finding: Finding
     view: View
     cause: Cause | None = None
-    at_stake: list[tuple[str, bool]] | None = None  # counted only if the finding is kept
+    at_stake: Callable[[], list[tuple[str, bool]]] = list  # asked only if the finding is kept
     rejected: bool = False  # the API refuses the request
 
     def as_note(self) -> "Report":
-        return replace(self, finding=structs.replace(self.finding, severity=Severity.NOTE))
+        return self.changed(severity=Severity.NOTE)
+
+    def changed(self, **fields: Any) -> "Report":
+        return replace(self, finding=structs.replace(self.finding, **fields))
 
 
 Rule = Callable[[View], Iterable[Report]]

@@ -27,7 +27,8 @@ def check(view: View) -> Iterator[Report]:
             place = _in_leading_turn(view, spot)
             severity, where = Severity.WARNING, "a turn ahead of the history"
         if place and severity:
-            severity = Severity.NOTE if place.may_follow_marker else severity
+            is_guess = place.may_follow_marker or (cause.weak and cause.from_history)
+            severity = Severity.NOTE if is_guess else severity
             where = place.where if spot.block.section == "system" else where
             verb = "decides" if cause.decides else "goes into"
             message = f"{cause.what} differs from one request to the next, and {verb} {where}"
@@ -68,9 +69,7 @@ def _grade(place: Placement) -> Severity | None:
         opens_turn = place.spot.block.section == "messages" and place.spot.cause.per_turn
         lost = behind if opens_turn else place.at_stake()
         if not covers_history and sum(len(text) for text, _ in lost) < 200:
-            return None
-        if decides and (view.request.limits or view.request.onward):
-            return Severity.NOTE  # what was skipped may show the test to pass for all requests
+            return Severity.NOTE if place.spot.cause.in_template else None
         return Severity.ERROR if place.is_total and not decides else Severity.WARNING
     if history or view.is_cacheable(behind):
         return Severity.NOTE if decides else Severity.WARNING

@@ -92,7 +92,7 @@ def judge(view: View, others: list[View], findings: Sequence[Finding]) -> Verdic
     )
     if fault and fault.rejected:
         return replace(verdict, state=State.NOT)
-    return _without_a_cache(view, others, verdict) or _with_a_cache(view, verdict, change)
+    return _without_a_cache(view, verdict) or _with_a_cache(view, verdict, change)
 
 
 def _is_fault(finding: Finding) -> bool:
@@ -196,7 +196,7 @@ def _unknown(view: View, change: Point) -> Iterator[tuple[Block, Part]]:
             yield from ((block, part) for part in block.parts if part.lifetime is Lifetime.UNKNOWN)
 
 
-def _without_a_cache(view: View, others: list[View], verdict: Verdict) -> Verdict | None:
+def _without_a_cache(view: View, verdict: Verdict) -> Verdict | None:
     """The verdict on a request that asks for no cache, or is not seen to get one."""
     request = view.request
     if view.is_switched_off:
@@ -209,8 +209,7 @@ def _without_a_cache(view: View, others: list[View], verdict: Verdict) -> Verdic
     if view.provider in ("openai", "bedrock") or request.platform == "bedrock":
         text = "it has no cache marker, and what its provider then caches is not known"
         return verdict.because(State.UNKNOWN, text)
-    sent = [o for o in others if request.onward and o.request.span == request.onward[-1].span]
-    if request.open and not (sent and not any(o.marks or o.request.open for o in sent)):
+    if request.open:
         text = "no cache marker is seen, but a wrapper or `**` arguments may add one"
         return verdict.because(State.UNKNOWN, text)
     if not request.lost or not verdict.reason.code:
@@ -223,12 +222,7 @@ def _without_a_cache(view: View, others: list[View], verdict: Verdict) -> Verdic
 def _with_a_cache(view: View, verdict: Verdict, change: Point) -> Verdict:
     end, has_fault = verdict.end, bool(verdict.reason.code)
     unmarked = view.blocks[end.position : change.position]
-    # A wrapper's messages are only taken to be a history.
-    leaves_history = (
-        view.has_history
-        and not view.request.onward
-        and any(block.section == "messages" for block in unmarked)
-    )
+    leaves_history = view.has_history and any(block.section == "messages" for block in unmarked)
     marks = [mark for mark in view.marks if mark.position < end.position]
     if not has_fault and marks and unmarked and len(marks) == len(view.marks):
         text = "reuse ends at the last marker" + ", ahead of the history" * leaves_history
@@ -248,8 +242,6 @@ def _with_a_cache(view: View, verdict: Verdict, change: Point) -> Verdict:
         if tokens.high and not has_fault:
             is_all = change.position == len(view.blocks) == end.position
             verdict = verdict.reworded("it is too short" if is_all else "too short, as {}")
-        if not has_fault and view.request.onward:
-            return verdict.reworded("not cached, unless its wrapper adds text; {}")
         if not has_fault and _is_optional(view, change):
             return verdict.reworded("not cached on some branches; {}")
         return replace(verdict, state=State.NOT)

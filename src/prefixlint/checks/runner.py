@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from prefixlint.checks import (
     below_minimum,
     caller_data,
+    grading,
     invalid_marker,
     lookback,
     lost_marker,
@@ -26,7 +27,8 @@ from prefixlint.checks import (
 from prefixlint.checks.placement import Placement
 from prefixlint.checks.report import ProjectRule, Report, Rule
 from prefixlint.checks.view import Facts, View
-from prefixlint.findings import Finding, Severity, Span
+from prefixlint.findings import Finding, Severity, Span, Step
+from prefixlint.prompt.candidate import Candidate
 from prefixlint.prompt.request import CauseKind, Lifetime, Request, plainly_placed, ties
 
 # These need only the markers, so they also judge a function that marks a list it is given.
@@ -67,7 +69,9 @@ _OUTRANKED = {
 }
 
 
-def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
+def check_requests(
+    requests: list[Request], candidates: list[Candidate], facts: Facts
+) -> list[Finding]:
     views = [View(request, facts) for request in requests]
     guessed_at = {request.span for request in requests if request.partial}
     # A whole request shows what a value really costs, so its verdict overrides a partial one's.
@@ -86,7 +90,6 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
         for spot in view.spots()
         if spot.block.role == "user"
     }
-    traced = {birth for request in requests if not request.guessed for birth in request.births}
     is_tied, reports = ties(requests), list[Report]()
     shown = {m.span for view in views if not view.request.partial for _, m in view.written}
     placed = plainly_placed(requests)
@@ -123,12 +126,13 @@ def check_requests(requests: list[Request], facts: Facts) -> list[Finding]:
                 for r in own
                 if not r.cause or r.cause.kind is not CauseKind.DATA or r.cause.from_history
             ]
-        if view.request.guessed:
-            own = [report for report in own if report.cause and report.cause.birth not in traced]
         reports += own
-    moot = set(unsorted_json.moot(views))
-    reports = [r.as_note() if r.cause and r.cause.birth in moot else r for r in reports]
-    return [_finished(report) for report in _distinct(_first_rule_only(reports))]
+    moot = set(unsorted_json.moot(views, candidates))
+    reports = [r for r in reports if not (r.cause and (r.cause.kind, r.cause.birth) in moot)]
+    candidates = [one for one in candidates if (one.cause.kind, one.cause.birth) not in moot]
+    reports = list(grading.agreed(reports, candidates))
+    findings = [_finished(report) for report in _distinct(_first_rule_only(reports))]
+    return grading.with_undecided(findings, candidates, requests)
 
 
 def _key_span(view: View) -> Span | None:
@@ -158,7 +162,7 @@ def _distinct(reports: list[Report]) -> list[Report]:
         )
         return -finding.severity.rank, distance, finding.span, len(finding.trace)
 
-    kept, seen = [], set[object]()
+    kept, seen = list[Report](), dict[object, int]()
     for report in sorted(reports, key=priority):
         code, cause = report.finding.code, report.cause
         keys: set[object] = {(code, report.finding.span)}
@@ -173,18 +177,32 @@ def _distinct(reports: list[Report]) -> list[Report]:
             keys.update((code, cause.birth, "leaves by", step.span) for step in cause.steps[1:2])
         if cause and code == "PFX101":
             keys.add((code, "printed by", cause.entry, cause.place.path, cause.place.row))
-        if not keys & seen:
+        if cause and code == "PFX105" and report.finding.severity is Severity.NOTE:
+            keys.add((code, "in", report.view.request.span))  # one move mends them all
+        first = min((seen[key] for key in keys if key in seen), default=len(kept))
+        if first == len(kept):
             kept.append(report)
-        seen |= keys
+        elif cause and code == "PFX101" and report.finding.span == kept[first].finding.span:
+            kept[first] = _with_birth(kept[first], report.finding.trace[0])
+        seen |= {key: first for key in keys if key not in seen}
     return kept
+
+
+def _with_birth(report: Report, birth: Step) -> Report:
+    """Either of two clocks may be what one line prints."""
+    first, *rest = report.finding.trace
+    if any(step.span == birth.span for step in report.finding.trace):
+        return report
+    return report.changed(trace=(first, Step(birth.span, "or here"), *rest))
 
 
 def _finished(report: Report) -> Finding:
     view, finding = report.view, report.finding
-    tokens = view.tokens(report.at_stake) if report.at_stake else finding.tokens_at_stake
+    at_stake = report.at_stake()
+    tokens = view.tokens(at_stake) if at_stake else finding.tokens_at_stake
     end = max([view.first_message, *(mark.position + 1 for mark in view.marks)])
     parts = (part for block in view.blocks[:end] for part in block.parts)
-    at_least = bool(report.at_stake) and any(
+    at_least = bool(at_stake) and any(
         part.text is None and part.lifetime is Lifetime.UNKNOWN for part in parts
     )
     # A price assumes that every call misses.

@@ -1,6 +1,7 @@
 """PFX403 and PFX404: calls that come too close together, or too far apart, to share an entry."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Mark, View
@@ -48,7 +49,7 @@ def check_fan_out(view: View, others: list[View]) -> Iterator[Report]:
         severity = Severity.NOTE if unproven else Severity.WARNING
         ttl = mark.marker.ttl
         finding = Finding("PFX403", severity, message, advice, launch, trace, write_ttl=ttl)
-        yield Report(finding, view, at_stake=prefix)
+        yield Report(finding, view, at_stake=prefix.copy)
 
 
 def check_schedule(view: View, others: list[View]) -> Iterator[Report]:
@@ -78,7 +79,7 @@ def check_schedule(view: View, others: list[View]) -> Iterator[Report]:
         trace = view.trace(Step(sending.schedule, "this sets the period"), mark=mark)
         span = mark.marker.span
         finding = Finding("PFX404", Severity.WARNING, message, advice, span, trace, write_ttl=ttl)
-        yield Report(finding, view, at_stake=view.parts(view.blocks[: mark.position + 1]))
+        yield Report(finding, view, at_stake=partial(view.parts, view.blocks[: mark.position + 1]))
 
 
 def _duration(seconds: float) -> str:

@@ -20,7 +20,7 @@ def check(view: View) -> Iterator[Report]:
                 "which nothing promises to keep" if cause.weak else "which differs from run to run"
             )
             message = f"part of {place.where} follows {cause.what}, {how}"
-            is_minor = not proven or cause.weak or view.caches_nothing or view.request.guessed
+            is_minor = not proven or cause.weak or view.caches_nothing
             severity = Severity.NOTE if is_minor else Severity.WARNING
             yield place.report(
                 "PFX104", severity, message, "sort the items first, as with `sorted(...)`"

@@ -6,21 +6,19 @@ from prefixlint.checks.placement import placement
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
 from prefixlint.findings import Severity, Span
+from prefixlint.prompt.candidate import Candidate
 from prefixlint.prompt.request import Cause, CauseKind, Lifetime
 
 
-def moot(views: list[View]) -> Iterator[Span]:
-    """The dumps in a block that any request shows to hold request data. Sorting mends nothing."""
-    dumps, joins = list[Cause](), set[Span]()
-    for block in (block for view in views for block in view.blocks):
-        causes = [cause for part in block.parts for cause in part.causes]
-        own = [cause for cause in causes if cause.kind is CauseKind.JSON]
-        data = [cause for cause in causes if cause.kind is CauseKind.DATA and not cause.decides]
-        yield from (dump.birth for dump in own if data)
-        dumps += own
-        joins.update(step.span for cause in data for step in cause.steps[1:])
-    # A caller that is read against a summary has only the places where its own data is joined.
-    yield from (dump.birth for dump in dumps if any(step.span in joins for step in dump.steps[1:2]))
+def moot(views: list[View], candidates: list[Candidate]) -> Iterator[tuple[CauseKind, Span]]:
+    """The dumps of a value that varies anyway. Another rule reports that, and no sort mends it."""
+    causes = [cause for view in views for cause in view.request.causes if not cause.unconfirmed]
+    causes += [one.cause for one in candidates if one.is_sure and not one.cause.weak]
+    data = (cause for cause in causes if cause.kind is CauseKind.DATA and not cause.decides)
+    passed = {step.span for cause in data for step in cause.steps}
+    for dump in {cause.birth for cause in causes if cause.kind is CauseKind.JSON}:
+        if any(map(dump.holds, passed)):
+            yield CauseKind.JSON, dump
 
 
 def check(view: View) -> Iterator[Report]:
@@ -30,8 +28,7 @@ def check(view: View) -> Iterator[Report]:
             spot.block.section == "messages" and not spot.block.markers
         ):
             continue
-        # Where the content itself varies, another rule reports it, and sorting would not help.
-        others = [other for other in spot.part.causes if other.kind is not CauseKind.JSON]
+        others = [other for other in spot.part.causes if _is_dumped(other, cause)]
         place = placement(view, spot)
         if place is None or any(other.lifetime.rank > Lifetime.UNKNOWN.rank for other in others):
             continue
@@ -50,3 +47,7 @@ def check(view: View) -> Iterator[Report]:
             message,
             f"pass `{option}`",
         )
+
+
+def _is_dumped(other: Cause, dump: Cause) -> bool:
+    return other.kind is not CauseKind.JSON and other.entry == dump.entry

@@ -1,6 +1,7 @@
 """PFX202 and PFX203: a setting or a cache key that changes between requests."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
@@ -53,4 +54,4 @@ def check_key(view: View) -> Iterator[Report]:
         finding = Finding(
             "PFX203", Severity.WARNING, message, advice, setting.span, view.trace(*causes[0].steps)
         )
-        yield Report(finding, view, at_stake=view.parts(view.blocks[: view.first_message]))
+        yield Report(finding, view, at_stake=partial(view.parts, view.blocks[: view.first_message]))

@@ -1,6 +1,7 @@
 """PFX304: the only marker is on a turn that no later request repeats."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from prefixlint.checks import invalid_options
 from prefixlint.checks.report import Report
@@ -54,7 +55,7 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
         view.trace(mark=mark),
         write_ttl=ttl,
     )
-    yield Report(finding, view, at_stake=view.parts(stable))
+    yield Report(finding, view, at_stake=partial(view.parts, stable))
 
 
 def _is_continued(view: View, others: list[View]) -> bool:

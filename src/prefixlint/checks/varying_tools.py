@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prefixlint.checks.placement import placement
 from prefixlint.checks.report import Report
-from prefixlint.checks.view import Spot, View
+from prefixlint.checks.view import View
 from prefixlint.findings import Severity
 from prefixlint.prompt.request import CauseKind, Lifetime
 
@@ -12,14 +12,6 @@ _ADVICE = (
     "send the same tools every time and limit them with `tool_choice`; a check of permissions "
     "must move to where the tool is run"
 )
-_FEW_TESTS = 3
-
-
-def _follows_policy(view: View, data: list[Spot]) -> bool:
-    """Behind a summary the model is not seen. A router then shows by its many, scattered tests."""
-    tests = {spot.cause.place for spot in data if spot.cause.decides}
-    is_scattered = len(tests) > _FEW_TESTS and len({test.path for test in tests}) > 1
-    return is_scattered and bool(view.request.onward)
 
 
 def check(view: View) -> Iterator[Report]:
@@ -34,8 +26,7 @@ def check(view: View) -> Iterator[Report]:
         if spot.cause.kind is CauseKind.SELECTOR and spot.cause.lifetime is Lifetime.REQUEST
     ]
     model = view.request.settings.get("model")
-    routes = model and any(cause.kind is CauseKind.DATA for cause in model.causes)
-    routes = routes or _follows_policy(view, data)
+    routers = {c.place for c in model.causes if c.kind is CauseKind.DATA} if model else set()
     in_system = (spot.cause for spot in view.spots() if spot.block.section == "system")
     forks = {cause.place for cause in in_system if cause.decides}
     for spot in data + selectors * all(spot.cause.weak for spot in data):
@@ -51,7 +42,7 @@ def check(view: View) -> Iterator[Report]:
         elif cause.weak and len({other.position for other in data}) == len(tools):
             severity = Severity.NOTE
             message = "the tools are dropped for one step, which then reads nothing from the cache"
-        elif routes or (cause.decides and cause.place in forks):
+        elif cause.place in routers or (cause.decides and cause.place in forks):
             severity = Severity.NOTE
             message = f"{cause.what} chooses a whole assistant, and each has a cache of its own"
         else:

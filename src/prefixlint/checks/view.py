@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from prefixlint.findings import Span, Step, TokenRange
+from prefixlint.findings import Step, TokenRange
 from prefixlint.prompt.call_facts import CACHE_MODE, CACHE_TTL, CHAT_API, GEMINI_CACHE_MODE
 from prefixlint.prompt.marker_keys import MARKER_KEYS
 from prefixlint.prompt.model_ids import platform_in
@@ -185,14 +185,6 @@ class View:
         return self.request.partial and not self.parts(self.blocks)
 
     @cached_property
-    def births_in_turns(self) -> set[Span]:
-        return {spot.cause.birth for spot in self._spots if spot.block.section == "messages"}
-
-    @cached_property
-    def places_in_turns(self) -> set[Span]:
-        return {spot.cause.place for spot in self._spots if spot.block.section == "messages"}
-
-    @cached_property
     def first_message(self) -> int:
         return next(
             (n for n, b in enumerate(self.blocks) if b.section == "messages"), len(self.blocks)
@@ -342,14 +334,8 @@ class View:
         request = self.request
         marked = [Step(mark.marker.span, "the cache marker")] if mark else []
         end = "the system prompt is set here" if request.partial else "the request is sent here"
-        passed = [Step(request.span, "it is passed on through this call"), *request.onward]
         found: list[Step] = list(steps)
-        for step in (
-            *(() if request.partial else request.calls),
-            *passed[:-1],
-            *marked,
-            request.onward[-1] if request.onward else Step(request.span, end),
-        ):
+        for step in (*(() if request.partial else request.calls), *marked, Step(request.span, end)):
             if not any(step.span == other.span for other in found):
                 found.append(step)
         return tuple(found)

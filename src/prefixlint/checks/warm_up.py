@@ -1,6 +1,7 @@
 """PFX405: a warm-up call that writes an entry which no real request reads."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import takewhile
 
 from prefixlint.checks.report import Report
@@ -43,7 +44,7 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
         Step(nearest.request.span, "a real request"),
     )
     finding = Finding("PFX405", Severity.WARNING, message, advice, view.request.span, trace)
-    yield Report(finding, view, at_stake=view.parts(view.blocks[: _end(view) + 1]))
+    yield Report(finding, view, at_stake=partial(view.parts, view.blocks[: _end(view) + 1]))
 
 
 def _known_start(view: View, end: int) -> tuple[str, bool]:

@@ -3,19 +3,29 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from prefixlint.flow.index.facts import Call, Computed, Member, Term, last_names
+from prefixlint.flow.index.facts import (
+    Arguments,
+    Call,
+    Joined,
+    Local,
+    Member,
+    Piece,
+    Term,
+    last_names,
+    variable,
+)
 from prefixlint.flow.index.files import Unit
 from prefixlint.flow.symbols import External, Instance, Meaning, Symbols
 from prefixlint.source.syntax.ir import Passing
 
-Arguments = Sequence[tuple[str | None, Term]]
 # On an object of unknown class, these are taken to be the methods of the built-in types.
 _BUILTIN_METHODS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
 _UNIONS = (External("typing.Optional"), External("typing.Union"))
+_MANY_METHODS = 10  # that one call may reach
 _STRUCTURAL = (".Protocol", ".TypedDict")  # bases whose classes any object may pass for
 
 
@@ -77,6 +87,19 @@ class CallGraph:
             found += [m for m in by_name if m not in found and self._takes(m, unit, arguments)]
         return found
 
+    def doubt(self, edge: Edge) -> int | None:
+        """How much of a guess its targets are. None if the name says next to nothing."""
+        unit, callee = edge.caller, edge.callee
+        count = len(self.targets(edge))
+        if self.symbols.meanings(unit, callee):
+            return int(count > _MANY_METHODS)
+        is_compound = "_" in named(unit, callee).strip("_")
+        return 1 if count <= 2 else 2 if is_compound and count <= _MANY_METHODS else None
+
+    def targets(self, edge: Edge) -> list[Unit]:
+        is_direct = edge.handed is None
+        return self.callees(edge.caller, edge.call) if is_direct else self._handed_targets(edge)
+
     def _takes(self, method: Unit, unit: Unit, arguments: Arguments) -> bool:
         """Not if it asks for an object of the project, and is given text or a library's."""
         return not any(
@@ -106,14 +129,15 @@ class CallGraph:
         """The standard library does not count, since it copies and holds any object."""
         meanings = self.symbols.meanings(unit, term)
         outside = [m.name.partition(".")[0] for m in meanings if isinstance(m, External)]
-        return type(term) is Computed or (
+        is_text = type(term) is Joined and any(type(part) is Piece for part in term.terms)
+        return is_text or (
             len(outside) == len(meanings) > 0 and sys.stdlib_module_names.isdisjoint(outside)
         )
 
     def _is_a_librarys(self, unit: Unit, callee: Member) -> bool:
         """`self.name`, where only a base class from outside the project can supply that."""
         symbols, cls = self.symbols, unit.owner
-        if cls is None or callee.owner != unit.receiver or symbols.descendants(cls):
+        if cls is None or variable(callee.owner) != unit.receiver or symbols.descendants(cls):
             return False
         lineage, names = symbols.lineage(cls), {callee.name, "__getattr__"}
         return any(isinstance(b, External) for c in lineage for b in symbols.bases(c)) and all(
@@ -129,7 +153,8 @@ class CallGraph:
 
     def _callable(self, meaning: Meaning) -> list[Unit]:
         if isinstance(meaning, Instance):
-            return [method] if (method := self.method(meaning.cls, "__call__")) else []
+            # One that cannot be called is the class itself, declared as `type[Class]`.
+            return [self.method(meaning.cls, "__call__") or meaning.cls]
         return [meaning] if isinstance(meaning, Unit) and meaning.parent else []
 
     def _is_protocol(self, method: Unit) -> bool:
@@ -145,24 +170,16 @@ class CallGraph:
     def _methods_named(self, name: str) -> list[Unit]:
         if name in _BUILTIN_METHODS:
             return []
-        units = self.index.search(lambda file: file.defined, (name,))
+        units = self.index.search("defined", (name,))
         return [unit for unit in units if unit.name == name and unit.owner and not unit.is_property]
 
     def uses(self, names: set[str]) -> Iterator[Edge]:
         """The calls that are made to, or are handed, something of one of these names."""
-        for unit in self.index.search(lambda file: file.called, names):
+        for unit in self.index.search("called", names):
             table = self._uses(unit)
             yield from dict.fromkeys(
                 e for name in sorted(names & table.keys()) for e in table[name]
             )
-
-    def filling(self, unit: Unit, name: str) -> Iterator[tuple[Unit, Call]]:
-        """The callees that are given a variable and write through it, each with its call."""
-        for _, call, handed in self._uses(unit).get(name, ()):
-            for callee in self.callees(unit, call) if handed is not None else ():
-                written = filter(callee.has_parameter, callee.writes_through)
-                if any(("", name) in self.given_for(callee, p, call.arguments) for p in written):
-                    yield callee, call
 
     def _callers(self, target: Unit) -> list[Edge]:
         """Those of `__init__` include the calls of each class that has it."""
@@ -176,21 +193,19 @@ class CallGraph:
         if makes_objects := any(unit.is_class for unit in wanted):
             names.add("cls")
         numbered = {
-            (edge.caller.place, min(group), number): edge
-            for group in self.index.searches_for(names)
+            (edge.caller.place, name, number): edge
+            for name in names
             for unit in wanted
-            for number, edge in self._by_target(group, makes_objects).get(unit, ())
+            for number, edge in self._by_target(name, makes_objects).get(unit, ())
         }
         found = dict.fromkeys(numbered[key] for key in sorted(numbered))
         # An object that is passed on is not called, though it could be.
         return [edge for edge in found if edge.handed is None or target.name != "__call__"]
 
-    def _by_target_now(
-        self, names: frozenset[str], makes_objects: bool
-    ) -> dict[Unit, list[tuple[int, Edge]]]:
+    def _by_target_now(self, name: str, makes_objects: bool) -> dict[Unit, list[tuple[int, Edge]]]:
         """Many methods share a name, and with it these calls. Each is numbered, for their order."""
         table: dict[Unit, list[tuple[int, Edge]]] = {}
-        for number, edge in enumerate(self.uses(set(names))):
+        for number, edge in enumerate(self.uses({name})):
             unit, call, handed = edge
             if handed is None:
                 targets = self.callees(unit, call)
@@ -239,12 +254,19 @@ class CallGraph:
         return order, passing, order.index(name) if name in order else -1
 
 
+def named(unit: Unit, term: Term) -> str:
+    """The name of an argument that is a variable or an attribute."""
+    while type(term) is Local and not term.name:
+        term = unit.facts.values[term.value].term
+    return term.name if type(term) is Member else variable(term)
+
+
 def _uses(unit: Unit) -> dict[str, list[Edge]]:
     table: dict[str, list[Edge]] = {}
     for call in unit.facts.calls:
         for name in last_names(call.callee):
             table.setdefault(name, []).append(Edge(unit, call, None))
         for position, (keyword, term) in enumerate(call.arguments):
-            if isinstance(term, str | Member) and keyword not in ("*", "**"):
-                table.setdefault(last_names(term)[0], []).append(Edge(unit, call, position))
+            if (name := named(unit, term)) and keyword not in ("*", "**"):
+                table.setdefault(name, []).append(Edge(unit, call, position))
     return table

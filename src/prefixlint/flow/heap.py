@@ -14,6 +14,7 @@ from prefixlint.flow.index.facts import (
     Write,
     access_path,
     last_names,
+    variable,
 )
 from prefixlint.flow.index.files import Unit
 from prefixlint.flow.symbols import Instance, Symbols
@@ -31,7 +32,7 @@ class Writing(NamedTuple):
     @property
     def initialises(self) -> bool:
         root, _ = access_path(self.write.target)
-        return self.unit.name == "__init__" and root == self.unit.receiver
+        return self.unit.name == "__init__" and variable(root) == self.unit.receiver
 
 
 def _location(term: Term) -> Term:
@@ -49,18 +50,22 @@ class Heap:
     def _writes_named(self, name: str) -> list[Writing]:
         return [
             Writing(unit, write)
-            for unit in self.index.search(lambda file: file.written, (name,))
+            for unit in self.index.search("written", (name,))
             for write in unit.facts.writes
             if name in last_names(write.target)
         ]
 
     def _sole_owner(self, name: str) -> Unit | None:
         """The class that has this field, if no unrelated class has one of the name."""
-        units = self.index.search(lambda file: file.defined, (name,))
+        units = self.index.search("defined", (name,))
         owners = [unit for unit in units if unit.is_class and name in unit.facts.bindings]
         for unit, write in self._named(name):
             target = write.target
-            if unit.owner and isinstance(target, Member) and target.owner == unit.receiver:
+            if (
+                unit.owner
+                and isinstance(target, Member)
+                and variable(target.owner) == unit.receiver
+            ):
                 owners.append(unit.owner)
         lineages = [self.symbols.lineage(owner) for owner in owners]
         return next((o for o in owners if all(o in lineage for lineage in lineages)), None)
@@ -93,9 +98,9 @@ class Heap:
     def variables(self, unit: Unit, term: Term, depth: int = 4) -> Iterator[tuple[Unit, str]]:
         """The variable that a term names, and those that it was imported from."""
         if isinstance(term, Imported) and term.member:
-            term = Member(Imported(term.module, None, term.level), term.member)
-        if isinstance(term, str):
-            holders, name = [unit.declarer(term)], term
+            term = Member(0, 0, Imported(term.module, None, term.level), term.member)
+        if name := variable(term):
+            holders = [unit.declarer(name)]
         elif isinstance(term, Member):
             owners = self.symbols.meanings(unit, term.owner)
             holders, name = [m for m in owners if isinstance(m, Unit) and not m.parent], term.name
@@ -103,6 +108,6 @@ class Heap:
             return
         for holder in holders:
             yield holder, name
-            for bound in holder.facts.bindings.get(name, ()) if depth else ():
+            for bound in holder.bound(name) if depth else ():
                 if isinstance(bound, Imported):
                     yield from self.variables(holder, bound, depth - 1)

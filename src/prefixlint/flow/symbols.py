@@ -10,15 +10,17 @@ from msgspec import Struct
 
 from prefixlint.flow.index.facts import (
     Call,
-    Computed,
     Defined,
     Entry,
     Imported,
+    Local,
     Member,
     Result,
     Term,
+    access_path,
+    held,
     last_names,
-    parts,
+    variable,
 )
 from prefixlint.flow.index.files import Index, Unit
 from prefixlint.source.imports import Imports
@@ -70,8 +72,10 @@ class Symbols:
 
     def meanings(self, unit: Unit, term: Term, depth: int = _DEPTH) -> list[Meaning]:
         """Empty where nothing is known."""
-        if type(term) is str:
-            return self._variable(unit.declarer(term), term, depth - 1) if depth > 0 else []
+        if name := variable(term):
+            return self._variable(unit.declarer(name), name, depth - 1) if depth > 0 else []
+        if type(term) is Local:
+            return self.meanings(unit, unit.facts.values[term.value].term, depth)
         return [] if term is None else self._compound(unit, term, depth)
 
     def _compound_now(self, unit: Unit, term: Term, depth: int) -> list[Meaning]:
@@ -84,7 +88,7 @@ class Symbols:
             return [unit.siblings[term.scope]]
         if type(term) is Imported:
             return self._imported(unit.path, term, depth)
-        return [] if type(term) is Computed else self._all(unit, parts(term), depth)
+        return self._all(unit, held(term), depth)
 
     def _all(self, unit: Unit, terms: Iterable[Term], depth: int) -> list[Meaning]:
         return _distinct([m for term in terms for m in self.meanings(unit, term, depth)])
@@ -94,12 +98,12 @@ class Symbols:
         if name == unit.receiver and unit.owner:
             return [unit.owner if "classmethod" in facts.decorators else Instance(unit.owner)]
         if name not in facts.bindings:
-            starred = self._all(unit, facts.bindings.get("*", ()), depth)
+            starred = self._all(unit, unit.bound("*"), depth)
             modules = (module for module in starred if isinstance(module, Unit))
             found = [m for module in modules for m in self.meanings(module, name, depth)]
             return found or [External(f"builtins.{name}")]
         declared = self._instances(unit, facts.annotations.get(name), depth)
-        return declared or self._all(unit, facts.bindings[name], depth)
+        return declared or self._all(unit, unit.bound(name), depth)
 
     def _instances(self, unit: Unit, annotation: Term, depth: int) -> list[Meaning]:
         found: list[Meaning] = []
@@ -154,8 +158,9 @@ class Symbols:
         """What the methods of a class assign to each of its fields."""
         table: dict[str, list[tuple[Unit, Term]]] = {}
         for method in (unit for unit in cls.siblings if unit.owner is cls):
-            for path, write in method.writes_through.get(method.receiver or "", ()):
-                if len(path) == 1:
+            for write in method.facts.writes:
+                root, path = access_path(write.target)
+                if len(path) == 1 and variable(root) == method.receiver:
                     table.setdefault(path[0], []).append((method, write.value))
         return table
 
@@ -190,12 +195,11 @@ class Symbols:
         found: list[Meaning] = []
         for term in terms if depth else ():
             match term:
-                case str(name):
+                case str(name) | Local(name=name):
                     holder = unit.declarer(name)
-                    starred = [Member(star, name) for star in holder.facts.bindings.get("*", ())]
-                    found += self._named(
-                        holder, holder.facts.bindings.get(name, starred), depth - 1
-                    )
+                    starred = [Member(0, 0, star, name) for star in holder.bound("*")]
+                    found += self._named(holder, holder.bound(name) or starred, depth - 1)
+                    found += [External(f"builtins.{name}")] if name in ("dict", "str") else []
                 case Entry(owner=generic):
                     found += self._named(unit, [generic], depth)
                 case Defined(scope=position):
@@ -203,7 +207,9 @@ class Symbols:
                 case Imported(module=module, member=None | "*", level=level):
                     found.append(self._module(unit.path, module, level) or External(module))
                 case Imported(module=module, member=str(name), level=level):
-                    found += self._named(unit, [Member(Imported(module, None, level), name)], depth)
+                    found += self._named(
+                        unit, [Member(0, 0, Imported(module, None, level), name)], depth
+                    )
                 case Member(owner=inner, name=name):
                     for owner in self._named(unit, [inner], depth):
                         if isinstance(owner, Unit) and (
@@ -238,7 +244,7 @@ class Symbols:
 
     def _children(self, cls: Unit) -> Iterator[Unit]:
         names = self.index.with_aliases(cls.name)
-        for unit in self.index.search(lambda file: file.bases, names):
+        for unit in self.index.search("bases", names):
             named = any(not names.isdisjoint(last_names(base)) for base in unit.facts.bases)
             if named and cls in self.bases(unit):
                 yield unit

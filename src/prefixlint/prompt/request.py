@@ -37,6 +37,13 @@ class Lifetime(StrEnum):
 _RANKS = {lifetime: rank for rank, lifetime in enumerate(Lifetime)}
 
 
+class Blur(StrEnum):
+    """The limits past which a branch is left open."""
+
+    ALTERNATIVES = "alternatives"
+    CONDITIONS = "steps for conditions"
+
+
 class CauseKind(StrEnum):
     CLOCK = "clock"
     RANDOM = "random"
@@ -49,7 +56,21 @@ class CauseKind(StrEnum):
     EDIT = "edit"  # an earlier turn is changed
     PREPENDED = "prepended"  # each turn puts one more copy of a message in front
     UNSTORED = "unstored"  # the last turn is stored otherwise than it is sent
+    MARKERS = "markers"  # more of them than a request takes
     GROWTH = "growth"  # computed from the growing history
+
+
+BIRTHS = {
+    CauseKind.CLOCK: "{what} is read here",
+    CauseKind.RANDOM: "{what} is made here",
+    CauseKind.JSON: "keys are written in the order in which they were added",
+    CauseKind.ORDER: "{what} is not fixed",
+    CauseKind.DATA: "{what} differs from one request to the next",
+    CauseKind.SELECTOR: "{what} is a parameter of the sending function",
+    CauseKind.CALLER: "{what} differs from one caller to the next",
+    CauseKind.WINDOW: "the oldest messages are dropped here",
+    CauseKind.EDIT: "an earlier message is changed here",
+}
 
 
 class Cause(Struct, frozen=True, omit_defaults=True):
@@ -71,6 +92,7 @@ class Cause(Struct, frozen=True, omit_defaults=True):
     probed: bool = False  # it was found in a caller or writer off the route
     unconfirmed: bool = False  # it rests on work that was not done
     in_prose: bool = False  # it is joined to words, as against passed on by a converter
+    in_template: bool = False  # that cannot be read, so the text around it is of unknown size
     repair: Repair | None = None
     entry: Span | None = None  # the outermost expression that brings it into the block's text
 
@@ -159,10 +181,8 @@ class Request(Struct, frozen=True, omit_defaults=True):
     dialect: Dialect
     blocks: tuple[Block, ...]
     calls: tuple[Step, ...] = ()  # from the outermost caller to the call
-    onward: tuple[Step, ...] = ()  # where the call is of a wrapper: from there to the SDK
     partial: bool = False
     marks_only: bool = False  # it is a list that a function marks, and nothing else of it is known
-    guessed: bool = False  # only a name says that its text is a system prompt
     platform: str | None = None
     settings: dict[str, Setting] = {}
     model_tests: dict[int, str] = {}  # branches that look for a word in the model's id
@@ -190,7 +210,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     @property
     def is_blurred(self) -> bool:
         """Whether branches were left open that the source may settle."""
-        return not {"alternatives", "steps for conditions"}.isdisjoint(self.limits)
+        return any(limit in self.limits for limit in Blur)
 
     @property
     def is_marked(self) -> bool:
@@ -212,9 +232,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
         prefix = [block for block in self.blocks if block.section != "messages"]
         holes = [p for block in prefix for p in block.parts if p.lifetime is Lifetime.UNKNOWN]
         opaque = bool(self.blocks) and self.blocks[0].type == "unknown"
-        return bool(self.blocks) and not (
-            self.partial or self.onward or self.limits or holes or opaque
-        )
+        return bool(self.blocks) and not (self.partial or self.limits or holes or opaque)
 
 
 def plainly_placed(requests: list[Request]) -> set[Span]:

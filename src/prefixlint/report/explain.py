@@ -38,7 +38,7 @@ class _Describer:
             **self.place(request.span),
             "sdk": request.sdk or None,
             "callers": [self.place(step.span) for step in request.calls],
-            "sent_at": self.place(request.onward[-1].span if request.onward else request.span),
+            "sent_at": self.place(request.span),
             "verdict": self.verdict(verdict),
             "models": list(view.model_ids),
             "in_model_table": bool(view.models),

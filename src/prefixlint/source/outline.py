@@ -67,7 +67,7 @@ class Edit:
         kept = set(pairs.values())
         changed = [piece for piece, now in zip(old, self._now, strict=True) if now is None]
         changed += [piece for n, piece in enumerate(new) if n not in kept]
-        self._keeps_all = not changed
+        self.keeps_all = not changed
         self._names = {name for piece in changed for name in piece.names}
         self.moves = any(
             now is None or (now.start, now.row) != (piece.start, piece.row)
@@ -83,7 +83,7 @@ class Edit:
 
     def _is_intact(self, offset: int) -> bool:
         if (position := self._position(offset)) < 0:  # as for `TOP`
-            return self._keeps_all
+            return self.keeps_all
         own = (name for name in self._old[position].names if not name.endswith("()"))
         return bool(self._now[position]) and self._names.isdisjoint(own)
 

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
 
+from prefixlint.findings import Span
 from prefixlint.source.imports import Imports
 from prefixlint.source.layout import Layout
 from prefixlint.source.module import TOP, Module, Place, Scope
@@ -42,6 +43,7 @@ class Project:
         self._real_root = os.path.join(os.path.realpath(layout.root), "")
         self._texts: dict[str, str] = {}
         self._modules: dict[str, Module | None] = {}
+        self._lines: dict[str, Module] = {}  # with no statements
         self._regular: dict[str, bool] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -60,7 +62,12 @@ class Project:
         return self._texts[path]
 
     def row_at(self, path: str, offset: int) -> int:
-        return self.text(path).count("\n", 0, max(offset, 0)) + 1
+        return self.span(path, max(offset, 0), 0).row
+
+    def span(self, path: str, start: int, end: int) -> Span:
+        if path not in self._lines:
+            self._lines[path] = Module(path, self.text(path), [])
+        return self._lines[path].span(start, end)
 
     def _read(self, path: str) -> str:
         limit = LARGEST_NOTEBOOK if path.endswith(".ipynb") else LARGEST_FILE

@@ -9,10 +9,8 @@ from typing import Any, ParamSpec, TypeVar, cast
 from prefixlint.source.store import digest_within
 
 Question = tuple[str | int, ...]
-# An answer's digest. For the graph's, also the base names of the files that it has positions in.
-Receipt = tuple[str, tuple[str, ...] | None]
-Asked = tuple[Question, Receipt]
-Files = Callable[[Any], tuple[str, ...]]
+Asked = tuple[Question, str]  # with the digest of its answer
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -20,14 +18,17 @@ T = TypeVar("T")
 class Questions:
     def __init__(self, root: str) -> None:
         self._root = root
-        self.log: dict[Question, Receipt] = {}
-        self._answerers: dict[str | int, tuple[Callable[..., Any], Files | None]] = {}
-        self._answers: dict[Question, tuple[Any, Receipt]] = {}
+        self.log: dict[Question, str] = {}
+        self.of_code: set[str] = set()  # their answers follow from the Python files alone
+        self._answerers: dict[str | int, Callable[..., Any]] = {}
+        self._answers: dict[Question, tuple[Any, str]] = {}
 
-    def logged(self, answerer: Callable[P, T], files: Files | None = None) -> Callable[P, T]:
+    def logged(self, answerer: Callable[P, T], of_code: bool = False) -> Callable[P, T]:
         """The function, with its calls remembered and logged. It takes strings and integers."""
         name = answerer.__name__
-        self._answerers[name] = answerer, files
+        self._answerers[name] = answerer
+        if of_code:
+            self.of_code.add(name)
 
         def ask(*arguments: str | int) -> Any:
             question = (name, *arguments)
@@ -36,11 +37,10 @@ class Questions:
 
         return cast(Callable[P, T], ask)
 
-    def answer(self, question: Question) -> tuple[Any, Receipt]:
+    def answer(self, question: Question) -> tuple[Any, str]:
         if question not in self._answers:
-            answerer, files = self._answerers[question[0]]
-            value = answerer(*question[1:])
-            self._answers[question] = value, (self.digest(value), files(value) if files else None)
+            value = self._answerers[question[0]](*question[1:])
+            self._answers[question] = value, self.digest(value)
         return self._answers[question]
 
     def digest(self, answer: object) -> str:

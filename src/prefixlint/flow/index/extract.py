@@ -1,351 +1,265 @@
-"""Reduce the IR of one file to its facts."""
+"""Reduce the statements of one file to the facts of its scopes."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
 
-from prefixlint.flow.index import facts
+from prefixlint.conventions import suggests
+from prefixlint.flow.index import facts, shapes
+from prefixlint.flow.index.effects import Effects
 from prefixlint.flow.index.facts import (
-    Computed,
+    Call,
+    Chosen,
     Defined,
-    Entry,
     Facts,
+    Given,
     Imported,
     Member,
-    Mentions,
     Names,
-    Record,
-    Result,
-    Source,
+    Piece,
+    Shaped,
     Term,
-    Union,
-    Write,
     last_names,
+    union,
 )
-from prefixlint.prompt.marker_keys import marker_form
+from prefixlint.flow.index.seeds import SHAPE, role_of_name
+from prefixlint.flow.index.terms import extent
+from prefixlint.flow.index.versions import Test, Variables, Versions
 from prefixlint.source.module import TOP
-from prefixlint.source.syntax import ir
-from prefixlint.source.syntax.bindings import ADDERS
+from prefixlint.source.syntax import bindings, ir
 from prefixlint.source.syntax.ir import Node
 
+_LEAVING = (ir.Return, ir.Raise, ir.Continue, ir.Break)
 
-def extract(body: list[Node]) -> tuple[list[Facts], Names]:
+
+def extract(body: list[Node], source: str) -> tuple[list[Facts], Names]:
     """The scopes of a module, with the module itself first, and the names that they use."""
     scopes, names = list[Facts](), Names()
-    _Extractor(Facts("module", "", TOP, TOP, None), scopes, names).block(body)
+    _Extractor(Facts(TOP, TOP, "module", "", None), scopes, names, source).whole(body)
     return scopes, names
 
 
-def _union(terms: Iterable[Term]) -> Term:
-    kept: list[Term] = [term for term in terms if term is not None]
-    return Union(kept) if len(kept) > 1 else kept[0] if kept else None
+class _Extractor(Effects):
+    """Fills in one scope."""
 
+    def __init__(self, scope: Facts, scopes: list[Facts], names: Names, source: str) -> None:
+        super().__init__(Versions(scope, scopes, names), source)
+        self._scopes = scopes
+        self._jumps: list[list[Variables]] = []  # out of the present pass of each loop
+        self._passed: list[Test] = []  # the tests under which a value was returned already
 
-def _computed(terms: Iterable[Term]) -> Term:
-    kept: list[Term] = [term for term in terms if term is not None]
-    return Computed(kept) if kept else None
+    def whole(self, body: list[Node]) -> None:
+        self.block(body)
+        self.facts.final = self.scope.current
 
-
-def _counts_from_end(node: Node | None) -> bool:
-    if type(node) is ir.Constant:
-        return isinstance(node.value, int) and node.value < 0
-    return isinstance(node, ir.Unary | ir.Binary) and node.operator == "-"
-
-
-class _Extractor:
-    """Fills in one scope. The method for a class of node is named `on` and the class's name."""
-
-    def __init__(self, scope: Facts, scopes: list[Facts], names: Names) -> None:
-        self.scope, self.scopes, self.names = scope, scopes, names
-        self.position = len(scopes)
-        self.outer_names: set[str] = set()
-        self.loops: list[Term] = []  # what the enclosing loops run over
-        scopes.append(scope)
-
-    def term(self, node: Node | None) -> Term:
-        if type(node) is ir.Name:
-            return node.id
-        if node is None or type(node) is ir.Constant:
-            return None
-        return _HANDLERS.get(type(node), _Extractor._other)(self, node)
-
-    def block(self, body: Iterable[Node]) -> None:
+    def block(self, body: Iterable[Node]) -> bool:
+        """Whether its end is reached."""
+        depth, speaker, node = len(self.scope.tests), self.scope.speaker, None
         for node in body:
             self.term(node)
+        del self.scope.tests[depth:]
+        self.scope.speaker = speaker
+        return not isinstance(node, _LEAVING)
 
-    def _mention(self, table: Mentions, names: Iterable[str]) -> None:
-        for name in names:
-            if name not in table:
-                table[name] = [self.position]
-            elif table[name][-1] != self.position:
-                table[name].append(self.position)
-
-    def _other(self, node: Node) -> Term:
-        return _computed([self.term(child) for child in node.children()])
-
-    def _marks(self, key: str | None, value: Node) -> bool:
-        is_header = key and key[0].isupper()  # HTTP's `Cache-Control`
-        if is_header or not marker_form(key) or (type(value) is ir.Constant and not value.value):
-            return False
-        self.scope.markers.append(value.start)
-        self._mention(self.names.marking, [""])
-        return True
-
-    def _note_removal(self, *keys: Node) -> None:
-        if any(marker_form(ir.string(key)) for key in keys):
-            self.scope.removes_marker = True
-            self._mention(self.names.marking, [""])
-
-    def _note_keys(self, entries: list[tuple[str | None, Term]]) -> None:
-        for key, value in entries:
-            if key:
-                self.scope.keys.append((key, value))
-                self._mention(self.names.keys, [key])
-
-    def onAttribute(self, node: ir.Attribute) -> Term:
-        return Member(self.term(node.owner), node.name)
-
-    def onSubscript(self, node: ir.Subscript) -> Term:
-        owner, key = self.term(node.owner), node.key
-        item = owner if type(key) is ir.Slice else Entry(owner, ir.string(key))
-        self.term(key)
-        return (
-            Source(item) if _counts_from_end(key.lower if type(key) is ir.Slice else key) else item
-        )
-
-    def onCall(self, node: ir.Call) -> Term:
-        callee = self.term(node.callee)
-        arguments = [
-            (keyword, Source(self.term(value)) if self._marks(keyword, value) else self.term(value))
-            for keyword, value in ((given.keyword, given.value) for given in node.arguments)
-        ]
-        method = callee.name if type(callee) is Member else ""
-        first = node.arguments[0].value if node.arguments else None
-        if type(callee) is Member and (method in ADDERS or method in ("sort", "pop", "popleft")):
-            self._change(node, callee, arguments)
-        called = last_names(callee)
-        for _, value in arguments:
-            if type(value) is str or type(value) is Member:
-                called += last_names(value)
-        self._mention(self.names.called, called)
-        self.scope.calls.append(
-            facts.Call(node.start, node.end, callee, arguments, any(self.loops))
-        )
-        if type(callee) is Member and method in ("get", "pop") and (key := ir.string(first)):
-            return _union([Entry(callee.owner, key), *(value for _, value in arguments)])
-        return Result(len(self.scope.calls) - 1)
-
-    def _change(self, node: ir.Call, method: Member, given: list[tuple[str | None, Term]]) -> None:
-        first = node.arguments[0].value if node.arguments else None
-        target, value = method.owner, _union([*(value for _, value in given), *self.loops])
-        if method.name.startswith("pop"):
-            self._note_removal(*node.children())
-            value = None if ir.string(first) else Source()
-        elif method.name == "setdefault" and (key := ir.string(first)):
-            target = Entry(target, key)
-            value = Source(value) if self._marks(key, node) else value
-        elif method.name == "update" and any(keyword for keyword, _ in given):
-            value = Record(given)
-        self._write(node, target, method.name, value)
-
-    def _write(self, at: Node, target: Term, method: str, value: Term) -> None:
-        self.scope.writes.append(Write(at.start, at.end, target, method, value))
-        self._mention(self.names.written, last_names(target))
-
-    def onBinary(self, node: ir.Binary | ir.Boolean) -> Term:
-        terms = [self.term(operand) for operand in node.operands]
-        return _union(terms) if node.operator in ("+", "|", "or", "and") else _computed(terms)
-
-    onBoolean = onBinary
-
-    def onCompare(self, node: ir.Compare) -> Term:
-        for symbol, right in node.rest:  # as a filter that leaves markers out has it
-            if symbol in ("!=", "not in"):
-                self._note_removal(right, *(right.elements if type(right) is ir.Display else ()))
-                self._note_removal(*[node.left] * (ir.string(node.left) == "cachePoint"))
-        return self._other(node)
-
-    def onTernary(self, node: ir.Ternary) -> Term:
-        self.term(node.test)
-        return _union([self.term(node.then), self.term(node.otherwise)])
-
-    def onDisplay(self, node: ir.Display) -> Term:
-        terms = [self.term(element) for element in node.elements]
-        if node.kind == "tuple" and any(terms):
-            return Record([(str(position), term) for position, term in enumerate(terms)])
-        return Source(_union(terms)) if node.kind == "set" else _union(terms)
-
-    def onDict(self, node: ir.Dict) -> Term:
-        entries: list[tuple[str | None, Term]] = []
-        for key, value in node.entries:
-            name, term = ir.string(key) if key else "**", _union([self.term(value), self.term(key)])
-            if self._marks(name, value):
-                term = Source(term)
-            entries.append((name, term))
-        # Of dicts that hold only constants, a message and a row of Celery's table are searched for.
-        if all(term is None and name not in ("role", "schedule") for name, term in entries):
-            return None
-        self._note_keys(entries)
-        return Record(entries)
-
-    def onComprehension(self, node: ir.Comprehension) -> Term:
-        terms, depth = list[Term](), len(self.loops)
-        clause: Node = node.loop
-        while isinstance(clause, ir.For | ir.If):
-            if isinstance(clause, ir.For):
-                terms.append(self._enter(clause))
-                clause = clause.body[0]
-            else:
-                terms.append(_computed([self.term(clause.branches[0].test)]))
-                clause = clause.branches[0].body[0]
-        terms += [self.term(child) for child in clause.children()]
-        del self.loops[depth:]
-        return Source(_union(terms)) if node.kind == "set" else _union(terms)
-
-    def onAwait(self, node: ir.Await | ir.Starred) -> Term:
-        return self.term(node.value)
-
-    onStarred = onAwait
-
-    def onWalrus(self, node: ir.Walrus) -> Term:
-        self._bind(node.name, self.term(node.value))
-        return node.name
-
-    def onLambda(self, node: ir.Lambda) -> Term:
-        """It is merged into the function around it, and stands for its result."""
-        return Union([self.term(child) for line in node.body for child in line.children()])
+    def onEffect(self, node: ir.Effect) -> Term:
+        value = node.value.value if type(node.value) is ir.Await else node.value
+        if type(value) is ir.Call:
+            self.onCall(value, is_statement=True)
+        elif type(value) is not ir.Constant:
+            self.term(value)
+        return None
 
     def onReturn(self, node: ir.Return | ir.Yield) -> Term:
-        loops = self.loops if type(node) is ir.Yield else []
-        if (value := _union([self.term(node.value), *loops])) is not None:
-            self.scope.returns.append(value)
+        value, scope, name = self.term(node.value), self.scope, self.facts.name
+        if type(node) is ir.Yield:
+            self.seeds.place(value, suggests("prompt", name))
+            value = scope.placed(value)
+        elif type(node.value) is not ir.Constant or node.value.value:
+            for test, at in (*self._passed[-1:], *scope.tests[-2:]):
+                value = Chosen(*extent(at), value, test) if test else value
+        if value is not None:
+            returned = scope.shared(value, node.value)
+            self.facts.returns.append(returned)
+            is_system = any(suggests("system-decorator", one) for one in self.facts.decorators)
+            self.seeds.add(("system", SHAPE) if is_system else role_of_name(name), returned.value)
         return None
 
     onYield = onReturn
 
-    def _bind(self, name: str, value: Term) -> None:
-        bound = self.scope.bindings.setdefault(name, [])
-        if value is not None:
-            bound.append(value)
-            self._note_alias(name, value)
-        if self.scope.kind == "class":
-            self._mention(self.names.defined, [name])
-
-    def _note_alias(self, name: str, value: Term) -> None:
-        if type(value) is Result and "partial" in last_names(self.scope.calls[value.call].callee):
-            value = _union(term for _, term in self.scope.calls[value.call].arguments[:1])
-        for original in last_names(value):
-            if original != name:
-                self.names.aliases.setdefault(original, set()).add(name)
-
-    def _store(self, target: Node, value: Term, at: Node, method: str = "=") -> None:
-        if type(target) is ir.Name and target.id not in self.outer_names:
-            self._bind(target.id, value)
-        elif isinstance(target, ir.Display | ir.Starred):
-            for position, element in enumerate(target.children()):
-                self._store(element, Entry(value, str(position)), target)
-        elif type(target) is ir.Subscript:
-            key = ir.string(target.key)
-            if self._marks(key, at):
-                value = Source(value)
-            elif key is None:
-                value = _union([value, _computed([self.term(target.key)]), *self.loops])
-            self._note_keys([(key, value)])
-            self._write(at, Entry(self.term(target.owner), key), method, value)
-        else:
-            self._note_alias(ir.last_name(target), value)
-            self._write(at, self.term(target), method, value)
-
-    def onAssign(self, node: ir.Assign) -> Term:
-        value = self.term(node.value)
-        for target in node.targets:
-            if node.annotation and (name := ir.dotted(target)):
-                self.scope.annotations[name] = _type(node.annotation)
-            if node.value or type(target) is ir.Name:
-                self._store(target, value, node.value or node)
+    def onContinue(self, node: ir.Continue | ir.Break) -> Term:
+        if self._jumps:
+            self._jumps[-1].append(dict(self.scope.current))
         return None
 
-    def onAugment(self, node: ir.Augment) -> Term:
-        self._store(node.target, _union([self.term(node.value), *self.loops]), node.value, "+=")
+    onBreak = onContinue
+
+    def onIf(self, node: ir.If) -> Term:
+        scope, ways, tests = self.scope, list[Variables](), list[Test]()
+        depth, speaker = len(scope.tests), scope.speaker
+        for branch in node.branches:
+            tests.append(self.test(branch.test))
+            scope.tests.append(tests[-1])
+            before, scope.current = scope.current, dict(scope.current)
+            scope.speaker = shapes.tested_speaker(branch.test) or speaker
+            if self.block(branch.body):
+                ways.append(scope.current)
+            scope.current, scope.speaker = before, speaker
+        if self.block(node.otherwise):
+            ways.append(scope.current)
+        del scope.tests[depth:]
+        scope.merge(ways[::-1] or [scope.current], tests)
+        for test, branch in zip(tests, node.branches, strict=True):
+            match branch.body[-1:]:
+                case [ir.Continue()]:  # the rest of the pass depends on the test too
+                    scope.tests.append(test)
+                    scope.speaker = shapes.tested_speaker(branch.test, holds=False) or scope.speaker
+                case [ir.Return(value=value)] if getattr(value, "value", True):
+                    self._passed.append(test)
         return None
 
-    def onDelete(self, node: ir.Delete) -> Term:
-        for target in node.targets:
-            if type(target) is ir.Subscript:
-                self._note_removal(target.key)
-                edit = None if ir.string(target.key) else Source()
-                self._write(target, self.term(target.owner), "pop", edit)
+    def onTry(self, node: ir.Try) -> Term:
+        scope, before = self.scope, dict(self.scope.current)
+        is_passed = self.block([*node.body, *node.otherwise])
+        after = scope.current
+        ways = [after] if is_passed else []
+        for handler in node.handlers:
+            scope.current = after | before
+            if handler.name:
+                scope.assign(handler.name, None, None)
+            if self.block(handler.body):
+                ways.append(scope.current)
+        scope.merge(ways or [after])
+        self.block(node.final)
         return None
-
-    def _enter(self, node: ir.For) -> Term:
-        iterable = self.term(node.header)
-        self._store(node.target, Entry(iterable, None), node.target)
-        self.loops.append(iterable or Computed([]))
-        return iterable
 
     def onFor(self, node: ir.For | ir.While) -> Term:
+        scope = self.scope
         if isinstance(node, ir.For):
-            self._enter(node)
-        else:
-            self.loops.append(Computed([]))
+            self.enter_loop(node)
+        heads = scope.open_loop(dict.fromkeys(bindings.touched_names(node.body)))
+        entry = dict(scope.current)
+        if isinstance(node, ir.While):
             self.term(node.header)
+            scope.loops.append(Test(None, node.header))
+        self._jumps.append([])
         self.block(node.body)
-        self.loops.pop()
+        scope.merge([scope.current, *self._jumps.pop()])
+        scope.loops.pop()
+        scope.close_loop(heads, entry)
         self.block(node.otherwise)
         return None
 
     onWhile = onFor
 
+    def onAssign(self, node: ir.Assign) -> Term:
+        value = self.term(node.value)
+        for target in node.targets:
+            if node.annotation and (name := ir.dotted(target)):
+                self.facts.annotations[name] = _type(node.annotation)
+                value = _as_declared(value, node.annotation, target)
+            if node.value or type(target) is ir.Name:
+                self.store(target, value, node.value or node)
+        return None
+
+    def onAugment(self, node: ir.Augment) -> Term:
+        value, target, at = self.term(node.value), node.target, node.value
+        if type(at) is ir.Constant and at.value == 1 and node.operator == "+":
+            counts_steps = suggests("counter", ir.last_name(target))
+            value = Shaped(*extent(node), None, "count") if counts_steps else None
+        elif value and isinstance(at, ir.Display | ir.Comprehension):
+            self.seeds.place(value, self._has_no_turns(target))
+        elif value and type(at) in (ir.Call, ir.Attribute, ir.Subscript):
+            value = Piece(*extent(at), value)
+        if type(target) is ir.Name and target.id not in self.scope.outer:
+            self.facts.bindings.setdefault(target.id, [])
+            self.put_into(target, self.scope.placed(value, target.id), at, "+=")
+        else:
+            self.store(target, value, at, "+=")
+        return None
+
+    def onDelete(self, node: ir.Delete) -> Term:
+        for target in node.targets:
+            if type(target) is ir.Subscript:
+                self.note_removal(key := target.key)
+                if type(key) is ir.Slice:
+                    slides = key.upper is not None and not self.frees_room(key.upper)
+                else:
+                    slides = getattr(key, "value", 2) in (0, 1) and self.is_too_long(target.owner)
+                value = Shaped(*extent(target), None, "window") if slides else None
+                holder = ir.dotted(ir.base(target))
+                self.put_into(
+                    target.owner, value and self.scope.placed(value, holder), target, "pop"
+                )
+        return None
+
     def onWith(self, node: ir.With) -> Term:
         for manager, target in node.items:
             value = self.term(manager)
             if target:
-                self._store(target, value, target)
+                self.store(target, value, manager)
         self.block(node.body)
         return None
 
     def onOuter(self, node: ir.Outer) -> Term:
-        self.outer_names.update(node.names if self.scope.kind == "function" else ())
+        self.scope.outer.update(node.names if self.facts.kind == "function" else ())
         return None
 
     def onImport(self, node: ir.Import) -> Term:
         for alias in node.names:
-            self._bind(alias.local, Imported(alias.module, alias.member, node.level))
+            imported = Imported(alias.module, alias.member, node.level)
+            self.scope.assign(alias.local, imported, None)
+            self._note_alias(alias.local, imported)
             if not node.level:
-                self.names.imports.add(alias.module.partition(".")[0])
+                self.scope.names.imports.add(alias.module.partition(".")[0])
         return None
 
-    def _define(self, node: ir.Function | ir.Class, scope: Facts) -> _Extractor:
-        self.block(node.decorators)
-        scope.decorators = [ir.dotted(d).rpartition(".")[2] for d in node.decorators]
-        self._bind(node.name, Defined(len(self.scopes)))
-        inner = _Extractor(scope, self.scopes, self.names)
-        inner._mention(self.names.called, scope.decorators)
-        return inner
+    def _define(self, node: ir.Function | ir.Class, inner: Facts) -> _Extractor:
+        scope = self.scope
+        for decorator in filter(None, map(self.term, node.decorators)):
+            self.facts.calls.append(Call(0, 0, decorator, [(None, Defined(len(self._scopes)))]))
+        inner.decorators = [ir.dotted(one).rpartition(".")[2] for one in node.decorators]
+        scope.assign(node.name, Defined(len(self._scopes)), None)
+        extractor = _Extractor(inner, self._scopes, scope.names, self.source)
+        scope.mention(scope.names.called, inner.decorators)
+        extractor.scope.mention(scope.names.called, inner.decorators)
+        if self.facts.kind == "class":
+            scope.mention(scope.names.defined, [node.name])
+        return extractor
 
     def onFunction(self, node: ir.Function) -> Term:
-        scope = Facts("function", node.name, node.start, node.end, self.position)
-        inner = self._define(node, scope)
-        if self.scope.kind == "class":
-            inner._mention(self.names.defined, [node.name])
+        function = Facts(*extent(node), "function", node.name, self.scope.position)
+        inner = self._define(node, function)
+        if self.facts.kind == "class":
+            inner.bases = last_names(union(*self.facts.bases))
+            inner.scope.mention(self.scope.names.defined, [node.name])
         for given in node.parameters:
-            scope.parameters.append(facts.Parameter(given.name, given.passing, not given.default))
-            inner._bind(given.name, inner.term(given.default))
+            name, at = given.name, Node(given.start, given.start + len(given.name))
+            function.parameters.append(facts.Parameter(name, given.passing, not given.default))
+            value: Term = Given(name, inner.term(given.default))
             if given.annotation:
-                scope.annotations[given.name] = _type(given.annotation)
+                function.annotations[name] = _type(given.annotation)
+                value = _as_declared(value, given.annotation, at)
+            inner.bind(name, value, at)
         if node.returns:
-            scope.annotations["return"] = _type(node.returns)
-        inner.block(node.body)
+            function.annotations["return"] = _type(node.returns)
+        inner.whole(node.body)
         return None
 
     def onClass(self, node: ir.Class) -> Term:
-        bases = [self.term(base) for base in node.bases]
-        scope = Facts("class", node.name, node.start, node.end, self.position, bases=bases)
-        inner = self._define(node, scope)
-        inner._mention(self.names.bases, last_names(Union(bases)))
-        inner.block(node.body)
+        bases = [_type(b.owner if type(b) is ir.Subscript else b) for b in node.bases]
+        cls = Facts(*extent(node), "class", node.name, self.scope.position, bases=bases)
+        inner = self._define(node, cls)
+        inner.scope.mention(self.scope.names.bases, last_names(union(*bases)))
+        inner.whole(node.body)
         return None
+
+
+def _as_declared(value: Term, annotation: Node, at: Node) -> Term:
+    match annotation:
+        case ir.Subscript(owner=owner, key=ir.Name(id="str")):
+            if ir.last_name(owner).lower() in ("set", "frozenset"):
+                return Shaped(*extent(at), value, "set")
+    return value
 
 
 def _type(annotation: Node) -> Term:
@@ -354,14 +268,9 @@ def _type(annotation: Node) -> Term:
         case ir.Name(id=name):
             return name
         case ir.Attribute(owner=owner, name=name):
-            return Member(_type(owner), name)
+            return Member(*extent(annotation), _type(owner), name)
         case ir.Constant(value=str(name)) if name.isidentifier():
             return name
         case ir.Subscript() | ir.Binary() | ir.Display():
-            return _union(map(_type, annotation.children()))
+            return union(*map(_type, filter(None, annotation.children())))
     return None
-
-
-_HANDLERS: dict[type, Callable[[_Extractor, Any], Term]] = {
-    getattr(ir, name[2:]): method for name, method in vars(_Extractor).items() if name[:2] == "on"
-}

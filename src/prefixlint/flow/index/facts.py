@@ -1,7 +1,8 @@
 """What the index holds for a function, a class or a module.
 
-An expression is kept as a *term*: where its value may come from, with no regard to order or
-branches. A list stands for its items, and a constant is `None`.
+An expression is kept as a *term*, which says where its value may come from. Each assignment makes a
+new version of its variable, as in SSA form. A list stands for its items, and a constant that says
+nothing is `None`.
 """
 
 from __future__ import annotations
@@ -13,81 +14,186 @@ from msgspec import Struct
 
 from prefixlint.source.syntax.ir import Passing
 
+Role = Literal["system", "tools", "history", "turn", "key"]
+Speaker = Literal["system", "user", "other"]
+# set: its items have no order. window: its oldest items are dropped. latest: the newest user turn.
+# user turns: those of a history. count: a number that goes up.
+Form = Literal["set", "window", "latest", "user turns", "count"]
+
 
 class _Fact(Struct, array_like=True, gc=False, eq=False):
     pass
 
 
-class Member(_Fact, tag=0):
+class Located(_Fact):
+    start: int
+    end: int
+
+
+class Local(_Fact, tag=0):
+    """One version of a variable, or with no name an expression that is used twice."""
+
+    name: str
+    value: int  # its position in `Facts.values`
+
+
+class Given(_Fact, tag=1):
+    """What a caller passes for a parameter."""
+
+    name: str
+    default: Term
+
+
+class Member(Located, tag=2):
     owner: Term
     name: str
 
 
-class Entry(_Fact, tag=1):
+class Entry(Located, tag=3):
     owner: Term
-    key: str | None  # None for any item
+    key: str | None  # None where it is computed, from `index`
+    index: Term = None
+    opens_history: bool = False  # so it is the same for every later turn
 
 
-class Result(_Fact, tag=2):
+class Each(Located, tag=4):
+    """The variable of a loop, with the extent of that loop."""
+
+    owner: Term
+
+
+class Result(_Fact, tag=5):
     call: int  # its position in `Facts.calls`
 
 
-class Record(_Fact, tag=3):
+class Changed(_Fact, tag=6):
+    """What a call puts into a variable that it is given."""
+
+    call: int
+    name: str
+
+
+class Record(Located, tag=7):
     """A dict, or a tuple with its positions for keys."""
 
     entries: list[tuple[str | None, Term]]  # the key is None if it is computed, or "**"
 
 
-class Union(_Fact, tag=4):
+class Union(_Fact, tag=8):
     """Any of these, or a collection of them."""
 
     terms: list[Term]
 
 
-class Computed(_Fact, tag=5):
-    """Something new that is made from these or chosen by them, such as text."""
+class Joined(Located, tag=9):
+    """Texts or lists, one after another."""
 
     terms: list[Term]
 
 
-class Source(_Fact, tag=6):
-    """Syntax that may break a prefix: a set, a marker, or a cut at the end of a list."""
+class Piece(Located, tag=10):
+    """A value where it is printed."""
 
-    term: Term = None
+    value: Term
+    prose: bool = False  # the text around it has words of its own
+    behind: int = 0  # characters of fixed text that follow it
+    daily: bool = False  # its format shows a date and no time
 
 
-class Imported(_Fact, tag=7):
+class Computed(_Fact, tag=11):
+    """The result of arithmetic or of a test."""
+
+    terms: list[Term]
+    is_test: bool = False
+    searches: Term = None  # the text in which the test looks for a word
+
+
+class Chosen(Located, tag=12):
+    """A value that is there only if a test passes. Its extent is that of the test."""
+
+    value: Term
+    test: Term
+
+
+class Ordered(Located, tag=13):
+    """A value that a loop builds, so that it has the order and the extent of the loop's items."""
+
+    value: Term
+    items: Term
+    is_passed: bool = False  # to a method that may put it into a list
+
+
+class Shaped(Located, tag=14):
+    value: Term
+    form: Form
+
+
+class Turn(Located, tag=15):
+    """A message whose role is written."""
+
+    value: Term
+    speaker: Speaker
+    body: Term
+    leads: bool | None = None  # whether it opens its list; None if no list is seen
+
+
+class Words(Located, tag=16):
+    """A string literal that is short, or is a template."""
+
+    text: str  # empty if it is long
+    size: int
+    blanks: dict[str, int] = {}  # each placeholder, with the characters that follow it
+    clock: tuple[int, int, bool] | None = None  # where it prints one, and whether only the day
+
+
+class Unlikely(_Fact, tag=19):
+    """It is seldom what is printed: the default of a look-up, or the key of a table."""
+
+    value: Term
+
+
+class Imported(_Fact, tag=17):
     module: str
     member: str | None
     level: int
 
 
-class Defined(_Fact, tag=8):
+class Defined(_Fact, tag=18):
     scope: int  # its position in the file's scopes
 
 
-# A string is a variable.
+# A string is a variable of an outer scope.
 Term = (
-    str | Member | Entry | Result | Record | Union | Computed | Source | Imported | Defined | None
-)
+    str | Local | Given | Member | Entry | Each | Result | Changed | Record | Union | Joined | Piece
+    | Computed | Chosen | Ordered | Shaped | Turn | Words | Unlikely | Imported | Defined | None
+)  # fmt: skip
+Arguments = Sequence[tuple[str | None, Term]]  # each with its keyword, "*" or "**"
 
 
-class Call(_Fact):
-    start: int
-    end: int
+class Value(Located):
+    name: str
+    term: Term
+
+
+class Call(Located):
     callee: Term
-    arguments: list[tuple[str | None, Term]]  # with the keyword, "*" or "**"
-    in_loop: bool
+    arguments: list[tuple[str | None, Term]]
 
 
-class Write(_Fact):
-    """A change to anything but a local variable."""
+class Write(Located):
+    """A change to anything but a local variable. Its extent is that of the value or the call."""
 
-    start: int  # of the value that is assigned, or of the call that adds it
-    end: int
     target: Term
     method: str  # "=", "+=", or the method that is called on the target
     value: Term
+
+
+class Seed(_Fact):
+    """A value whose shape or name gives it a role in a request."""
+
+    role: Role
+    value: int
+    doubt: int
 
 
 class Parameter(_Fact):
@@ -96,21 +202,24 @@ class Parameter(_Fact):
     required: bool
 
 
-class Facts(_Fact):
+class Facts(Located):
     kind: Literal["module", "class", "function"]
     name: str
-    start: int
-    end: int
     parent: int | None
     parameters: list[Parameter] = []
     decorators: list[str] = []
     bases: list[Term] = []
-    bindings: dict[str, list[Term]] = {}
+    values: list[Value] = []
+    bindings: dict[str, list[int]] = {}  # the values that are assigned to each variable
+    final: dict[str, int] = {}  # its last version, which inner scopes and importers read
+    changes: dict[str, list[Term]] = {}  # what is put into each parameter
+    lent: dict[str, list[Term]] = {}  # what calls put into each field that they are given
     annotations: dict[str, Term] = {}  # "return" among them
     returns: list[Term] = []
     calls: list[Call] = []
     writes: list[Write] = []
     keys: list[tuple[str, Term]] = []  # of the dicts that it spells out, with their values
+    seeds: list[Seed] = []
     markers: list[int] = []  # the offsets of the values of those that it writes
     removes_marker: bool = False
 
@@ -118,7 +227,7 @@ class Facts(_Fact):
 Mentions = dict[str, list[int]]  # for each name, the positions of the scopes that have it
 
 
-class Names(_Fact, eq=True):
+class Names(_Fact):
     """By which a search of the project finds a scope, without loading any other."""
 
     called: Mentions = {}  # or handed to a call, or a decorator of the scope
@@ -127,31 +236,47 @@ class Names(_Fact, eq=True):
     bases: Mentions = {}
     keys: Mentions = {}
     marking: Mentions = {}  # under "", where a marker is written or removed
+    seeded: Mentions = {}  # by role
     imports: set[str] = set()  # top-level packages
     aliases: dict[str, set[str]] = {}  # other names that a name is given
 
 
-def parts(term: Term) -> Sequence[Term]:
-    """The terms that it holds. Those of a call are in `Facts.calls`."""
-    if type(term) is Member or type(term) is Entry:
-        return (term.owner,)
-    if type(term) is Union or type(term) is Computed:
+def variable(term: Term) -> str:
+    """The name of the variable that a term is, if any."""
+    return term if type(term) is str else term.name if type(term) is Local else ""
+
+
+def held(term: Term) -> Sequence[Term]:
+    """The terms whose objects it is, or holds."""
+    if type(term) is Union or type(term) is Joined:
         return term.terms
+    if type(term) is Entry or type(term) is Each:
+        return (term.owner,)
     if type(term) is Record:
         return [inner for _, inner in term.entries]
-    return (term.term,) if type(term) is Source else ()
+    if isinstance(term, Chosen | Ordered | Shaped | Turn | Unlikely):
+        return (term.value,)
+    return (term.default,) if type(term) is Given else ()
 
 
 def last_names(term: Term) -> list[str]:
     """The names by which a term refers to something: `c` for `a.b.c` and for `c[k]`."""
     if type(term) is str:
         return [term]
-    if type(term) is Member:
-        return [term.name]
+    if type(term) is Member or type(term) is Local:
+        return [term.name] if term.name else []
     if type(term) is Imported:
         return [term.member] if term.member else []
-    is_held = type(term) in (Entry, Union, Record)
-    return [name for inner in parts(term) for name in last_names(inner)] if is_held else []
+    return [name for inner in held(term) for name in last_names(inner)]
+
+
+def known_as(term: Term) -> list[str]:
+    """As `last_names`, but `k` for `c["k"]`."""
+    if type(term) is Entry and term.key:
+        return [term.key]
+    if type(term) is Union:
+        return [name for inner in term.terms for name in known_as(inner)]
+    return last_names(term)
 
 
 def access_path(term: Term) -> tuple[Term, tuple[str, ...]]:
@@ -162,3 +287,8 @@ def access_path(term: Term) -> tuple[Term, tuple[str, ...]]:
             steps.append(step)
         term = term.owner
     return term, tuple(reversed(steps))
+
+
+def union(*terms: Term) -> Term:
+    kept: list[Term] = [term for term in terms if term is not None]
+    return Union(kept) if len(kept) > 1 else kept[0] if kept else None

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
-from prefixlint.flow.index.consulted import TABLES, Consulted, Globals, offsets
 from prefixlint.flow.index.extract import extract
-from prefixlint.flow.index.facts import Call, Facts, Mentions, Names, Parameter, Write, access_path
+from prefixlint.flow.index.facts import (
+    Call,
+    Facts,
+    Local,
+    Names,
+    Parameter,
+    Term,
+)
 from prefixlint.source.module import TOP, Module, Place
 
+Table = Literal["called", "written", "defined", "bases", "keys", "marking", "seeded"]
 _DECODER = msgspec.msgpack.Decoder(list[Facts])
-_NO_NAMES = Names()  # its tables tell apart the functions that pick one
-_TABLE_NAMES = {id(getattr(_NO_NAMES, name)): name for name in TABLES}
 
 
 class FileIndex(Struct, array_like=True):
@@ -27,29 +33,29 @@ class FileIndex(Struct, array_like=True):
 
 
 def index_file(module: Module) -> FileIndex:
-    scopes, names = extract(module.body)
+    scopes, names = extract(module.body, module.source)
     return FileIndex(names, msgspec.msgpack.encode(scopes))
 
 
 class Unit:
     """A function, class or module of the index."""
 
-    def __init__(self, path: str, facts: Facts, siblings: list[Unit], read: set[int | str]) -> None:
-        self.path, self.siblings, self._facts, self._read = path, siblings, facts, read
+    def __init__(self, path: str, facts: Facts, siblings: list[Unit]) -> None:
+        self.path, self.siblings, self.facts = path, siblings, facts
         self.name, self.place = facts.name, Place(path, facts.start)
         self.parent: Unit | None = None if facts.parent is None else siblings[facts.parent]
         self.is_class, self.is_function = facts.kind == "class", facts.kind == "function"
         is_method = self.is_function and self.parent and self.parent.is_class
         self.owner = self.parent if is_method else None  # its class
 
-    @cached_property
-    def facts(self) -> Facts:
-        if self.parent:
-            self._read.update(offsets(self._facts))
-        else:
-            self._facts.bindings = bindings = Globals(self._facts.bindings)
-            bindings.read = self._read
-        return self._facts
+    def bound(self, name: str) -> list[Term]:
+        """What is assigned to a variable, anywhere in the scope."""
+        return [self.facts.values[version].term for version in self.facts.bindings.get(name, ())]
+
+    def resolved(self, term: Term) -> Term:
+        while type(term) is Local:
+            term = self.facts.values[term.value].term
+        return term
 
     @property
     def module(self) -> Unit:
@@ -93,65 +99,42 @@ class Unit:
     def _calls(self) -> dict[tuple[int, int], Call]:
         return {(call.start, call.end): call for call in reversed(self.facts.calls)}
 
-    @cached_property
-    def calls_given(self) -> dict[str, list[Call]]:
-        """The calls that have each variable for an argument."""
-        table: dict[str, list[Call]] = {}
-        for call in self.facts.calls:
-            for name in {term for _, term in call.arguments if type(term) is str}:
-                table.setdefault(name, []).append(call)
-        return table
-
-    @cached_property
-    def writes_through(self) -> dict[str, list[tuple[tuple[str, ...], Write]]]:
-        """The writes that begin at each variable, with their paths from it."""
-        table: dict[str, list[tuple[tuple[str, ...], Write]]] = {}
-        for write in self.facts.writes:
-            root, path = access_path(write.target)
-            if isinstance(root, str):
-                table.setdefault(root, []).append((path, write))
-        return table
-
 
 class Index:
     def __init__(self, files: Mapping[str, FileIndex]) -> None:
-        self.files, self.consulted = files, Consulted()
+        self.files = files
         self._units: dict[str, dict[int, Unit]] = {}
-        self._merged: dict[str, dict[str, list[tuple[str, int]]]] = {}  # by table
+        self._merged: dict[Table, dict[str, list[tuple[str, int]]]] = {}
 
     def units(self, path: str) -> dict[int, Unit]:
         if path not in self._units:
-            found, read = list[Unit](), self.consulted.read.setdefault(path, set())
+            found: list[Unit] = []
             for facts in self.files[path].decoded() if path in self.files else ():
-                found.append(Unit(path, facts, found, read))
+                found.append(Unit(path, facts, found))
             self._units[path] = {unit.place.start: unit for unit in found}
         return self._units[path]
 
     def unit(self, path: str, start: int = TOP) -> Unit | None:
         return self.units(path).get(start)
 
-    def search(self, table: Callable[[Names], Mentions], names: Collection[str]) -> Iterator[Unit]:
+    def search(self, table: Table, names: Collection[str]) -> Iterator[Unit]:
         """The scopes that have one of these names in that table, in the order of the files."""
-        key = _TABLE_NAMES[id(table(_NO_NAMES))]
-        self.consulted.sought.update([f"{key} {name}" for name in names])
-        if key not in self._merged:
-            merged = self._merged[key] = {}
+        if table not in self._merged:
+            merged = self._merged[table] = {}
             for path, file in self.files.items():
-                for name, mentions in table(file.names).items():
+                for name, mentions in getattr(file.names, table).items():
                     merged.setdefault(name, []).extend([(path, scope) for scope in mentions])
-        merged = self._merged[key]
+        merged = self._merged[table]
         for path, position in sorted({at for name in names for at in merged.get(name, ())}):
             yield self.units(path)[TOP].siblings[position]
 
-    def searches_for(self, names: Collection[str]) -> list[frozenset[str]]:
-        """One for each name, since `__init__` goes with that of every class."""
-        return [frozenset((name,)) for name in names]
+    def refers_to(self, name: str) -> bool:
+        return name in self._aliases or any(self.search("called", (name,)))
 
     def with_aliases(self, name: str) -> set[str]:
         """The name, and those that it is imported or stored as, up to two steps away."""
         found = {name}
         for _ in range(2):
-            self.consulted.sought.update([f"aliases {other}" for other in found])
             found = found.union(*(self._aliases.get(other, ()) for other in found))
         return found
 

@@ -1,10 +1,9 @@
 """An index for a few questions after the analysis. It parses only the files that they lead to."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 
-from prefixlint.flow.index.facts import Mentions, Names
-from prefixlint.flow.index.files import FileIndex, Index, Unit, index_file
+from prefixlint.flow.index.files import FileIndex, Index, Table, Unit, index_file
 from prefixlint.source.module import TOP, Module
 from prefixlint.source.project import Project
 
@@ -47,15 +46,14 @@ class OnDemandIndex(Index):
         self.module(path)
         return super().units(path)
 
-    def search(self, table: Callable[[Names], Mentions], names: Collection[str]) -> Iterator[Unit]:
+    def search(self, table: Table, names: Collection[str]) -> Iterator[Unit]:
         for path in self._files_for(names):
-            mentions, units = table(self._indexed[path].names), self.units(path)[TOP].siblings
+            mentions, units = (
+                getattr(self._indexed[path].names, table),
+                self.units(path)[TOP].siblings,
+            )
             for position in sorted({at for name in names for at in mentions.get(name, ())}):
                 yield units[position]
-
-    def searches_for(self, names: Collection[str]) -> list[frozenset[str]]:
-        """A common name is sought only in the files that have one of the others."""
-        return [frozenset(names)]
 
     def with_aliases(self, name: str) -> set[str]:
         found = {name}

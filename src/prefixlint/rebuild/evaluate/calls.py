@@ -109,8 +109,6 @@ def later(run: Run, callee: Value, arguments: Call) -> Value:
     if type(callee) is Unknown and callee.name.startswith(FRAMEWORKS.silent):
         if "file" not in arguments.keywords:
             return lazy
-    if run.frame.link and any(loop.rehearsal for loop in run.context.loops):
-        run.calls_between_rounds.append(lazy)
     for value in values:
         if type(value) is not Const:
             run.attach(lazy, value)
@@ -179,7 +177,7 @@ def invoke(run: Run, function: Func, arguments: Call, link: Link | None = None) 
     if run.context.functions.count(scope) >= limits.RECURSION:
         reason = f"`{scope.name}` calls itself"
         return run.unknown(site, reason, *arguments.values, carries=True, via=Gap())
-    if budget := _spent_budget(run, scope, site):
+    if budget := _spent_budget(run, scope):
         result = run.spent(budget, site, *arguments.values)
         result.carries = False  # nothing says that a function prints what it is given
         run.has_skipped |= run.purpose is Purpose.EFFECTS
@@ -195,26 +193,31 @@ def invoke(run: Run, function: Func, arguments: Call, link: Link | None = None) 
     return function.results[key]
 
 
-def _spent_budget(run: Run, scope: Scope, site: Site) -> str | None:
-    """Why a call is not made. One that the graph connects with a source needs no allowance."""
+def _spent_budget(run: Run, scope: Scope) -> str | None:
+    """Why a call is not made."""
     if len(run.context.functions) >= limits.CALL_DEPTH:
         return "the depth of calls"
+    with run.within(on_path=_is_on_path(run, scope)):
+        return run.purpose if run.exhausted and not _is_switch(scope) else None
 
-    def on_path() -> bool:
-        return run.is_near(run.graph.function_distance(*scope.place)) or run.leads_to_source(site)
 
-    # Work that began within its allowance may go on for a while.
-    spent, allowance = run.spent_on(run.purpose), run.allowances[run.purpose]
-    if max(spent - allowance.off_path, run.steps_in[scope]) < limits.STEPS_PER_FUNCTION:
-        return run.purpose if run.exhausted else None
-    return None if run.can_afford(run.purpose, on_path) and on_path() else run.purpose
+def _is_switch(scope: Scope) -> bool:
+    """A function that only returns a constant costs nothing, and may rule a path out."""
+    is_short = scope.node is not None and scope.node.end - scope.node.start < limits.SWITCH_LENGTH
+    return is_short and [type(getattr(line, "value", None)) for line in scope.body] == [ir.Constant]
+
+
+def _is_on_path(run: Run, scope: Scope) -> bool:
+    """A template or a lambda goes with the code that uses it."""
+    is_part = type(scope.node) is ir.Lambda or not scope.module.path.endswith((".py", ".ipynb"))
+    return run.context.on_path if is_part else run.is_on_path(scope.place)
 
 
 def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:
     scope, outer = function.scope, function.frame
     frame = Frame(scope.module, scope, {}, outer, link, function.owner, template=outer.template)
-    entry, steps = run.context.guard, run.steps
-    with run.within(frame, functions=(*run.context.functions, scope)):
+    entry, on_path = run.context.guard, link is not None or _is_on_path(run, scope)
+    with run.within(frame, functions=(*run.context.functions, scope), on_path=on_path):
         frame.locals = parameters.bound(run, function, arguments)
         if link and link.scope is scope:
             link.arguments = dict(frame.locals)
@@ -223,7 +226,6 @@ def _run(run: Run, function: Func, arguments: Call, link: Link | None) -> Value:
         if scope.function and scope.function.is_generator:
             frame.sink = run.seq(arguments.site, kind="generator")
         outcome = statements.execute(run, scope.body)
-    run.steps_in[scope] += run.steps - steps
     if frame.sink is not None:
         return frame.sink
     returns = [(end.guard - entry, end.value) for end in frame.exits if end.kind == "return"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, partial
 
 from msgspec.structs import replace
 
@@ -10,7 +10,7 @@ from prefixlint.rebuild.evaluate import chain, definitions, expressions, objects
 from prefixlint.rebuild.values import logic
 from prefixlint.rebuild.values.model import Class, Const, Frame, Func, Obj, Site, Unknown, Value
 from prefixlint.rebuild.values.run import Run
-from prefixlint.source.module import Scope
+from prefixlint.source.module import Place, Scope
 from prefixlint.source.syntax import ir
 
 
@@ -123,11 +123,17 @@ def initialiser(run: Run, cls: Class) -> Func:
     return found
 
 
+def _is_on_path(run: Run, cls: Place) -> bool:
+    scope = run.project.scope(cls) if any(place.path == cls.path for place in run.path) else None
+    return bool(scope and any(one.place in run.path for one in (scope, *scope.children)))
+
+
 def overriders(run: Run, cls: Class, name: str) -> list[Class]:
     """The subclasses that define a member of this name themselves."""
     if name not in cls.overriders:
         cls.overriders[name] = []
-        places = probes.chosen(run, run.graph.overriders(*cls.scope.place, name), "subclasses")
+        every = run.graph.overriders(*cls.scope.place, name)
+        places = probes.chosen(run, every, partial(_is_on_path, run), "subclasses")
         found = (definitions.class_of(run, run.project.scope(place)) for place in places)
         cls.overriders[name] = [other for other in found if other and name in other.members]
     return cls.overriders[name]

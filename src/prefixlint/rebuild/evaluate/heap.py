@@ -6,13 +6,12 @@ from functools import partial
 
 from prefixlint.flow.graph import Writer
 from prefixlint.prompt.request import CauseKind
-from prefixlint.rebuild.evaluate import instances, objects, probes, turn_handlers
+from prefixlint.rebuild.evaluate import instances, objects, probes
 from prefixlint.rebuild.values import limits, logic, mappings, sequences, text
 from prefixlint.rebuild.values.model import (
     ABSENT,
     SETUP_TIME,
     Const,
-    Element,
     Item,
     Map,
     Native,
@@ -23,7 +22,6 @@ from prefixlint.rebuild.values.model import (
     Value,
     Written,
     keep,
-    via_of,
 )
 from prefixlint.rebuild.values.run import Run
 
@@ -43,26 +41,19 @@ def as_found_later(
     for container in containers:
         if changers or not (container.items if isinstance(container, Seq) else container.entries):
             leave_open(run, container)
-            run.writers_of |= dict.fromkeys(_left_by_others(container), writers)
-            if run.context.horizon < 0 and changers and isinstance(container, Seq):
-                run.limits["writers"] = None
-            else:
-                _fill(run, container, changers)
-    if not run.probe_depth and (stored := turn_handlers.stored_input(run, assigners, name)):
-        return stored
+            if changers and isinstance(container, Seq):
+                run.added_by_others.update(item.value for item in container.items if item.guard)
+            _fill(run, container, changers)
     if containers and changers:
         assert initial
         # A list that is both added to and replaced is mostly rebuilt from itself.
-        others = [
-            one.value for one in _from_sources(run, assigners) if _is_unordered(run, one.value)
-        ]
+        others = [one.value for one in _on_path(run, assigners) if _is_unordered(run, one.value)]
         return logic.variants(run, site, [*others, initial])
     if not assigners and not all(text.is_text(case) or type(case) is Const for case in cases):
         return initial
     is_placeholder = all(type(case) is Const and not case.value for case in cases)
     changed = run.unknown(site, f"`{name}`, which other code sets", name=name, kept=True)
     changed.born = instances.setup_context(run)
-    run.writers_of[changed] = writers
     known = None if is_placeholder else initial
     changed.source = run.defer(site, partial(_assigned, run, known, assigners, changers, site))
     return changed
@@ -81,19 +72,13 @@ def leave_open(run: Run, container: Seq | Map) -> None:
         container.kept = True
 
 
-def _left_by_others(container: Seq | Map) -> list[Value]:
-    if isinstance(container, Map):
-        return [container.rest] if container.rest else []
-    return [item.value for item in container.items if isinstance(via_of(item.value), Element)]
-
-
 def _assigned(
     run: Run, initial: Value | None, assigners: list[Writer], changers: list[Writer], site: Site
 ) -> Value:
     if changers:  # as by `+=`, so no writer shows the whole value
-        followed, whole = [*_from_sources(run, assigners), *_from_sources(run, changers)], False
+        followed, whole = [*_on_path(run, assigners), *_on_path(run, changers)], False
     else:
-        writers = probes.chosen(run, probes.distances(run, assigners), "writers")
+        writers = probes.chosen(run, assigners, lambda one: one.place in run.path, "writers")
         each = [probes.written(run, writer) for writer in writers]
         followed, whole = [one for written in each for one in written], len(each) == len(assigners)
     values = [value for value in (initial, *(one.value for one in followed)) if value]
@@ -104,14 +89,13 @@ def _assigned(
     return logic.variants(run, site, known + rest)
 
 
-def _from_sources(run: Run, writers: list[Writer]) -> list[Written]:
-    """What the writers that the graph connects with a source write, conversations aside.
+def _on_path(run: Run, writers: list[Writer]) -> list[Written]:
+    """What the writers on a candidate's path write, conversations aside.
 
     A turn is the same from the time it is stored, so it is enough to know that there are some.
     """
-    linked = [pair for pair in probes.distances(run, writers) if pair[1] is not None]
     found = []
-    for writer in probes.chosen(run, linked, "writers"):
+    for writer in (writer for writer in writers if writer.place in run.path):
         written = probes.written(run, writer)
         if any(_holds_turn(run, one.value) for one in written):
             return []
@@ -141,10 +125,10 @@ def _holds_turn(run: Run, value: Value, depth: int = 1) -> bool:
 def _added(run: Run, container: Seq | Map, changers: list[Writer]) -> list[Written]:
     """A probe passes other writes on its way to its own, and those must not stay in a list."""
     if not (changers and isinstance(container, Seq)):
-        return _from_sources(run, changers)
+        return _on_path(run, changers)
     run.touch(container, lambda effect, _: effect.born.time[0] <= SETUP_TIME)
     before = container.items.copy(), container.pending.copy()
-    found = _from_sources(run, changers)
+    found = _on_path(run, changers)
     container.items, container.pending = before
     return found
 

@@ -50,7 +50,7 @@ def setup_context(run: Run, lifetime: Lifetime = Lifetime.CONVERSATION) -> Conte
         lifetime=lifetime,
         functions=depth,
         time=(SETUP_TIME, run.now()[-1]),
-        horizon=run.context.horizon,
+        is_aside=run.context.is_aside,
     )
 
 
@@ -62,12 +62,7 @@ def predates_request(run: Run, instance: Obj, time: Time) -> bool:
 
 def symbolic(run: Run, cls: Class, stands_for: Unknown) -> Obj:
     """An instance whose construction was not seen."""
-    born, root = setup_context(run), stands_for
-    while root.owner:
-        root = root.owner
-    # An argument is seen in the runs of the callers, so its class's writers can wait for those.
-    if (given := root.parameter) and given.name != SELF and run.graph.callers(*given.scope.place):
-        born = replace(born, horizon=-1)
+    born = setup_context(run)
     return Obj(stands_for.site, born, cls, stands_for=stands_for, initialised=False, kept=True)
 
 
@@ -109,8 +104,7 @@ def initialise(run: Run, instance: Obj) -> None:
     initialiser = classes.find(run, instance.cls, "__init__")
     hooks = objects.after_init(run, instance.cls)
     # A large object must not use up the steps of the text that first reads one of its fields.
-    has_room = run.spent_on(Purpose.SETUP) < run.allowances[Purpose.SETUP].off_path
-    purpose = Purpose.SETUP if has_room and not run.probe_depth else run.purpose
+    purpose = Purpose.SETUP if run.has_steps_for(Purpose.SETUP) else run.purpose
     with run.within(context=instance.born), run.working_on(purpose):
         for function in [initialiser] if type(initialiser) is Func else hooks:
             if type(function) is Func:
@@ -133,8 +127,7 @@ def as_found_later(
             for writer in run.graph.field_writers(*instance.cls.scope.place, name)
             if _acts_later(run, writer, instance)
         ]
-        with run.within(horizon=min(run.context.horizon, instance.born.horizon)):
-            found = heap.as_found_later(run, value, writers, f"self.{name}", site)
+        found = heap.as_found_later(run, value, writers, f"self.{name}", site)
         if type(found) is Unknown and found is not value and instance.stands_for and not found.via:
             found.via = Member(instance.stands_for, name)  # so a caller that sets it is run
         instance.aged[name] = found or ABSENT
@@ -168,10 +161,9 @@ def field(run: Run, instance: Obj, name: str, owner: Unknown, default: Value) ->
         )
         passed = partial(probes.passed_for, run, instance.cls.scope, name, given, default)
         is_plain = declarations.builtin_type(annotation) in (Type.STR, Type.ANY)
-        distances = run.graph.argument_distances(*instance.cls.scope.place, name)
-        if is_plain or (owner.kept and any(map(run.is_near, distances))):
-            with run.within(horizon=min(run.context.horizon, instance.born.horizon)):
-                value.source = run.defer(owner.site, passed)
+        callers = run.graph.callers(*instance.cls.scope.place) if owner.kept and run.path else []
+        if is_plain or any(caller.place in run.path for caller in callers):
+            value.source = run.defer(owner.site, passed)
     if declarer and declarer.frame:
         declarations.annotate(run, value, annotation, declarer.frame)
     return value

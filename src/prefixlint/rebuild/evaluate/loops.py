@@ -125,8 +125,8 @@ def _iterate(
     outcome = FALLS
     steps = run.steps
     for position, (guard, enter) in enumerate(passes):
-        is_long = position > 1 and run.steps - steps > limits.STEPS_PER_FUNCTION
-        if run.exhausted or (is_long and not run.can_afford(run.purpose, lambda: not outer)):
+        is_long = position > 1 and run.steps - steps > limits.STEPS
+        if run.exhausted or is_long:
             run.limits["the length of a loop"], run.has_skipped = None, True
             break
         if sequences.repeats(run, guard):
@@ -263,7 +263,9 @@ def _sending(run: Run, node: ir.Loop, loop: Loop, entries: Sequence[Callable[[],
     is_chat = loop.sends and not (loop.concurrent or loop.per_file)
     if is_chat and not any(other.rehearsal for other in outer):
         rehearsal = Loop(loop.site, frame, (), loop.assigned, True, True, entry=entry)
-        passes.insert(0, (rehearsal, entries[0]))
+        # What clears old markers has any to clear only from the second pass on.
+        sweeps = run.graph.removes_markers(*frame.scope.place)
+        passes[:0] = [(rehearsal, entries[0])] * (1 + sweeps)
     first_exit = len(frame.exits)
     for current, enter in passes:
         run.context = replace(run.context, loops=(*outer, current))

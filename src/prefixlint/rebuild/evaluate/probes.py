@@ -1,12 +1,12 @@
-"""Run the callers and writers that the graph lists, to see what they pass or write.
+"""Run the callers and writers of a value that is set off the route, to see what they give it.
 
-Every one that the graph connects with a source is run. Of the others a few are, for their text, and
-leaving any out is recorded.
+Those on a candidate's path are all run. Of the others a few are, for their text, and leaving
+any out is recorded.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from prefixlint.flow.graph import Caller, Writer
@@ -40,40 +40,23 @@ from prefixlint.source.syntax.ir import Node
 T = TypeVar("T")
 
 
-def chosen(run: Run, candidates: Iterable[tuple[T, int | None]], what: str) -> Iterator[T]:
-    """Of candidates with their distances from a source, those to follow. The nearest come first.
-
-    While one is being followed, the horizon is drawn in to it, so that the path leads to a source.
-    """
-    room = limits.VARIANTS
-    for candidate, distance in sorted(candidates, key=lambda c: (c[1] is None, c[1])):
-        horizon = run.context.horizon - 1
-        if (
-            distance is not None
-            and run.is_near(distance)
-            and run.can_afford(Purpose.PROBES, lambda: True)
-        ):
-            horizon = min(horizon, distance + 1)
-        elif (room or distance is not None) and run.can_afford(Purpose.FAR_PROBES):
-            room, horizon = room - (distance is None), -1
-        else:
-            run.limits[what] = None
-            return
-        with run.within(horizon=horizon):
-            yield candidate
+def chosen(run: Run, every: list[T], is_on_path: Callable[[T], bool], what: str) -> list[T]:
+    others = [one for one in every if not is_on_path(one)]
+    kept = others[: limits.VARIANTS] if others and run.has_steps_for(Purpose.SETUP) else []
+    if len(kept) < len(others):
+        run.limits[what] = None
+    return [*filter(is_on_path, every), *kept]
 
 
 def _probe(run: Run, link: Link, lifetime: Lifetime = Lifetime.CONVERSATION) -> None:
-    if run.probe_depth >= limits.PROBE_DEPTH or run.exhausted:
-        run.limits[Purpose.PROBES] = None
+    has_steps = link.scope.place in run.path or run.has_steps_for(Purpose.SETUP)
+    if run.probe_depth >= limits.ASIDE_DEPTH or not has_steps:
+        run.limits[Purpose.SETUP] = None
         return
-    link.probing = True
+    link.probing, context = True, instances.setup_context(run, lifetime)
     run.probe_depth += 1
     try:
-        with (
-            run.working_on(Purpose.PROBES if run.context.horizon >= 0 else Purpose.FAR_PROBES),
-            run.within(context=instances.setup_context(run, lifetime)),
-        ):
+        with run.working_on(Purpose.SETUP), run.within(context=context, is_aside=True):
             chain.start(run, link)
     finally:
         run.probe_depth -= 1
@@ -92,15 +75,11 @@ def _calls(run: Run, target: Scope, caller: Caller) -> list[tuple[Call, Context]
     return run.probed_calls[target, caller]
 
 
-def _callers(run: Run, target: Scope, parameter: str) -> list[tuple[Caller, int | None]]:
-    distances = run.graph.argument_distances(*target.place, parameter)
-    return list(zip(run.graph.callers(*target.place), distances, strict=True))
-
-
 def passed_for(run: Run, target: Scope, name: str, position: int | None, default: Value) -> Value:
     """What callers pass for one parameter. Absent if that tells nothing."""
-    callers = _callers(run, target, name)
-    followed = [_calls(run, target, caller) for caller in chosen(run, callers, "callers")]
+    callers = run.graph.callers(*target.place)
+    picked = chosen(run, callers, lambda caller: caller.place in run.path, "callers")
+    followed = [_calls(run, target, caller) for caller in picked]
     values: dict[Call | None, Value] = {}
     for call, _ in (seen for calls_there in followed for seen in calls_there):
         value = call.get(position, name)
@@ -108,7 +87,7 @@ def passed_for(run: Run, target: Scope, name: str, position: int | None, default
             value = run.unknown(call.site, f"the parameter `{name}`", kept=True)
         if value or default is not ABSENT:
             values[call] = value or default
-    if all(getattr(run.force(value), "value", 1) is None for value in values.values()):
+    if all(_is_none(run.force(value)) for value in values.values()):
         return ABSENT
     site = Site.of_name(target)
     if len(followed) < len(callers):
@@ -116,35 +95,20 @@ def passed_for(run: Run, target: Scope, name: str, position: int | None, default
     return logic.variants(run, site, list(values.values()), list(values))
 
 
+def _is_none(value: Value) -> bool:
+    return type(value) is Const and value.value is None
+
+
 def _order_of_calls(run: Run, target: Scope, seen: set[Scope]) -> Iterator[Origin]:
     """What the order of the calls to a function depends on, however far up their loop is."""
     seen.add(target)
-    wanted = []
-    for caller, distance in _callers(run, target, "") if target.is_function else ():
-        # An object that wraps a listed tool hides the listing from the graph.
-        if distance is None and run.purpose is Purpose.TOOLS and _may_repeat(run, caller):
-            distance = run.context.horizon if run.context.horizon >= 0 else None
-        wanted += [(caller, distance)] if distance is not None else []
-    for caller in chosen(run, wanted, "callers"):
-        scope = run.project.scope(caller.place)
+    for caller in run.graph.callers(*target.place) if target.is_function else ():
+        scope = run.project.scope(caller.place) if caller.place in run.path else None
         if scope and scope not in seen:
-            seen_there = _calls(run, target, caller) if _may_repeat(run, caller) else ()
+            seen_there = _calls(run, target, caller)
             loops = [loop for _, context in seen_there for loop in context.loops]
             yield from (origin for loop in loops for origin in loop.origins)
             yield from () if loops else _order_of_calls(run, scope, seen)
-
-
-def _may_repeat(run: Run, caller: Caller) -> bool:
-    """Whether a call stands in a loop, or is handed to something that may run it in one."""
-    scope = run.project.scope(caller.place)
-    nodes = (scope and scope.runnable.expression_at(s.start, s.end) for s in caller.sites)
-    return any(site.handed is not None for site in caller.sites) or any(
-        scope and node and any(scope.runnable.loops_around(node)) for node in nodes
-    )
-
-
-def distances(run: Run, writers: Iterable[Writer]) -> list[tuple[Writer, int | None]]:
-    return [(writer, run.graph.write_distance(*writer.place, writer.start)) for writer in writers]
 
 
 def written(run: Run, writer: Writer) -> list[Written]:

@@ -208,7 +208,16 @@ def _if(run: Run, node: ir.If, position: int = 0) -> int:
         verdict = chain.towards_stop(run, node, position, verdict)
     elif link and link.scope is run.frame.scope and chain.is_aside(run, link, node, branch.body):
         return branches.fork(run, verdict, lambda: _leave(run, branch.body[0]), rest)
-    return branches.fork(run, verdict, lambda: execute(run, branch.body), rest)
+    if run.frame.scope.place not in run.path or not branch.body:
+        return branches.fork(run, verdict, lambda: execute(run, branch.body), rest)
+    site = run.site(branch.test).between(branch.body[0].start, branch.body[-1].end)
+    guards = run.reached.setdefault(site, [])
+
+    def take() -> int:
+        guards.append(run.context.guard)
+        return execute(run, branch.body)
+
+    return branches.fork(run, verdict, take, rest)
 
 
 def _try(run: Run, node: ir.Try) -> int:

@@ -223,7 +223,9 @@ def _dumper(library: str) -> Model:
         exact = _exact(run, call, value, is_sorted) if library == "json" else None
         result = run.derived(site, value, via=Dump(value, is_sorted, exact), name="json")
         grade, string_keys = (_NONE, False) if is_sorted else _mappings_in(run, value)
+        guards = run.reached.setdefault(site, [])
         if grade != _NONE:
+            guards.append(run.context.guard)
             repair = (RepairKind.SORT_KEYS, string_keys, library)
             what = "JSON without sorted keys"
             result.origins = (

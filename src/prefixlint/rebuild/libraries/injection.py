@@ -56,8 +56,8 @@ def _later(run: Run, entry: Callable[[Run, Site, str], Value], site: Site, key: 
     return run.defer(site, partial(entry, run, site, key))
 
 
-def _written(run: Run, writers: list[tuple[Place, int | None]], site: Site, key: str) -> Value:
-    places = probes.chosen(run, writers, "writers")
+def _written(run: Run, writers: list[Place], site: Site, key: str) -> Value:
+    places = probes.chosen(run, writers, run.is_on_path, "writers")
     values = [
         w.value for place in places for w in probes.under_key(run, place, key, Lifetime.REQUEST)
     ]
@@ -74,4 +74,4 @@ def _state_entry(run: Run, site: Site, key: str) -> Value:
     if key == "messages":  # they go through a reducer, which adds to them
         return ABSENT
     related = {*_nodes(run), *(p for name in _RUNS_GRAPH for p in run.graph.users_of(name))}
-    return _written(run, [w for w in run.graph.key_writers(key) if w[0] in related], site, key)
+    return _written(run, [w for w in run.graph.key_writers(key) if w in related], site, key)

@@ -41,7 +41,7 @@ def schedule_of(run: Run, scope: Scope) -> Loop | None:
                 return of_call(run, node, calls.arguments_of(run, node))
     if not {"task", "shared_task"}.intersection(scope.decorator_names):
         return None
-    tables = [place for place, _ in run.graph.key_writers("task")]
+    tables = run.graph.key_writers("task")
     for holder in filter(
         None, map(run.project.scope, tables + run.graph.users_of("add_periodic_task"))
     ):

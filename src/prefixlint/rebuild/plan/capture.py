@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-from prefixlint.flow.graph import CallSite
+from functools import partial
+
 from prefixlint.prompt.request import Request
-from prefixlint.rebuild.evaluate import calls, chain, classes, expressions
-from prefixlint.rebuild.plan import agent_input, wrappers
-from prefixlint.rebuild.plan.naming import SYSTEM_KEYWORDS, suggests
+from prefixlint.rebuild.evaluate import calls, chain, expressions
+from prefixlint.rebuild.plan import agent_input, lone
 from prefixlint.rebuild.plan.routes import Kind, Sink
 from prefixlint.rebuild.reading.assemble import Reading, assemble
 from prefixlint.rebuild.reading.draft import Draft
-from prefixlint.rebuild.sdks.common import Adapter, argument, each_turn, path_of
+from prefixlint.rebuild.sdks.common import Adapter, path_of
 from prefixlint.rebuild.values import logic, mappings, sequences, unpacking
 from prefixlint.rebuild.values.limits import Purpose
 from prefixlint.rebuild.values.model import (
     Call,
-    Class,
     Const,
     Func,
     Link,
     Map,
     Native,
-    Obj,
     Reply,
     Seq,
     Site,
@@ -41,17 +39,16 @@ class Capture:
     def __init__(self, run: Run, sink: Sink, scope: Scope, adapters: list[Adapter]) -> None:
         self.run, self.sink, self.adapters = run, sink, adapters
         self.readings: list[Reading] = []
+        self.is_notice = False
         self._arrivals = 0
-        self._read_prompts: set[Node] = set()
         self._agent_input: dict[Node, list[tuple[Value, Site]]] = {}
-        if sink.summary and (target := run.project.scope(sink.summary.function)):
-            self.link = chain.link_calling(
-                run, scope, sink.sites, target, self._wrapper, any_override=True
-            )
+        node = scope.expression_at(sink.site.start, sink.site.end) if sink.site else None
+        if node is None or sink.kind is Kind.CALL:
+            self.link = chain.link_to(scope, filter(None, [node]), self._call)
         else:
-            stops = (scope.expression_at(site.start, site.end) for site in sink.sites)
-            arrive = self._call if sink.kind is Kind.CALL else self._prompt
-            self.link = chain.link_to(scope, filter(None, stops), arrive)
+            self.link = chain.link_to(
+                scope, [lone.stop_for(scope, node)], partial(self._part, node)
+            )
         self.watch(self.link)
 
     def watch(self, link: Link) -> None:
@@ -65,57 +62,14 @@ class Capture:
         if not self.sink.sends:
             link.arrive = noting
 
-    def _wrapper(self, callee: Func | Class, arguments: Call) -> Value:
-        run, summary = self.run, self.sink.summary
-        assert summary
-        if isinstance(callee, Class):
-            instance = Obj(arguments.site, run.context, callee)
-            callee = classes.bind(classes.initialiser(run, callee), instance, callee)
-        if not self._is_rehearsal():
-            with run.working_on(Purpose.MESSAGES):
-                self._read([wrappers.draft_for(run, summary, callee, arguments)])
-        if summary.sends:
-            return self._response(arguments.site)
-        return calls.later(run, callee, arguments)
-
-    def _response(self, site: Site) -> Value:
-        return self.run.unknown(site, "the model's response", name="response()", via=Reply())
-
-    def _prompt(self, node: Node) -> Value:
-        run, kind = self.run, self.sink.kind
-        anchor = self.sink.anchors[self.sink.sites.index(CallSite(node.start, node.end))]
-        site = run.site(node).between(anchor.start, anchor.end)
-        draft = Draft("", "any", site, partial=True, open=True, translates=True, continues=True)
-        if kind is Kind.KEYWORD and type(node) is ir.Call:
-            arguments = calls.arguments_of(run, node)
-            value = calls.later(run, expressions.evaluate(run, node.callee), arguments)
-            is_setter = suggests("setter", ir.last_name(node.callee))
-            given = argument(arguments, 0 if is_setter else None, *SYSTEM_KEYWORDS)
-            draft.system = [(each_turn(run, prompt, at), at) for prompt, at in given]
-            draft.tools = argument(arguments, None, "tools")
-        else:
-            value = expressions.plainly(run, node)
-            if kind in (Kind.BLOCKS, Kind.NAMED):
-                draft.system = [(value, site)]
-            elif kind is Kind.KEY:
-                draft.settings, draft.marks_only = {"prompt_cache_key": (value, site)}, True
-            elif (
-                type(node) is ir.Call
-                and type(node.callee) is ir.Attribute
-                and kind is Kind.ADDITION
-            ):
-                draft.messages = [(expressions.evaluate(run, node.callee.owner), site)]
-            else:
-                draft.messages = [(value if kind is Kind.LIST else run.seq(site, [value]), site)]
-        self._read([draft])
-        if node not in self._read_prompts:
-            self._read_prompts.add(node)
-            run.top_up()
+    def _part(self, node: Node, stop: Node) -> Value:
+        value = expressions.plainly(self.run, stop)
+        self._read([lone.draft_of(self.run, self.sink.kind, node, stop, value)])
         return value
 
     def _call(self, node: Node) -> Value:
-        assert type(node) is ir.Call
-        run, handed = self.run, self.sink.sites[0].handed
+        assert type(node) is ir.Call and self.sink.site
+        run, handed = self.run, self.sink.site.handed
         callee, arguments = expressions.evaluate(run, node.callee), calls.arguments_of(run, node)
         target, given, written = callee, arguments, node.callee
         if handed is not None:  # to a thread or a retry helper, with its keywords
@@ -131,7 +85,9 @@ class Capture:
                     apis.add(api)
                     self._read(drafts)
         if apis and self.sink.sends:
-            return self._response(arguments.site)
+            return run.unknown(
+                arguments.site, "the model's response", name="response()", via=Reply()
+            )
         return calls.later(run, callee, arguments)
 
     def _adapters_for(self, callee: Unknown) -> list[Adapter]:
@@ -213,7 +169,6 @@ class Capture:
             return
         for draft in drafts[: _MOST - len(self.readings)]:
             draft.agent_input = [turns for own in self._agent_input.values() for turns in own]
-            draft.guessed = self.sink.kind is Kind.NAMED
             with self.run.working_on(Purpose.TEXT):
                 reading = self._reading(draft)
             if not draft.partial or self._is_telling(reading.request):
@@ -231,21 +186,20 @@ class Capture:
             return assemble(self.run, blank, self.link, self._arrivals)
 
     def _is_telling(self, request: Request) -> bool:
-        """A system message that stands alone may as well be a notice within a conversation."""
         kind = self.sink.kind
         if kind is Kind.MARKING:
             return request.is_marked or bool(request.lost)
         if kind is Kind.KEY:
             return bool(request.settings["prompt_cache_key"].causes)
-        if kind is Kind.CALL and any(block.section == "tools" for block in request.blocks):
-            return True
-        system = [block for block in request.blocks if block.section == "system"]
-        if not system or kind not in (Kind.MESSAGE, Kind.NAMED):
-            return bool(system)
-        parts = [part for block in system if block.type == "text" for part in block.parts]
-        # Many short alternatives, as the replies to a command are, add up to no prompt.
-        sure = sum(len(part.text or "") for part in parts if not part.optional)
-        known = sure + max((len(part.text or "") for part in parts if part.optional), default=0)
-        if kind is Kind.NAMED and not any(part.causes for part in parts):
-            return False
-        return known >= (1 if self.sink.named else _PROSE)
+        if kind is Kind.MESSAGE:
+            is_short = _least_text(request) < _PROSE
+            self.is_notice = is_short and not request.limits
+            return not is_short
+        return kind is not Kind.CALL or any(block.section != "messages" for block in request.blocks)
+
+
+def _least_text(request: Request) -> int:
+    """Many short alternatives, as the replies to a command are, add up to no prompt."""
+    parts = [part for block in request.blocks if block.section == "system" for part in block.parts]
+    sure = sum(len(part.text or "") for part in parts if not part.optional)
+    return sure + max((len(part.text or "") for part in parts if part.optional), default=0)

@@ -11,7 +11,7 @@ from msgspec.structs import astuple, replace
 
 from prefixlint.findings import Span
 from prefixlint.flow.graph import Caller, CallSite, Writer
-from prefixlint.rebuild.plan.routes import Join, Sink
+from prefixlint.rebuild.plan.routes import Sink
 from prefixlint.source.module import Place
 from prefixlint.source.outline import Edit
 from prefixlint.source.questions import Question
@@ -63,21 +63,15 @@ class Moves:
         if kind is Writer:
             place = self._moved(value.place)
             return Writer(place, *self._offsets(place.path, value[1:3]), *value[3:])
-        if kind is Join:
-            path = self.path(value.path)
-            start, end = self._offsets(path, (value.start, value.end))
-            return replace(value, path=path, start=start, end=end)
         if not isinstance(value, Struct):
             return value
         moved: Any = kind(*map(self._moved, astuple(value)))
-        if kind is Caller or kind is Sink:
+        if kind is Caller:
             moved = replace(
                 moved, sites=tuple(self._site(moved.place.path, s) for s in moved.sites)
             )
-        if kind is Sink:
-            moved = replace(
-                moved, anchors=tuple(self._site(moved.place.path, s) for s in moved.anchors)
-            )
+        if kind is Sink and moved.site:
+            moved = replace(moved, site=self._site(moved.place.path, moved.site))
         return moved
 
     def _offsets(self, path: str, offsets: tuple[int, int]) -> tuple[int, int]:

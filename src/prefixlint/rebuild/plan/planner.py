@@ -1,247 +1,94 @@
-"""Choose the routes to evaluate, from the sinks upwards, in rounds.
+"""Choose the routes to evaluate, and tell what their runs make of each candidate.
 
-A function is run with symbolic arguments first. If its request depends on them, every caller is
-run too: through the function itself while that is cheap, and against its summary otherwise.
+Each call that may send a request is run in its own function, and from the callers that the path of
+a candidate climbs to. What no such run decides is run from the shape or name that gave it its role.
 """
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from prefixlint.failures import Failures
 from prefixlint.findings import Span
 from prefixlint.flow.calls import Edge
-from prefixlint.flow.carriers import Carrier
-from prefixlint.flow.graph import Caller, grouped
+from prefixlint.flow.candidates import Climb, Lead
+from prefixlint.flow.graph import Caller, CallSite, Graph, grouped
 from prefixlint.flow.index.files import Unit
-from prefixlint.prompt.request import CauseKind, Lifetime, Request
-from prefixlint.rebuild.plan import inheritance, receivers
-from prefixlint.rebuild.plan.routes import Input, Kind, Outcome, Role, Route, SdkCall, Sink, Summary
-from prefixlint.rebuild.plan.sinks import Sinks
-from prefixlint.rebuild.plan.summaries import summarise, traits
+from prefixlint.prompt.candidate import Candidate, Verdict
+from prefixlint.prompt.request import CauseKind, Lifetime, Request, plainly_placed
+from prefixlint.rebuild.plan import verdicts
+from prefixlint.rebuild.plan.routes import Kind, Outcome, Route, Sink
+from prefixlint.rebuild.values import limits
 from prefixlint.rebuild.values.limits import Purpose
-from prefixlint.rebuild.values.model import SELF
 from prefixlint.source.module import Place
 
 Evaluate = Callable[[list[Route]], list[Outcome]]
-Contained = Callable[[Route], AbstractContextManager[None]]  # an error costs that route only
-Carriers = list[tuple[Role, Carrier]]
-
-_CHEAP = 2_500  # steps of a run that is repeated for each caller, in place of a summary
-_ROUTES_PER_CALL = 4  # more ways than this through one call are summarised
-_COSTLY = 5_000  # steps that a caller adds, past which it is not run for each way through its call
-_PLENTY = 2_000_000  # steps of all the rounds so far, past which the further ones are frugal
-_MARKING_DEPTH = 2  # a helper marks one block, and its callers choose the blocks
-_VITAL = {Purpose.WAY, Purpose.MESSAGES, Purpose.TOOLS}
-_CONTEXT_DEPTH = 2  # callers that are run merely to see how a request is sent
+_PREFIX = {Purpose.TOOLS, Purpose.TEXT}  # once these run out, no caller can make the size known
 
 
 @dataclass(eq=False)
 class _Task:
     route: Route
-    carriers: Carriers  # what the graph says of the head's parameters
-    parent: _Task | None = None  # the same route, less its last caller
-    edges: list[Edge] = field(default_factory=list)  # of that caller
-    caller: Caller | None = None
+    leads: dict[Lead, bool] = field(default_factory=dict)  # each with whether it is its own route
     outcome: Outcome = field(default_factory=Outcome)
-    summary: Summary | None = None
-    children: list[_Task] = field(default_factory=list)
-    is_covered: bool = True  # each caller that matters is among the children
-    context_depth: int = 0
-    passed_on: tuple[Input, ...] = ()  # of the receiver, which the head leaves as it finds it
-
-
-@dataclass
-class _Step:
-    """A caller to go on to."""
-
-    task: _Task
-    caller: Caller
-    edges: list[Edge]
-    inline: bool
+    depth: int = 0  # callers that were added only to see how it sends
+    above: list[_Task] | None = None  # the same route from each caller, if all were run
 
 
 class Planner:
-    def __init__(self, sinks: Sinks, evaluate: Evaluate, contained: Contained) -> None:
-        self._contained = contained
-        self.graph, self.sinks, self.evaluate = sinks.graph, sinks, evaluate
-        self._inlined: Counter[tuple[Caller, bool]] = Counter()
-        self._summarised: dict[Caller, set[tuple[bool, object]]] = defaultdict(set)
-        self._whole: dict[Place, list[Request]] = defaultdict(list)  # by the function that sends
-        self._is_costly: dict[Caller, bool] = {}
-        self._waiting: list[_Step] = []  # until the first run of their caller shows its cost
-        self._followed: dict[Place, set[str]] = defaultdict(set)  # parameters, by whole requests
+    def __init__(self, graph: Graph, evaluate: Evaluate, failures: Failures) -> None:
+        self.graph, self._evaluate, self._failures = graph, evaluate, failures
+        self._tasks: dict[tuple[Sink, tuple[Caller, ...]], _Task] = {}
+        self._waiting: list[_Task] = []
+        self._climbed: Counter[tuple[Caller, Kind]] = Counter()
 
-    def requests(self, calls: list[SdkCall], prompts: Iterable[Sink]) -> list[Request]:
-        sent = {(call.sink.place, call.sink.sites[0].start) for call in calls if call.sink.sends}
-        alone = [
-            s
-            for s in prompts
-            if s.kind is not Kind.KEYWORD or (s.place, s.sites[0].start) not in sent
-        ]
-        found = self._explore([(call.sink, self._carriers(call)) for call in calls])
-        found += self._explore([(sink, []) for sink in alone])
-        return _distinct(found + self._marking(self.sinks.marking_functions(found)))
-
-    def _carriers(self, call: SdkCall) -> Carriers:
-        return [
-            (one.role, Carrier(self._unit(place), one.parameter, one.path, one.sorts))
-            for place, one in call.inputs
-        ]
-
-    def _marking(self, functions: list[Unit]) -> list[Request]:
-        """A function that takes long has chosen its blocks, and its callers would take longer."""
-        found, seen = list[Request](), set(functions)
-        for _ in range(_MARKING_DEPTH + 1):
-            functions = [unit for unit in functions if unit.is_function and unit.parameters]
-            outcomes = self.evaluate([Route(Sink(Kind.MARKING, unit.place)) for unit in functions])
-            found += [request for outcome in outcomes for request in outcome.requests]
-            small = (u for u, o in zip(functions, outcomes, strict=True) if o.steps <= _CHEAP)
-            callers = (edge.caller for unit in small for edge in self.graph.calls.callers(unit))
-            functions = [unit for unit in dict.fromkeys(callers) if unit not in seen]
-            seen.update(functions)
-        return found
-
-    def _explore(self, sinks: list[tuple[Sink, Carriers]]) -> list[Request]:
-        tasks = [self._with_enclosing(_Task(Route(sink), carriers)) for sink, carriers in sinks]
-        done: list[_Task] = []
-        partial: list[_Task] = []
-        while tasks or partial or self._waiting:
-            # Whole requests go first, since they make many a partial one needless.
-            partial += filter(_is_partial, tasks)
-            tasks = [task for task in tasks if not _is_partial(task)]
-            if not tasks:
-                tasks, partial = _joined(filter(self._may_tell, partial)), []
-            is_frugal = sum(task.outcome.steps for task in done) > _PLENTY
-            routes = [replace(task.route, is_frugal=is_frugal) for task in tasks]
-            for task, outcome in zip(tasks, self.evaluate(routes), strict=True):
-                with self._contained(task.route):
-                    self._take(task, outcome)
-            done += tasks
-            steps: list[_Step] = []
-            for task in tasks:
-                with self._contained(task.route):
-                    steps += self._steps(task)
-            tasks = self._next(steps)
-        return [request for task in done for request in _standing(task)]
-
-    def _take(self, task: _Task, outcome: Outcome) -> None:
-        if task.parent:
-            inner = task.parent.outcome.requests
-            requests = [inheritance.with_choice_of_tools(r, inner) for r in outcome.requests]
-            outcome = replace(outcome, requests=requests)
-        task.outcome = outcome
-        summary = task.summary = summarise(task.route, outcome, self._inputs(task), task.passed_on)
-        task.carriers = self._without_turns_as_system(task)
-        self._whole[task.route.sink.place] += (r for r in outcome.requests if not r.partial)
-        if summary and not summary.partial:
-            prompts = (one for one in summary.inputs if one.role not in ("turn", "model", "tools"))
-            self._followed[task.route.head].update(one.parameter for one in prompts)
-        if (parent := task.parent) and task.caller:
-            is_costly = self._is_costly[task.caller] = (
-                outcome.steps - parent.outcome.steps > _COSTLY
-            )
-            if is_costly and parent.summary and not _fell_short(task):
-                self._summarised[task.caller] |= traits(parent.summary)
-
-    def _may_tell(self, task: _Task) -> bool:
-        """Whether a partial request can have system text that no whole one has read there."""
-        sink = task.route.sink
-        if task.parent or task.passed_on or sink.kind is Kind.KEY:
-            return True
-        if sink.summary:
-            roles = {*(one.role for one in sink.summary.inputs), *dict(task.carriers)}
-            as_whole = {(False, trait) for _, trait in traits(sink.summary)}
-            known = as_whole <= self._summarised[Caller(sink.place, sink.sites)]
-            return not known and not roles <= {"tools", "turn", "model"}
-        return not any(self.sinks.holds(sink, request) for request in self._whole[sink.place])
+    def requests(self, senders: list[Sink], leads: list[Lead]) -> list[Request]:
+        """Each lead's candidate gets its verdict."""
+        for sink in senders:
+            self._task(sink, ())
+        sent = {
+            lead: self._route(senders[lead.sent.rank], lead.sent)
+            for lead in leads
+            if lead.sent and lead.candidate.is_likely
+        }
+        self._follow(sent, leads)
+        lone = {
+            lead: self._route(part, lead.lone)
+            for lead in leads
+            if lead.lone and (part := _lone_sink(lead.candidate, lead.lone))
+        }
+        self._follow(lone, leads)
+        return _distinct(r for task in self._tasks.values() for r in _standing(task))
 
     def _unit(self, place: Place) -> Unit:
         unit = self.graph.index.unit(*place)
         assert unit
         return unit
 
-    def _with_enclosing(self, task: _Task) -> _Task:
+    def _task(self, sink: Sink, callers: tuple[Caller, ...]) -> _Task:
+        route = self._with_enclosing(Route(sink, callers))
+        if (sink, route.callers) not in self._tasks:
+            self._waiting.append(_Task(route))
+            self._tasks[sink, route.callers] = self._waiting[-1]
+        return self._tasks[sink, route.callers]
+
+    def _with_enclosing(self, route: Route) -> Route:
         """What a nested function takes from around it can be judged only from there."""
-        unit = self._unit(task.route.head)
+        unit = self._unit(route.head)
         around = unit.parent
         while around and around.is_class:
             around = around.parent
         if not around or not around.is_function:
-            return task
-        callers, passed = grouped(self.graph.calls.callers(unit)), task.route.places
-        inner = (c for c in callers if self._is_inside(c, around) and c.place not in passed)
+            return route
+        callers = grouped(self.graph.calls.callers(unit))
+        inner = (c for c in callers if self._is_inside(c, around) and c.place not in route.places)
         # It is reached from there directly, or through another nested function, such as a worker.
         caller = min(inner, key=lambda c: c.place != around.place, default=Caller(around.place, ()))
-        edges = callers.get(caller, [])
-        task.route = replace(task.route, callers=(*task.route.callers, caller))
-        task.carriers = self._carried(task.carriers, unit, edges)
-        return self._with_enclosing(task)
-
-    def _inputs(self, task: _Task) -> list[Input]:
-        head = self._unit(task.route.head)
-        return [
-            Input(role, SELF if c.parameter == head.receiver else c.parameter, c.path, c.sorts)
-            for role, c in task.carriers
-            if c.function is head and (c.path or c.parameter != head.receiver)
-        ]
-
-    def _without_turns_as_system(self, task: _Task) -> Carriers:
-        """The graph cannot tell which of a list of messages is taken out as the system text."""
-        head, inputs = self._unit(task.route.head), task.summary.inputs if task.summary else ()
-        lists = [one for one in inputs if one.role == "messages"]
-
-        def is_turn(carrier: Carrier) -> bool:
-            return carrier.function is head and any(
-                carrier.parameter == one.parameter and carrier.path[: len(one.path)] == one.path
-                for one in lists
-            )
-
-        return [(role, c) for role, c in task.carriers if role != "system" or not is_turn(c)]
-
-    def _carried(self, carriers: Carriers, callee: Unit, edges: list[Edge]) -> Carriers:
-        """The carriers of a callee, as seen from a caller."""
-        found = [(role, carrier) for role, carrier in carriers if carrier.function is not callee]
-        for role, (function, parameter, path, sorts) in carriers:
-            for edge in edges if function is callee else ():
-                outer = self.sinks.carriers.of_edge(edge, callee, parameter, path)
-                found += [(role, c._replace(sorts=c.sorts or sorts)) for c in outer if c.function]
-        return list(dict.fromkeys(found))
-
-    def _steps(self, task: _Task) -> Iterator[_Step]:
-        route, outcome = task.route, task.outcome
-        if route.sink.kind in (Kind.NAMED, Kind.KEY) or not outcome.entered:
-            return
-        if task.parent and task.caller and _fell_short(task):
-            task.parent.is_covered = False
-            yield _Step(task.parent, task.caller, task.edges, inline=False)
-            return
-        head = self._unit(route.head)
-        inputs = {one.parameter for one in task.summary.inputs} if task.summary else set()
-        if not outcome.requests and (not inputs or _has_request(task.parent) or _is_barren(task)):
-            return
-        depends = {*outcome.open_parameters, *inputs} - {SELF}
-        if depends and _is_partial(task) and depends <= self._followed[route.head]:
-            return
-        # A posted body may turn out to be a request only with what a caller puts in.
-        is_unread = not outcome.requests and route.sink.kind is Kind.CALL
-        is_cheap = outcome.steps <= _CHEAP or is_unread or _has_selector(outcome)
-        is_cheap = is_cheap and not task.passed_on
-        for caller, edges in grouped(self.graph.calls.callers(head)).items():
-            on_self = SELF in inputs and self._knows_receiver(edges)
-            if caller.place in route.places or self._is_inside(caller, head):
-                continue
-            if is_cheap and (depends or on_self or _wants_context(task, head)):
-                yield _Step(task, caller, edges, inline=True)
-            elif on_self or (inputs - {SELF} and any(edge.arguments for edge in edges)):
-                yield _Step(task, caller, edges, inline=False)
-
-    def _knows_receiver(self, edges: list[Edge]) -> bool:
-        return any(receivers.is_known(self.graph.calls, edge) for edge in edges)
+        return self._with_enclosing(replace(route, callers=(*route.callers, caller)))
 
     def _is_inside(self, caller: Caller, head: Unit) -> bool:
         unit: Unit | None = self._unit(caller.place)
@@ -249,133 +96,165 @@ class Planner:
             unit = unit.parent
         return unit is head
 
-    def _next(self, steps: list[_Step]) -> list[_Task]:
-        self._inlined.update((s.caller, _is_partial(s.task)) for s in steps if s.inline)
-        steps, self._waiting = self._waiting + steps, []
-        steps.sort(key=lambda step: -len(traits(step.task.summary)) if step.task.summary else 0)
-        tasks, tried = [], set[Caller]()
-        for step in steps:
-            task, caller = step.task, step.caller
-            fits = step.inline and self._inlined[caller, _is_partial(task)] <= _ROUTES_PER_CALL
-            if fits and caller in tried and caller not in self._is_costly:
-                self._waiting.append(step)
+    def _route(self, sink: Sink, climb: Climb) -> Route:
+        route = Route(sink)
+        for edge in climb.callers:
+            if edge.caller.place not in route.places and (longer := self._through(route, edge)):
+                route = longer
+        return replace(self._with_enclosing(route), path=tuple(climb.functions))
+
+    def _follow(self, routes: dict[Lead, Route], every: list[Lead]) -> None:
+        """Run the longest routes first, since those show most of what their beginnings would."""
+        longest: dict[tuple[Sink, tuple[Caller, ...]], Route] = {}
+        for route in sorted(routes.values(), key=lambda route: -len(route.callers)):
+            for size in range(len(route.callers) + 1):
+                longest.setdefault((route.sink, route.callers[:size]), route)
+        for lead, route in routes.items():
+            is_planned = (route.sink, route.callers) in self._tasks
+            self._add(lead, route, route if is_planned else longest[route.sink, route.callers])
+        self._run(every)
+        for lead, route in routes.items():
+            is_open = lead.candidate.verdict is Verdict.OPEN and lead.candidate.is_sure
+            if is_open and (route.sink, route.callers) not in self._tasks:
+                self._add(lead, route, route)
+        self._run(every)
+
+    def _add(self, lead: Lead, own: Route, route: Route) -> None:
+        task, candidate = self._task(route.sink, route.callers), lead.candidate
+        task.leads[lead] = own.callers == route.callers
+        data = (candidate.cause,) if lead.is_data and candidate.is_sure else ()
+        path = tuple(sorted({*task.route.path, *own.path}))
+        task.route = replace(task.route, path=path, data=task.route.data + data)
+
+    def _through(self, route: Route, edge: Edge) -> Route | None:
+        """The route with one more call, which is of its head or of a function around that."""
+        for start in (route, self._with_enclosing(route)):
+            for caller, edges in grouped(self.graph.calls.callers(self._unit(start.head))).items():
+                if edge in edges:
+                    return replace(start, callers=(*start.callers, caller))
+        return None
+
+    def _run(self, leads: list[Lead]) -> None:
+        while tasks := self._waiting:
+            self._waiting = []
+            outcomes = self._evaluate([task.route for task in tasks])
+            for task, outcome in zip(tasks, outcomes, strict=True):
+                task.outcome = outcome
+                for lead, is_own in task.leads.items():
+                    with self._failures.contained(task.route.sink.place.path):
+                        verdicts.judge(lead.candidate, outcome, is_own)
+            for task in tasks:
+                with self._failures.contained(task.route.sink.place.path):
+                    self._climb(task)
+        outcomes = [task.outcome for task in self._tasks.values()]
+        verdicts.note_seen([lead.candidate for lead in leads], outcomes)
+
+    def _climb(self, task: _Task) -> None:
+        """Callers also show what the rules on size and timing need: the text, a model, a loop."""
+        route, outcome = task.route, task.outcome
+        head, depends = self._unit(route.head), bool(outcome.open_parameters)
+        if not outcome.entered or not (_lacks_text(task) or _lacks_context(task, head)):
+            return
+        is_whole, task.above = True, []
+        for caller in grouped(self.graph.calls.callers(head)):
+            if caller.place in route.places or self._is_inside(caller, head):
                 continue
-            fits = fits and not (task.summary and self._is_costly.get(caller))
-            task.is_covered &= fits
-            tried.update([caller] * fits)
-            with self._contained(task.route):
-                if new := self._through(step) if fits else self._against_summary(step):
-                    head, carriers = self._unit(task.route.head), task.carriers
-                    if not self._knows_receiver(step.edges):
-                        carriers = [
-                            pair for pair in carriers if pair[1][:2] != (head, head.receiver)
-                        ]
-                    new.carriers = self._carried(carriers, head, step.edges)
-                    tasks.append(self._with_enclosing(new))
-        return tasks
+            self._climbed[caller, route.sink.kind] += 1
+            if self._climbed[caller, route.sink.kind] > limits.ROUTES_PER_CALL:
+                is_whole = False
+                continue
+            above = self._task(route.sink, (*route.callers, caller))
+            if above in self._waiting:
+                if _is_small(outcome):
+                    above.route = replace(above.route, path=route.path, data=route.data)
+                above.depth = 0 if depends else task.depth + 1
+            task.above.append(above)
+        task.above = task.above if is_whole else None
 
-    def _through(self, step: _Step) -> _Task:
-        task = step.task
-        route = replace(task.route, callers=(*task.route.callers, step.caller))
-        new = _Task(route, [], task, step.edges, step.caller)
-        new.context_depth = (
-            0 if {*task.outcome.open_parameters} - {SELF} else task.context_depth + 1
-        )
-        task.children.append(new)
-        return new
+    def marking(self, requests: list[Request], rows: Callable[[str, int], int]) -> list[Outcome]:
+        """Functions with a marker that no whole request shows, and their nearest callers."""
+        spans = plainly_placed(requests)
+        shown = {(span.path, row) for span in spans for row in (span.row, span.end_row)}
+        functions = [
+            unit
+            for unit in self.graph.units_with_markers()
+            if any((unit.path, rows(unit.path, at)) not in shown for at in unit.facts.markers)
+        ]
+        counted = dict.fromkeys((*functions, *self._callers_of(functions)))
+        found = self._evaluate([Route(Sink(Kind.TALLY, unit.place)) for unit in counted])
+        seen = set(functions)
+        for _ in range(limits.CONTEXT_DEPTH + 1):
+            functions = [unit for unit in functions if unit.is_function and unit.parameters]
+            outcomes = self._evaluate([Route(Sink(Kind.MARKING, unit.place)) for unit in functions])
+            found += outcomes
+            # One that takes long has chosen its blocks, and its callers would take longer.
+            small = [unit for unit, one in zip(functions, outcomes, strict=True) if _is_small(one)]
+            functions = [unit for unit in self._callers_of(small) if unit not in seen]
+            seen.update(functions)
+        return found
 
-    def _against_summary(self, step: _Step) -> _Task | None:
-        """None if the caller has been run against one that says as much."""
-        caller, summary = step.caller, step.task.summary
-        if summary is None:
-            return None
-        given = tuple(one for one in summary.inputs if one.parameter != SELF)
-        held = tuple(one for one in summary.inputs if one.parameter == SELF)
-        if not self._knows_receiver(step.edges):
-            summary, held = replace(summary, inputs=given), ()
-        if traits(summary) <= self._summarised[caller]:
-            return None
-        self._summarised[caller] |= traits(summary)
-        head, fields = self._unit(summary.function), {key for one in held for key in one.path[:1]}
-        if all(receivers.is_left_alone(self.graph.calls, e, head, fields) for e in step.edges):
-            summary = replace(summary, inputs=given)
-        else:
-            held = ()
-        sink = Sink(Kind.WRAPPER, caller.place, caller.sites, sends=summary.sends, summary=summary)
-        return _Task(Route(sink), [], passed_on=held)
+    def _callers_of(self, functions: list[Unit]) -> Iterable[Unit]:
+        calls = self.graph.calls
+        edges = (edge for unit in functions for edge in calls.callers(unit))
+        return dict.fromkeys(edge.caller for edge in edges if calls.doubt(edge) is not None)
 
 
-def _is_partial(task: _Task) -> bool:
-    sink = task.route.sink
-    return sink.summary.partial if sink.summary else sink.kind is not Kind.CALL
+def _lone_sink(candidate: Candidate, climb: Climb) -> Sink | None:
+    """None if the candidate is decided, or if a run of one part could add nothing to it."""
+    is_choice = candidate.role == "history" or candidate.cause.decides
+    if candidate.verdict is not Verdict.OPEN or is_choice or not candidate.is_likely:
+        return None
+    kind = Kind.MESSAGE if candidate.may_be_notice else Kind(candidate.role)
+    return Sink(kind, climb.unit.place, CallSite(climb.at.start, climb.at.end))
 
 
-def _joined(tasks: Iterable[_Task]) -> list[_Task]:
-    """The lone prompts of one function mostly read the same values, so they share a run."""
-    found: dict[object, _Task] = {}
-    for task in tasks:
-        route, sink = task.route, task.route.sink
-        key = (sink.place, sink.kind, sink.named, route.callers)
-        first = found.setdefault(key if sink.anchors and not task.parent else task, task)
-        if first is not task:
-            both = first.route.sink
-            both = replace(both, sites=both.sites + sink.sites, anchors=both.anchors + sink.anchors)
-            first.route = replace(route, sink=both)
-    return list(found.values())
+def _is_small(outcome: Outcome) -> bool:
+    return outcome.steps <= limits.STEPS // 2
 
 
-def _has_request(task: _Task | None) -> bool:
-    return task is not None and bool(task.outcome.requests)
-
-
-def _is_barren(task: _Task) -> bool:
-    """Whether callers have given a body its keys and it is still no request, as for embeddings."""
-    inputs = task.summary.inputs if task.summary else ()
-    return len(task.route.callers) >= _CONTEXT_DEPTH and not any(one.path for one in inputs)
-
-
-def _has_selector(outcome: Outcome) -> bool:
-    """Only the callers' own values can show that the tools are chosen once."""
-    return any(c.kind is CauseKind.SELECTOR for request in outcome.requests for c in request.causes)
-
-
-def _fell_short(task: _Task) -> bool:
-    """Whether the run from a caller was cut short, so that it may know less than its parent."""
-    requests = task.outcome.requests
-    return task.outcome.steps > _CHEAP and (
-        not requests or any(not _VITAL.isdisjoint(r.limits) for r in requests)
+def _lacks_text(task: _Task) -> bool:
+    outcome, sink = task.outcome, task.route.sink
+    if not outcome.requests:  # a posted body may be a request only with what a caller puts in
+        return sink.kind is Kind.CALL and len(task.route.callers) < limits.CONTEXT_DEPTH
+    if not outcome.open_parameters or _is_small(outcome):
+        return bool(outcome.open_parameters)
+    return len(task.route.callers) < limits.CONTEXT_DEPTH and any(
+        (request.is_marked and _PREFIX.isdisjoint(request.limits))
+        or any(cause.kind is CauseKind.SELECTOR for cause in request.causes)
+        for request in outcome.requests
     )
 
 
-def _wants_context(task: _Task, head: Unit) -> bool:
+def _lacks_context(task: _Task, head: Unit) -> bool:
     """Whether a caller may show the loop that sends, or an object that is built for each call."""
-    requests, outcome = task.outcome.requests, task.outcome
+    requests = task.outcome.requests
     varies = any(
         cause.kind in (CauseKind.CLOCK, CauseKind.RANDOM)
         and cause.lifetime is Lifetime.CONVERSATION
         for request in requests
         for cause in request.causes
     )
+    if not requests or not _is_small(task.outcome):
+        return False
     if head.name == "__init__" and varies:
         return True
-    if not requests or requests[0].sending.loop or task.context_depth >= _CONTEXT_DEPTH:
+    if requests[0].sending.loop or task.depth >= limits.CONTEXT_DEPTH:
         return False
-    matters = varies or any(request.is_marked for request in requests)
-    return bool(outcome.open_parameters) or (matters and task.route.sink.sends)
+    return task.route.sink.sends and (varies or any(request.is_marked for request in requests))
 
 
-def _standing(task: _Task) -> Iterable[Request]:
-    """Its own requests, less what those of its callers say."""
-    summary, own = task.route.sink.summary, task.outcome.requests
-    if summary and not summary.inputs:
-        return []  # it was run only for its place in the trace
-    outer = [request for child in task.children for request in child.outcome.requests]
-    return inheritance.uncounted(own, outer) if task.is_covered and outer else own
+def _standing(task: _Task) -> list[Request]:
+    """Its own requests, unless the runs from its callers say all that they do."""
+    own = task.outcome.requests
+    outer = [request for above in task.above or () for request in above.outcome.requests]
+    is_exact = not any(request.limits for request in outer)
+    return [] if outer and (is_exact or not task.leads) else own
 
 
-def _distinct(requests: list[Request]) -> list[Request]:
-    found: dict[Span, list[Request]] = defaultdict(list)
+def _distinct(requests: Iterator[Request]) -> list[Request]:
+    found: dict[Span, list[Request]] = {}
     for request in requests:
-        if not any(replace(other, calls=request.calls) == request for other in found[request.span]):
-            found[request.span].append(request)
+        others = found.setdefault(request.span, [])
+        if not any(replace(other, calls=request.calls) == request for other in others):
+            others.append(request)
     return [request for group in found.values() for request in group]

@@ -10,12 +10,17 @@ from functools import partial
 import msgspec
 
 from prefixlint.failures import Failures
+from prefixlint.flow.candidates import leads
+from prefixlint.flow.finder import meetings
+from prefixlint.flow.markers import unused
+from prefixlint.flow.values import ValueGraph
 from prefixlint.hints import Hints
+from prefixlint.prompt.candidate import Candidate
 from prefixlint.prompt.request import Request
 from prefixlint.rebuild.plan.memory import Memory
 from prefixlint.rebuild.plan.planner import Planner
-from prefixlint.rebuild.plan.routes import Outcome, Route
-from prefixlint.rebuild.plan.sinks import Sinks
+from prefixlint.rebuild.plan.routes import Found, Outcome, Route
+from prefixlint.rebuild.plan.sinks import Senders
 from prefixlint.rebuild.plan.tasks import Evaluated, IndexedFile, RouteTask, index_task, place_of
 from prefixlint.source.project import Project
 from prefixlint.source.store import Store
@@ -29,6 +34,7 @@ _LOST = "its worker crashed or stalled"
 @dataclass
 class Rebuilt:
     requests: list[Request]
+    candidates: list[Candidate]
     faults: dict[str, Fault]  # of the files that cannot be read
     failures: Failures
     imported: dict[str, set[str]]  # the top-level packages that each file imports
@@ -44,18 +50,33 @@ def rebuild(
     project.faults |= faults
     project.bodies = {path: file.bodies for path, file in files.items() if file.index}
     task = RouteTask(project, {p: file.index for p, file in files.items() if file.index}, hints)
-    requests = memory.requests() if memory else None
-    if requests is None:
+    found = memory.rebuilt() if memory else None
+    if found is None:
         with closing(Pool(project, task)) as pool:
-            runner = _Runner(project, pool, memory, progress, failures)
-            prompts = [sink for file in files.values() for sink in file.prompts]
-            sinks = Sinks(project, task.graph, task.adapters, failures)
-            calls = memory.calls(sinks.sdk_calls) if memory else list(sinks.sdk_calls())
-            requests = Planner(sinks, runner.outcomes, runner.contained).requests(calls, prompts)
+            found = _find(project, task, _Runner(project, pool, memory, progress, failures))
     if memory:
-        memory.save(requests, task.graph.index.consulted, has_failed=bool(failures.messages))
+        memory.save(found, has_failed=bool(failures.messages))
     imported = {path: file.index.names.imports for path, file in files.items() if file.index}
-    return Rebuilt(requests, faults, failures, imported)
+    return Rebuilt(found.requests, found.candidates, faults, failures, imported)
+
+
+def _find(project: Project, task: RouteTask, runner: _Runner) -> Found:
+    graph = ValueGraph(task.graph, task.sources, runner.failures)
+    senders = Senders(graph, task.adapters)
+    for edge in senders.possible():
+        with runner.failures.contained(
+            edge.caller.path, project.row_at(edge.caller.path, edge.call.start)
+        ):
+            senders.add(edge)
+    found = leads(project, meetings(graph, senders.starts), runner.failures)
+    planner = Planner(task.graph, runner.outcomes, runner.failures)
+    requests = planner.requests(senders.sinks, found)
+    marked = planner.marking(requests, project.row_at)
+    requests += [request for outcome in marked for request in outcome.requests]
+    surplus = [outcome.surplus for outcome in marked if outcome.surplus]
+    return Found(
+        requests, [*(lead.candidate for lead in found), *surplus, *unused(project, task.graph)]
+    )
 
 
 def _indexed(
@@ -114,8 +135,6 @@ class _Runner:
             return Outcome()
         result = msgspec.msgpack.decode(data, type=Evaluated)
         outcome = msgspec.msgpack.decode(result.outcome, type=Outcome)
-        if self.memory:
-            self.memory.consulted.update(result.consulted)
         if outcome.failure:
             self.failures.messages.append(outcome.failure)
         elif self.memory:

@@ -6,15 +6,17 @@ import gc
 
 from msgspec.structs import replace
 
+from prefixlint.flow import markers
 from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.prompt.request import Lifetime, Request
 from prefixlint.rebuild.evaluate import chain
-from prefixlint.rebuild.plan import agent_input, wrappers
+from prefixlint.rebuild.plan import agent_input
 from prefixlint.rebuild.plan.capture import Capture
 from prefixlint.rebuild.plan.routes import Kind, Outcome, Route
 from prefixlint.rebuild.sdks.common import Adapter
+from prefixlint.rebuild.values import logic
 from prefixlint.rebuild.values.limits import Purpose
-from prefixlint.rebuild.values.model import Context, Frame, Loop, Site
+from prefixlint.rebuild.values.model import ALWAYS, SELF, Context, Frame, Loop, Site
 from prefixlint.rebuild.values.run import Run, Setup
 from prefixlint.rebuild.values.teardown import dismantle
 from prefixlint.source.module import Scope
@@ -27,13 +29,20 @@ def outcome_of(setup: Setup, adapters: list[Adapter], route: Route) -> Outcome:
     scopes = [scope.runnable for scope in map(setup.project.scope, places) if scope]
     if len(scopes) < len(places):
         return Outcome()
+    if route.sink.kind is Kind.TALLY:
+        return Outcome(surplus=markers.surplus(setup.project, setup.graph, scopes[0]))
     capture = _run(setup, adapters, route, scopes)
     run, head, readings = capture.run, scopes[-1], capture.readings
     requests = [reading.request for reading in readings]
     outcome = Outcome(requests, steps=run.steps, entered=capture.link.entered > 0)
-    outcome.inputs = [one for reading in readings for one in wrappers.inputs_of(run, head, reading)]
+    outcome.is_notice = capture.is_notice and not requests
+    outcome.dead = [
+        site.span
+        for site, guards in run.reached.items()
+        if all(logic.reduce(run, guard, ALWAYS) is None for guard in guards)
+    ]
     used = (parameter for reading in readings for parameter in reading.causes.parameters)
-    outcome.open_parameters = sorted({p.name for p in used if p.scope is head})
+    outcome.open_parameters = sorted({p.name for p in used if p.scope is head} - {SELF})
     is_complete = not run.limits.keys() & set(Purpose)
     readings.clear()
     dismantle(run)
@@ -53,7 +62,7 @@ def _run(
     if gc.get_count()[0] > _MOST_GARBAGE:
         gc.collect(0)  # it never visits what an earlier collection has seen to stay loaded
     sink, scope = route.sink, scopes[0]
-    run = Run(setup, Frame(scope.module, scope.module.top, {}), route.is_frugal)
+    run = Run(setup, Frame(scope.module, scope.module.top, {}), route.path, route.data)
     run.sends, run.context = sink.sends, Context(lifetime=_lifetime_at(route, scopes))
     run.script = scope.module if sink.sends and not scope.is_function else None
     capture = Capture(run, sink, scope, adapters)
@@ -77,16 +86,16 @@ def _run(
 def _lifetime_at(route: Route, scopes: list[Scope]) -> Lifetime:
     """How long what the sink's function makes will last. An agent may be built for each turn."""
     sink = route.sink
-    builds_agent = sink.kind is Kind.CALL or (sink.summary and not sink.summary.partial)
-    if sink.kind is not Kind.NAMED and (sink.sends or not builds_agent):
-        return Lifetime.REQUEST
+    is_set_up = len(scopes) == 1 and scopes[0].name == "__init__"
+    if sink.sends or sink.kind is not Kind.CALL:
+        return Lifetime.CONVERSATION if is_set_up and not sink.sends else Lifetime.REQUEST
     above = zip(scopes[1:], route.callers, strict=True)
     is_run = not scopes[0].called_names.isdisjoint(FRAMEWORKS.agent_runners) or any(
         any(agent_input.runs_of(scope, scope.expression_at(site.start, site.end)))
         for scope, caller in above
         for site in caller.sites
     )
-    return Lifetime.REQUEST if builds_agent and is_run else Lifetime.CONVERSATION
+    return Lifetime.REQUEST if is_run else Lifetime.CONVERSATION
 
 
 def _keeps_history(request: Request) -> bool:

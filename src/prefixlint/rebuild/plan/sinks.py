@@ -1,94 +1,90 @@
-"""The calls that may send a request, and the functions that write markers, from the index alone."""
+"""The calls that may send a request, from the index alone."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from prefixlint.failures import Failures
+from prefixlint.flow import vertices as bits
 from prefixlint.flow.calls import Edge
-from prefixlint.flow.carriers import Carrier, Carriers, Path
-from prefixlint.flow.graph import CallSite, Graph
+from prefixlint.flow.finder import Start
+from prefixlint.flow.graph import CallSite
 from prefixlint.flow.index import facts
 from prefixlint.flow.index.files import Unit
+from prefixlint.flow.search import Keys, Search, Visit
 from prefixlint.flow.symbols import External
-from prefixlint.prompt.request import Request, plainly_placed
-from prefixlint.rebuild.plan.routes import Input, Kind, Role, SdkCall, Sink
+from prefixlint.flow.values import ValueGraph
+from prefixlint.prompt.candidate import SURE
+from prefixlint.rebuild.plan.routes import Kind, Sink
 from prefixlint.rebuild.sdks.common import PAYLOADS, Adapter, without_options
-from prefixlint.source.project import Project
 
 # Where the SDKs take each part of a request.
-_PARTS: dict[Role, tuple[Path, ...]] = {
+_PARTS: dict[facts.Role, tuple[Keys, ...]] = {
     "tools": (("tools",), ("functions",), ("toolConfig", "tools"), ("config", "tools")),
     "system": (
         ("system",),
         ("instructions",),
         ("system_prompt",),
+        ("system_message",),
         ("config", "system_instruction"),
+        *((name,) for name in ("instruction", "role", "goal", "backstory", "description")),
     ),
-    "messages": (("messages",), ("input",), ("contents",)),
+    "history": (("messages",), ("input",), ("contents",)),
+    "key": (("prompt_cache_key",),),
 }
 _CONVERSATIONS = {"messages", "input", "contents", "body", "**"}
 _ALIAS_DEPTH = 3
-_MOST_VISITS = 50_000  # terms that are searched for the conversation of one posted body
-# A posted body is looked for this many callers up, and this far inside arguments and helpers.
-_BODY_DEPTH, _BODY_NESTING = 5, 2
 
 
-class Sinks:
-    def __init__(
-        self, project: Project, graph: Graph, adapters: list[Adapter], failures: Failures
-    ) -> None:
-        self._project, self._failures = project, failures
+class Senders:
+    def __init__(self, graph: ValueGraph, adapters: list[Adapter]) -> None:
         self.graph, self.adapters = graph, adapters
-        self.carriers, self._bodies = Carriers(graph.calls), Carriers(graph.calls, _BODY_NESTING)
+        self.sinks: list[Sink] = []
+        self.starts: list[Start] = []  # the rank of each is the position of its sink
+        self._seen: set[facts.Call] = set()
         self._imported = {
             name for file in graph.index.files.values() for name in file.names.imports
         }
 
-    def sdk_calls(self) -> Iterator[SdkCall]:
-        index, seen = self.graph.index, set[facts.Call]()
+    def possible(self) -> list[Edge]:
+        """Those in files that write markers come first, as their requests lose the most."""
+        index = self.graph.index
         methods = {method.rpartition(".")[2] for a in self.adapters for method in a.methods}
-        for edge in self.graph.calls.uses(set().union(*map(index.with_aliases, methods))):
-            path = edge.caller.path
-            with self._failures.contained(path, self._project.row_at(path, edge.call.start)):
-                if edge.call not in seen and (call := self._sdk_call(edge)):
-                    seen.add(edge.call)
-                    yield call
+        edges = self.graph.calls.uses(set().union(*map(index.with_aliases, methods)))
+        return sorted(edges, key=lambda edge: not index.files[edge.caller.path].names.marking)
 
-    def _sdk_call(self, edge: Edge) -> SdkCall | None:
-        adapter = self._adapter_for(edge)
-        if not adapter or (adapter.by_payload and not self._is_given_conversation(edge, adapter)):
-            return None
-        site = CallSite(edge.call.start, edge.call.end, edge.handed)
-        sink = Sink(Kind.CALL, edge.caller.place, (site,), sends=adapter.sends)
-        inputs = (
-            (c.function.place, Input(role, c.parameter, c.path, c.sorts))
-            for role, c in self._carriers(edge, adapter, _PARTS)
-            if c.function
-        )
-        return SdkCall(sink, tuple(inputs))
+    def add(self, edge: Edge) -> None:
+        adapter = self._adapter_for(edge) if edge.call not in self._seen else None
+        if adapter is None:
+            return
+        starts = list(self._starts(edge, adapter))
+        if not adapter.by_payload or self._is_given_conversation(starts):
+            site = CallSite(edge.call.start, edge.call.end, edge.handed)
+            self._seen.add(edge.call)
+            self.starts += starts
+            self.sinks.append(Sink(Kind.CALL, edge.caller.place, site, adapter.sends))
 
-    def marking_functions(self, requests: list[Request]) -> list[Unit]:
-        """Those with a marker that no whole request shows."""
-        spans = plainly_placed(requests)
-        shown = {(span.path, row) for span in spans for row in (span.row, span.end_row)}
-        return [
-            unit
-            for unit in self.graph.units_with_markers()
-            if any(
-                (unit.path, self._project.row_at(unit.path, at)) not in shown
-                for at in unit.facts.markers
-            )
+    def _starts(self, edge: Edge, adapter: Adapter) -> Iterator[Start]:
+        unit, rank = edge.caller, len(self.sinks)
+        for position, (keyword, term) in enumerate(edge.arguments):
+            if keyword is None and position == adapter.messages_at:
+                yield Start(unit, edge.call, term, (), "history", rank)
+            for role, paths in _PARTS.items():
+                for keys in paths:
+                    if keyword == "**" or keyword in PAYLOADS:
+                        yield Start(unit, edge.call, term, keys, role, rank)
+                    elif keyword == keys[0]:
+                        yield Start(unit, edge.call, term, keys[1:], role, rank)
+
+    def _is_given_conversation(self, starts: list[Start]) -> bool:
+        """Whether a posted body is seen to get such a key, here or from any caller."""
+        seeds = [
+            Visit(vertex, "history", bits.LIST, start.keys, 0, 0)
+            for start in starts
+            if start.role == "history" and (vertex := self.graph.vertex(start.unit, start.term))
         ]
-
-    def holds(self, sink: Sink, request: Request) -> bool:
-        """Whether a lone prompt is the system text of a request."""
-        path, (site, *_) = sink.place.path, sink.sites
-        rows = range(
-            self._project.row_at(path, site.start), self._project.row_at(path, site.end) + 1
+        return any(
+            not visit.keys or _has_key(visit) for visit in Search(self.graph, SURE).visits(seeds)
         )
-        spans = (block.span for block in request.blocks if block.section == "system")
-        return any(span and span.path == path and span.row in rows for span in spans)
 
     def _adapter_for(self, edge: Edge) -> Adapter | None:
         keywords = {keyword for keyword, _ in edge.arguments}
@@ -110,19 +106,21 @@ class Sinks:
         inner: list[tuple[Unit, facts.Term]] = []
         own: list[str] = []
         match term:
-            case str(name):
+            case facts.Local(name="", value=position):
+                return self._spellings(unit, unit.facts.values[position].term, depth)
+            case str(name) | facts.Local(name=name):
                 holder = unit.declarer(name)
-                own, inner = [name], [(holder, t) for t in holder.facts.bindings.get(name, ())]
+                own, inner = [name], [(holder, t) for t in holder.bound(name)]
             case facts.Member(owner=owner, name=name):
                 own = [f"{path}.{name}" for path in self._spellings(unit, owner, depth) or [""]]
-                if unit.owner and owner == unit.receiver:
+                if unit.owner and facts.variable(owner) == unit.receiver:
                     inner = self.graph.symbols.assignments(unit.owner).get(name, [])
             case facts.Imported(module=module, member=member):
                 own = [f"{module}.{member}" if member else module]
-            case facts.Entry(owner=owner):
+            case facts.Entry(owner=owner) | facts.Each(owner=owner):
                 return self._spellings(unit, owner, depth)
-            case facts.Union(terms=terms):
-                inner = [(unit, one) for one in terms]
+            case facts.Union() | facts.Chosen() | facts.Given():
+                return [p for one in facts.held(term) for p in self._spellings(unit, one, depth)]
             case facts.Result(call=position):
                 call = unit.facts.calls[position]
                 if "partial" in facts.last_names(call.callee):
@@ -151,41 +149,7 @@ class Sinks:
         is_open = not outside and not self.graph.calls.callees(unit, edge.call)
         return is_open and any(name.startswith(libraries) for name in self._imported)
 
-    def _carriers(
-        self, edge: Edge, adapter: Adapter, roles: Iterable[Role]
-    ) -> Iterator[tuple[Role, Carrier]]:
-        unit, keywords = (
-            edge.caller,
-            [pair for pair in edge.arguments if pair[0] not in (None, "*")],
-        )
-        bodies = [term for keyword, term in keywords if keyword in PAYLOADS]
-        request = facts.Union([facts.Record(keywords), *bodies])
-        for role in roles:
-            for path in _PARTS[role]:
-                yield from ((role, c) for c in self.carriers.of(unit, request, path))
-        position = adapter.messages_at
-        for keyword, term in (
-            edge.arguments[position : position + 1] if position is not None else ()
-        ):
-            if keyword is None:
-                yield from (("messages", c) for c in self.carriers.of(unit, term, ()))
 
-    def _is_given_conversation(self, edge: Edge, adapter: Adapter) -> bool:
-        """Whether a posted body is seen to get such a key, here or from any caller."""
-        level = [carrier for _, carrier in self._carriers(edge, adapter, ["messages"])]
-        seen, last_visit = set(level), self._bodies.visits + _MOST_VISITS
-        for _ in range(_BODY_DEPTH):
-            if any(carrier.function is None for carrier in level):
-                break
-            found = (
-                carrier
-                for function, parameter, path, _ in level
-                if function and 0 < len(path) <= _BODY_NESTING
-                if self._bodies.visits < last_visit
-                for call in self.graph.calls.callers(function)
-                if self._bodies.visits < last_visit
-                for carrier in self._bodies.of_edge(call, function, parameter, path)
-            )
-            level = [carrier for carrier in dict.fromkeys(found) if carrier not in seen]
-            seen.update(level)
-        return any(carrier.function is None for carrier in level)
+def _has_key(visit: Visit) -> bool:
+    record = visit.vertex.term
+    return type(record) is facts.Record and any((key,) == visit.keys for key, _ in record.entries)

@@ -9,13 +9,11 @@ from msgspec.structs import replace
 from prefixlint.facts import load_table
 from prefixlint.failures import Failures
 from prefixlint.flow.graph import Graph
-from prefixlint.flow.index.consulted import Consulted
 from prefixlint.flow.index.files import FileIndex, Index, index_file
 from prefixlint.hints import Hints, SourceRow
 from prefixlint.rebuild.evaluate import interpreter
 from prefixlint.rebuild.libraries import library
-from prefixlint.rebuild.plan.prompts import lone_prompts
-from prefixlint.rebuild.plan.routes import Outcome, Route, Sink
+from prefixlint.rebuild.plan.routes import Outcome, Route
 from prefixlint.rebuild.plan.runs import outcome_of
 from prefixlint.rebuild.sdks.registry import adapters
 from prefixlint.rebuild.values.run import Setup
@@ -25,17 +23,9 @@ from prefixlint.source.questions import Asked
 from prefixlint.source.syntax.bodies import Body, long_bodies
 from prefixlint.source.syntax.parse import TOO_DEEP, Fault
 
-# Calls that the graph takes for sources, besides the rows of `rules/sources.toml`.
-_ORDERS_AND_DUMPS = (
-    *("builtins.set", "builtins.frozenset", "collections.deque", "os.popen"),
-    *(f"{library}.dumps" for library in ("json", "ujson", "orjson", "simplejson")),
-    *(f"subprocess.{name}" for name in ("run", "check_output", "getoutput", "Popen")),
-)
-
 
 class IndexedFile(Struct, array_like=True):
     index: FileIndex | None = None
-    prompts: list[Sink] = []
     fault: Fault | None = None
     outline: bytes = msgspec.msgpack.encode([])  # its pieces, decoded only after an edit
     bodies: list[Body] = []
@@ -47,7 +37,6 @@ class Evaluated(Struct, array_like=True):
     outcome: Raw
     asked: list[Asked]
     read: dict[str, bytes]  # `Module.read`, of each file
-    consulted: Consulted  # since the worker's last route
 
 
 def index_task(project: Project, path: str, is_stored: bool) -> bytes:
@@ -55,7 +44,7 @@ def index_task(project: Project, path: str, is_stored: bool) -> bytes:
     result = IndexedFile(fault=project.faults.get(path))
     try:
         if module:
-            result = IndexedFile(index_file(module), lone_prompts(module.top))
+            result = IndexedFile(index_file(module))
             result.outline = msgspec.msgpack.encode(outline(module) if is_stored else [])
             result.bodies = long_bodies(module.source, module.statements)
         return msgspec.msgpack.encode(result)
@@ -67,8 +56,7 @@ class RouteTask:
     def __init__(self, project: Project, files: dict[str, FileIndex], hints: Hints) -> None:
         self._arguments = project, files, hints
         self.sources, self.adapters = _sources(hints), adapters(hints)
-        varying = [n for n, row in self.sources.items() if row.kind not in ("deploy", "stable")]
-        self.graph = Graph(project, Index(files), {*varying, *_ORDERS_AND_DUMPS})
+        self.graph = Graph(project, Index(files))
 
     def __reduce__(self) -> tuple[object, ...]:
         """A spawned worker builds a graph of its own."""
@@ -88,7 +76,7 @@ class RouteTask:
             data = encode(Outcome(failure=failures.messages[0]))
         asked = list(project.questions.log.items())
         read = {path: encode(own) for path, own in project.take_reads().items()}
-        return encode(Evaluated(Raw(data), asked, read, self.graph.index.consulted.taken()))
+        return encode(Evaluated(Raw(data), asked, read))
 
 
 def _sources(hints: Hints) -> dict[str, SourceRow]:
@@ -98,5 +86,5 @@ def _sources(hints: Hints) -> dict[str, SourceRow]:
 
 
 def place_of(project: Project, route: Route) -> tuple[str, int]:
-    (path, start), sites = route.sink.place, route.sink.sites
-    return path, project.row_at(path, sites[0].start if sites else start)
+    (path, start), site = route.sink.place, route.sink.site
+    return path, project.row_at(path, site.start if site else start)

@@ -61,12 +61,8 @@ _MOST_TURNS = 24  # a converted history has many alternatives; those in the midd
 
 @dataclass
 class Reading:
-    """A request, with the values that a summary is made from."""
-
     request: Request
     causes: Causes
-    holes: list[list[Unknown]]  # of each block
-    model: list[Value]
 
 
 def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
@@ -115,10 +111,8 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
         draft.dialect,
         tuple(blocks),
         calls=tuple(calls),
-        onward=draft.onward,
         partial=draft.partial,
         marks_only=draft.marks_only,
-        guessed=draft.guessed,
         platform=draft.platform,
         settings={
             name: _setting(causes, slots, name, *given) for name, given in draft.settings.items()
@@ -137,7 +131,7 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
     )
     # A later request of this run finds the same values, with no sign of what they lack.
     run.has_skipped = any(slot.is_cut for slot in slots[:reach])
-    return Reading(request, causes, holes, draft.model)
+    return Reading(request, causes)
 
 
 def _model_tests(run: Run, draft: Draft, slots: list[Slot]) -> dict[int, str]:
@@ -165,7 +159,7 @@ def _lost(run: Run, draft: Draft, link: Link, blocks: list[Block]) -> Iterable[L
 
 
 def _lay_out(causes: Causes, draft: Draft) -> Layout:
-    layout = Layout(causes, draft.partial and not draft.marks_only)
+    layout = Layout(causes)
     for value, site in draft.tools:
         with causes.run.working_on(Purpose.TOOLS):
             layout.tools(value, site)

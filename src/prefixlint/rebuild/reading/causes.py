@@ -12,8 +12,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from prefixlint.findings import Repair, Span, Step
-from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, Part, compatible
-from prefixlint.rebuild.reading import latest_turn, tool_state
+from prefixlint.prompt.request import BIRTHS, Cause, CauseKind, Guard, Lifetime, compatible
+from prefixlint.rebuild.reading import latest_turn
 from prefixlint.rebuild.reading.dependence import Analysis, Carried, Hop, ancestry
 from prefixlint.rebuild.values import limits, logic, sequences
 from prefixlint.rebuild.values.limits import Purpose
@@ -42,30 +42,6 @@ from prefixlint.rebuild.values.model import (
 from prefixlint.rebuild.values.run import Run
 
 _PATH = re.compile(r"\w+(?:\.\w+|\['\w+'\])*")
-_BIRTHS = {
-    CauseKind.CLOCK: "{what} is read here",
-    CauseKind.RANDOM: "{what} is made here",
-    CauseKind.JSON: "keys are written in the order in which they were added",
-    CauseKind.ORDER: "{what} is not fixed",
-    CauseKind.DATA: "{what} differs from one request to the next",
-    CauseKind.SELECTOR: "{what} is a parameter of the sending function",
-    CauseKind.CALLER: "{what} differs from one caller to the next",
-    CauseKind.WINDOW: "the oldest messages are dropped here",
-    CauseKind.EDIT: "an earlier message is changed here",
-}
-
-
-class Entrance(NamedTuple):
-    """How and where an unknown comes into its block."""
-
-    hops: tuple[Hop, ...]
-    guard: Guard
-    parts: list[Part]  # of the whole block
-    position: int
-
-    def text(self, start: int, end: int | None = None) -> str:
-        """The known text of these parts that is sent whenever the unknown is."""
-        return "".join(p.text for p in self.parts[start:end] if p.text and p.guard <= self.guard)
 
 
 class _Ancestors(NamedTuple):
@@ -82,7 +58,6 @@ class Causes:
 
     def __init__(self, run: Run, loop: Loop | None) -> None:
         self.run, self.analysis = run, Analysis(run)
-        self._tool_state = tool_state.ToolState(run)
         self.base = run.context.guard
         lasting = [other for other in run.context.loops if other.sends or other.outlives]
         self._loops = [*lasting, loop] if loop else lasting
@@ -99,7 +74,6 @@ class Causes:
         self.opened: set[int] = set()  # the conditions whose inputs have been worked out
         self._behind: dict[Value, _Ancestors] = {}
         self.parameters: set[Parameter] = set()  # that the prefix depends on
-        self.entries: dict[Unknown, Entrance] = {}  # of the unknowns in the prefix
         self.acts: dict[int, tuple[int, Write]] = {}  # the writes of markers, numbered
         self.visits = self.characters = 0  # of the text that has been read
 
@@ -181,7 +155,7 @@ class Causes:
         if origin.kind not in (CauseKind.CLOCK, CauseKind.RANDOM):
             own = own or origin.site
         place = own or _place(hops) or origin.site
-        steps = [Step(origin.site.span, _BIRTHS[origin.kind].format(what=origin.what))]
+        steps = [Step(origin.site.span, BIRTHS[origin.kind].format(what=origin.what))]
         if origin.consumed and origin.consumed != origin.site:
             steps.append(Step(origin.consumed.span, "its items are taken in that order here"))
         return Cause(
@@ -194,7 +168,7 @@ class Causes:
             self.closed(guard),
             conditional=self.is_conditional(guard),
             weak=origin.weak,
-            probed=origin.born.horizon < limits.HORIZON,
+            probed=origin.born.is_aside,
             unconfirmed=not carried.is_sure,
             per_turn=self.lifetime_of(carried) is Lifetime.REQUEST
             and self._is_per_turn(origin.born),
@@ -263,7 +237,7 @@ class Causes:
         name = f"`{data.name if _PATH.fullmatch(data.name) else data.site.text}`"
         from_history = kind is CauseKind.DATA and data not in self.data
         name = "the latest turn" if from_history else name
-        steps = [Step(data.site.span, _BIRTHS[kind].format(what=name))]
+        steps = [Step(data.site.span, BIRTHS[kind].format(what=name))]
         if decides:
             steps.append(Step(place.span, "it decides this branch"))
         place = place if decides else _place(hops) or place
@@ -292,19 +266,12 @@ class Causes:
         in_text = self.run.purpose is not Purpose.TOOLS
         return in_text and not is_picked and bool(sequences.repeats(self.run, guard - self.base))
 
-    def of_tool_state(self, value: Value, hops: tuple[Hop, ...]) -> list[Cause]:
-        """What tools change is request data, though it stays the same between their calls."""
-        run = self.run
-        is_system = self.in_prefix and run.purpose is not Purpose.TOOLS
-        for state in ancestry(run, value) if is_system and run.writers_of else ():
-            if write := self._tool_state.changed_by_tool(state):
-                steps = _steps([Step(write.span, "a tool changes it here")], hops)
-                place, guard = (_place(hops) or write).span, self.closed(run.context.guard)
-                what, kind = "what a tool has stored", CauseKind.DATA
-                cause = Cause(kind, what, Lifetime.REQUEST, write.span, place, steps, guard, True)
-                # What was skipped may show that it is set once, as for a sub-agent.
-                return [replace(cause, unconfirmed=bool(run.limits))]
-        return []
+    def labelled(self, site: Site | None, guard: Guard) -> list[Cause]:
+        """The request data that the flow graph shows to be printed or tested here."""
+        own = self.run.data.get(site.span, []) if site and self.run.data else []
+        return [
+            replace(cause, guard=self.closed(guard), per_turn=bool(self.rounds)) for cause in own
+        ]
 
 
 def _place(hops: tuple[Hop, ...]) -> Site | None:

@@ -42,6 +42,8 @@ def of_guard(causes: Causes, guard: Guard, hops: tuple[Hop, ...], seen: set[int]
         # A test of the conversation as a whole counts its tokens, turns or markers.
         if data and (type(data.shape) is not Seq or data not in causes.data):
             found.append(causes.of_data(data, ALWAYS, hops, condition.site, decides=True))
+        elif not data:
+            found += causes.labelled(condition.site, ALWAYS)
     return found
 
 
@@ -58,9 +60,9 @@ def _work_out(causes: Causes, guard: Guard, rankings: list[int]) -> None:
         condition = run.condition_of(number)
         if type(condition.value) is Lazy and not condition.worked_out:
             condition.outcome = None
-            logic.decide(run, number, Purpose.CHOICES)
+            logic.decide(run, number, Purpose.CAUSES)
     numbers = (*islice(logic.tests(run, guard), limits.ANCESTORS), *rankings)
-    with run.working_on(Purpose.CHOICES):
+    with run.working_on(Purpose.CAUSES):
         for number in numbers:
             if number not in causes.opened:
                 causes.opened.add(number)

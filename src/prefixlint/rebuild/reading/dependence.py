@@ -103,7 +103,7 @@ def open_up(run: Run, value: Value) -> None:
     """Do the deferred work near a value. `any(word in text for …)` hides its text until then."""
     queue, seen_tests = [value], set[int]()
     for current in islice(queue, _MOST_OPENED):
-        if run.spent_on(Purpose.CHOICES) < run.allowances[Purpose.CHOICES].off_path:
+        if run.has_steps_for(Purpose.CAUSES):
             current = run.force(current)
             is_whole = type(current) is Unknown and not current.pure and current.call is None
             parts = [] if is_whole else inputs(run, current, seen_tests)

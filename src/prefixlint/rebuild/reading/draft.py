@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from prefixlint.findings import Step
 from prefixlint.prompt.call_facts import Fault
 from prefixlint.prompt.request import Dialect, Guard, Marker, Section, Setting
 from prefixlint.rebuild.values.model import Loop, Origin, Site, Value
@@ -52,9 +51,7 @@ class Draft:
     facts: dict[str, Setting] = field(default_factory=dict)  # by the names of `call_facts`
     faults: list[Fault] = field(default_factory=list)
     platform: str | None = None
-    onward: tuple[Step, ...] = ()
     partial: bool = False
-    guessed: bool = False
     marks_only: bool = False
     open: bool = False
     translates: bool = False

@@ -11,7 +11,7 @@ from prefixlint.rebuild.reading.causes import Causes
 from prefixlint.rebuild.reading.dependence import Carried, ancestry
 from prefixlint.rebuild.reading.layout import Layout, Slot
 from prefixlint.rebuild.values import sequences, text
-from prefixlint.rebuild.values.model import ALWAYS, Item, Piece, Seq, Unknown, Value
+from prefixlint.rebuild.values.model import ALWAYS, Item, Piece, Seq, Unknown, Value, settled
 from prefixlint.rebuild.values.run import Run
 
 
@@ -31,8 +31,9 @@ def _prepended_again(causes: Causes, slots: list[Slot]) -> Iterator[Cause]:
     if len(system) < 2 or system[0][0].section != "system" or system[0][1]:
         return
     (first, _), (second, guard) = system[:2]
-    if second.site == first.site and sequences.is_earlier(run, guard):
-        if guard == sequences.repeats(run, guard):
+    if second.site == first.site and second.message != first.message:
+        is_copy = not guard and settled(first.value) is settled(second.value)
+        if is_copy or (sequences.is_earlier(run, guard) and guard == sequences.repeats(run, guard)):
             span = first.site.span
             steps = (Step(span, "it is saved with the history, and put in front of that again"),)
             yield Cause(

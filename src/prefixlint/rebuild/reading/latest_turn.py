@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 
 from prefixlint.prompt.request import Guard
-from prefixlint.rebuild.evaluate.turn_handlers import USER_CLASSES
 from prefixlint.rebuild.values import logic
 from prefixlint.rebuild.values.model import (
     Comparison,
@@ -23,7 +22,7 @@ from prefixlint.rebuild.values.run import Run
 
 WAYS = {Member, Entry, Comparison, TypeTest}  # by which a content or a test of a role comes about
 _MOST_TESTS = 32  # of a guard, newest first
-_USER = ("user", "human", *USER_CLASSES)
+_USER = ("user", "human", "HumanMessage", "UserMessage")
 
 
 def _field_of(value: Value, *names: str) -> Unknown | None:

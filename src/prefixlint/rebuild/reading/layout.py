@@ -67,8 +67,7 @@ class Slot:
 
 
 class Layout:
-    def __init__(self, causes: Causes, only_if_led: bool) -> None:
-        self.only_if_led = only_if_led  # without a leading system message, nothing matters
+    def __init__(self, causes: Causes) -> None:
         self.causes, self.run = causes, causes.run
         self.slots: list[Slot] = []
         self.rewrites: list[Origin] = []
@@ -304,18 +303,11 @@ class Layout:
         for option, item in self._each(value, site, is_history=True):
             self.causes.has_older_turns |= self._is_from_earlier_call(item)
             self._message(option, site, item.stored)
-            first = self.slots[:1] if self.only_if_led else []
-            if first and first[0].section == "messages" and not self._may_be_empty(first[0]):
-                return
 
     def _is_from_earlier_call(self, item: Item) -> bool:
         stretches = map(self.run.condition_of, sequences.repeats(self.run, item.guard))
         loops = {loop.site for loop in self.run.context.loops}
         return any(c.kind == "earlier" and c.site not in loops for c in stretches)
-
-    def _may_be_empty(self, slot: Slot) -> bool:
-        own = slot.guard - self.causes.base
-        return bool(own - sequences.repeats(self.run, own))
 
     def _message(self, value: Value, site: Site, stored: bool) -> None:
         like = Slot(

@@ -180,8 +180,8 @@ def stays_on_tool(run: Run, tool: Map) -> bool:
     writes = [w for key, own in tool.writes.items() if marker_form(key) for w in own[-1:]]
     if not (writes and tool.kept and tool.rest) or {tool, tool.rest}.isdisjoint(run.ends.last):
         return False
-    writers = (w for value in ancestry(run, tool.rest) for w in run.writers_of.get(value, ()))
-    return any(not w.replaces for w in writers) and not _is_kept_in_check(run, writes[0])
+    grows = not run.added_by_others.isdisjoint(ancestry(run, tool.rest))
+    return grows and not _is_kept_in_check(run, writes[0])
 
 
 def site_of(write: Write) -> Site:
@@ -260,6 +260,9 @@ def _is_kept_in_check(run: Run, write: Write) -> bool:
     """Whether old markers are ever removed, or are counted before one is added."""
     if any(marker_form(key) for key in run.removed_keys) or _is_counted(run, write):
         return True
+    rehearsed_in = (loop.frame.scope.place for loop in write.loops if loop.rehearsal)
+    if not run.limits and any(run.graph.removes_markers(*place) for place in rehearsed_in):
+        return False  # what removes them has been run on this one, and has passed it over
     scopes = {write.key.module.scope_at(write.key.start), *run.context.functions}
     return any(run.graph.removes_markers(*place) for place in sorted(s.place for s in scopes))
 

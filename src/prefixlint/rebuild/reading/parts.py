@@ -7,13 +7,14 @@ from collections import Counter
 
 from msgspec.structs import replace
 
+from prefixlint.conventions import suggests
 from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.prompt.marker_keys import marker_form
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, Part
 from prefixlint.rebuild.evaluate import objects
 from prefixlint.rebuild.libraries import volatile
 from prefixlint.rebuild.reading import deciders
-from prefixlint.rebuild.reading.causes import Causes, Entrance
+from prefixlint.rebuild.reading.causes import Causes
 from prefixlint.rebuild.reading.dependence import (
     Access,
     Carried,
@@ -21,7 +22,6 @@ from prefixlint.rebuild.reading.dependence import (
     accesses,
     is_from_skipped_split,
 )
-from prefixlint.rebuild.reading.open_roles import is_picked_blindly
 from prefixlint.rebuild.values import equality, limits, logic, mappings, sequences, text
 from prefixlint.rebuild.values.model import (
     ABSENT,
@@ -183,10 +183,22 @@ class PartReader:
         self._open.add(value)
         for part in value.parts:
             if isinstance(part, Piece):
+                first = len(self.parts)
                 self.read(part.value, (part, *hops))
+                self._label(part.site, first)
             else:
                 self.literal(part)
         self._open.remove(value)
+
+    def _label(self, site: Site | None, first: int) -> None:
+        """Give the first hole of a piece the request data that only the flow graph has seen."""
+        labels, own = self.causes.labelled(site, self.run.context.guard), self.parts[first:]
+        if labels and not any(c.kind is CauseKind.DATA for part in own for c in part.causes):
+            for position, part in enumerate(own, first):
+                if part.text is None and part.lifetime is Lifetime.UNKNOWN:
+                    causes = (*part.causes, *labels)
+                    self.parts[position] = replace(part, lifetime=Lifetime.REQUEST, causes=causes)
+                    return
 
     def _alternatives(self, value: Choice, hops: tuple[Hop, ...]) -> None:
         run = self.run
@@ -214,32 +226,26 @@ class PartReader:
         elif (
             value not in self.causes.data and (source := logic.traced(self.run, value)) is not value
         ):
-            self._note_hole(value, hops)
-            self.note(self.causes.of_tool_state(value, hops))
+            self.holes.append(value)
             self.read(source, hops)
         else:
             self._hole(value, hops)
 
-    def _note_hole(self, value: Unknown, hops: tuple[Hop, ...]) -> None:
-        self.holes.append(value)
-        if self.causes.in_prefix and value not in self.causes.entries:
-            guard = self.run.context.guard - self.start
-            self.causes.entries[value] = Entrance(hops, guard, self.parts, len(self.parts))
-
     def _hole(self, value: Unknown, hops: tuple[Hop, ...], printed: Value | None = None) -> None:
         """`printed` is the list or dict that the hole stands for."""
         causes, guard = self.causes, self.run.context.guard
-        self._note_hole(value, hops)
+        self.holes.append(value)
         carried = causes.analysis.carried(printed or value, _innermost(hops, value.site))
         found = self._from(carried, hops)
         if causes.in_prefix and isinstance(value.via, Length) and causes.grows(value.via.of):
             causes.add_data(value, causes.base)
         if (data := causes.data_behind(value, guard)) and causes.is_data_under(data, guard):
             if not causes.in_prefix or logic.may_hold(self.run, guard, causes.base):
-                found.append(causes.of_data(data, guard, hops, value.site))
-        else:
-            found += causes.of_tool_state(value, hops)
-        if found and causes.in_prefix and self._is_doubtful(value):
+                cause = causes.of_data(data, guard, hops, value.site)
+                found.append(
+                    replace(cause, in_template=suggests("fills-template", value.last_name))
+                )
+        if found and causes.in_prefix and is_from_skipped_split(self.run, value):
             found = [replace(cause, unconfirmed=True) for cause in found]
         varying = [cause.lifetime for cause in found if cause.kind is not CauseKind.JSON]
         if causes.in_prefix and not varying and any(map(_is_callers, accesses(self.run, value))):
@@ -260,10 +266,6 @@ class PartReader:
         """Whether it is a clock or an id alone, as against a text that holds one."""
         value = self.run.force(value)
         return type(value) is Unknown and value.volatile and all(map(self._is_stamp, value.deps))
-
-    def _is_doubtful(self, value: Unknown) -> bool:
-        run, guard = self.run, self.run.context.guard - self.causes.base
-        return is_from_skipped_split(run, value) or is_picked_blindly(run, guard)
 
     def json(self, value: Value, depth: int = 0) -> None:
         """A value as compact JSON, without its markers."""

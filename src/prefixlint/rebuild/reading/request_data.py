@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import dropwhile
 
+from prefixlint.conventions import suggests
 from prefixlint.prompt.request import Guard, Lifetime
 from prefixlint.rebuild.evaluate import unknowns
 from prefixlint.rebuild.reading import latest_turn
@@ -18,6 +19,7 @@ from prefixlint.rebuild.values.model import (
     Counter,
     Element,
     Entry,
+    Loop,
     Member,
     Piece,
     Reply,
@@ -31,6 +33,7 @@ from prefixlint.rebuild.values.model import (
     type_of,
     via_of,
 )
+from prefixlint.source.syntax import ir
 
 _MOST = 200
 
@@ -87,6 +90,21 @@ def _rounds(causes: Causes, slots: list[Slot]) -> list[Slot]:
     )
 
 
+def _runs_tools(loop: Loop) -> bool:
+    """By its words: it names the model's tool calls, and takes in nothing new."""
+    statement = next((n for n in loop.frame.scope.nodes if _is_statement_of(n, loop)), None)
+    names = {ir.string(part) or ir.last_name(part) for part in ir.walk([statement])}
+    return (
+        all(type_of(value) is Type.INT for value in loop.data)
+        and any(suggests("tool-calls", name) for name in names if name.isidentifier())
+        and not any(suggests("takes-input", name) for name in names if name.isidentifier())
+    )
+
+
+def _is_statement_of(node: ir.Node, loop: Loop) -> bool:
+    return isinstance(node, ir.For | ir.While) and node.header.end == loop.site.end
+
+
 def collect(causes: Causes, slots: list[Slot]) -> None:
     system = next((slot.value for slot in slots if slot.section == "system"), None)
     causes.histories.update(_histories(causes, slots))
@@ -94,6 +112,8 @@ def collect(causes: Causes, slots: list[Slot]) -> None:
     while rounds := _rounds(causes, slots[:end]):  # a wrapper may have a loop of its own
         causes.look_past_rounds()
         end -= len(rounds)
+    while causes.run.limits and causes.loop and _runs_tools(causes.loop):
+        causes.look_past_rounds()  # the turns that it adds were not all read
     for slot in slots[end:]:
         slot.in_round = True
     last = final_turn(causes, slots[:end])
@@ -133,7 +153,7 @@ def _collect_stored(causes: Causes, slots: list[Slot]) -> None:
 def collect_input(causes: Causes, messages: list[tuple[Value, Site]]) -> None:
     """The last turn of what an agent is run with. All the rounds that answer it share that."""
     for value, site in messages:
-        layout = Layout(causes, False)
+        layout = Layout(causes)
         layout.messages(value, site)
         for slot in final_turn(causes, layout.slots):
             for data in filter(causes.is_born_in_request, _unknowns_in(causes, slot.value)):

@@ -93,7 +93,7 @@ def of_tools(
             kind = CauseKind.SELECTOR
             cause = causes.of_data(selector, frozenset(), (), site, kind, decides)
             # What was skipped may show it to be an option, or to choose the whole assistant.
-            cause = replace(cause, unconfirmed=bool((run.limits or draft.onward) and not text))
+            cause = replace(cause, unconfirmed=bool(run.limits) and not text)
             # Only a caller shows whether an agent is built for each message.
             found.append(replace(cause, lifetime=run.context.lifetime) if only_builds else cause)
     return found

@@ -164,5 +164,5 @@ def substitute(run: Run, template: Value, call: Call) -> Value:
         return (*parts, stretch[end:])
 
     if not text.is_text(run.force(template)):
-        return run.derived(call.site, template, *call.values, type=Type.STR)
+        return run.derived(call.site, template, *call.values, type=Type.STR, name="substitute")
     return text.rewrite(run, template, call.site, fill)

@@ -1,55 +1,33 @@
-"""Every budget of the evaluator. A spent budget gives an unknown value, and shows in `explain`."""
+"""The thresholds of the interpreter. Past one, a value is unknown, and `explain` says so."""
 
 from enum import StrEnum
-from typing import NamedTuple
+
+from prefixlint.prompt.request import Blur
 
 
 class Purpose(StrEnum):
-    """What steps are being spent on. The value names the budget."""
+    """What steps are being spent on. Each has the whole budget, so that none can starve another."""
 
     WAY = "steps on the way to the request"
     TOOLS = "steps for the tools"
-    TEXT = "evaluation steps"
+    TEXT = "steps for the system text"
     MESSAGES = "steps for the messages"
-    EFFECTS = "steps for effects"  # calls that may change a list or dict
-    CONDITIONS = "steps for conditions"  # telling which way a branch goes
+    EFFECTS = "steps for calls that change a list or dict"
+    CONDITIONS = Blur.CONDITIONS.value
     CAUSES = "steps for the conditions of a cause"
-    CHOICES = "steps for what chooses the tools"
     SETUP = "steps for setting up objects"  # whose construction is not seen
-    PROBES = "steps for callers and writers"
-    FAR_PROBES = "steps for callers and writers far from a source"
 
 
-# Work is on the path to a source if the flow graph has at most this many edges between them.
-# The graph is coarse, and over more edges nearly everything is connected.
-HORIZON = 8
-
-
-class Allowance(NamedTuple):
-    off_path: int  # past this, only work on the path to a source is begun
-    in_all: int  # each purpose has its own, so that none can starve another
-
-
-ALLOWANCES = {
-    Purpose.WAY: Allowance(3_000, 8_000),
-    Purpose.TOOLS: Allowance(2_000, 8_000),
-    Purpose.TEXT: Allowance(6_000, 25_000),
-    Purpose.MESSAGES: Allowance(3_000, 12_000),
-    Purpose.EFFECTS: Allowance(3_000, 12_000),
-    Purpose.CONDITIONS: Allowance(1_500, 5_000),
-    Purpose.CAUSES: Allowance(2_000, 4_000),
-    Purpose.CHOICES: Allowance(2_000, 4_000),
-    Purpose.SETUP: Allowance(3_000, 8_000),
-    Purpose.PROBES: Allowance(1_500, 8_000),
-    Purpose.FAR_PROBES: Allowance(1_500, 3_000),
-}
-FRUGAL = {purpose: Allowance(*(n // 5 for n in steps)) for purpose, steps in ALLOWANCES.items()}
-STEPS_PER_FUNCTION = 3_000  # over all the calls to it
-VARIANTS = 4  # subclasses, callers or writers that are considered for one value
+STEPS = 1_600  # the budget: past it, only the functions on a candidate's path are entered
+ON_PATH = 6  # times as many steps end those too
+VARIANTS = 4  # subclasses, callers or writers off the path that are run for one value
+ROUTES_PER_CALL = 4  # that are run through one call with no candidate
+CONTEXT_DEPTH = 2  # callers that are run only to see how a request is sent
 
 # These bound everything, so that any input ends.
-PROBE_DEPTH = 12  # callers and writers behind one another
+ASIDE_DEPTH = 12  # callers and writers behind one another
 CHARACTERS_PER_STEP = 200  # what parsing a template or a data file is charged
+SWITCH_LENGTH = 100  # characters of a function that is looked at past the budget
 CALL_DEPTH = 40
 REPEATED_ITEMS = 4  # stretches of unknown length that a loop tells apart
 RECURSION = 2

@@ -122,8 +122,8 @@ def decide(run: Run, literal: int, purpose: Purpose = Purpose.CONDITIONS) -> Ver
         condition.outcome = abs(literal)
         if condition.kind == "all":
             condition.outcome = both(run, (decide(run, p) for p in sorted(condition.literals)))
-        elif type(condition.value) is Lazy and run.can_afford(purpose):
-            with run.working_on(purpose):
+        elif type(condition.value) is Lazy and run.has_steps_for(purpose):
+            with run.working_on(purpose), run.within(on_path=False):
                 run.force(condition.value)
             with run.within(guard=ALWAYS, time=condition.value.born.time):
                 verdict = truth(run, run.force(condition.value), condition.site, True)
@@ -134,7 +134,7 @@ def decide(run: Run, literal: int, purpose: Purpose = Purpose.CONDITIONS) -> Ver
 
 def may_hold(run: Run, guard: Guard, known: Guard) -> bool:
     """As `reduce`, with more steps for the tests that the usual budget left open."""
-    while (left := reduce(run, guard, known)) and run.can_afford(Purpose.CAUSES):
+    while (left := reduce(run, guard, known)) and run.has_steps_for(Purpose.CAUSES):
         waiting = [
             (n, c)
             for n in tests(run, left, run.worked_through)
@@ -319,7 +319,7 @@ def traced(run: Run, value: Value) -> Value:
         value = run.force(value)
     if type(value) is not Unknown or value.source is None:
         return value
-    for _ in range(limits.PROBE_DEPTH):
+    for _ in range(limits.ASIDE_DEPTH):
         if type(value) is not Unknown or value.source is None or value.shape is not None:
             break
         source = run.force(value.source)

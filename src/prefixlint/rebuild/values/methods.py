@@ -92,7 +92,7 @@ def of_text(run: Run, owner: Value, name: str, arguments: Call) -> Value:
 
 def _starts_with(run: Run, owner: Value, arguments: Call) -> Value | None:
     """The answer, where the known beginning of a text gives it."""
-    head, wanted = text.parts_of(owner)[0], _plain(run, arguments.get(0))
+    head, wanted = text.parts_of(run.force(owner))[0], _plain(run, arguments.get(0))
     if type(head) is not str or type(wanted) is not str or len(arguments.args) > 1:
         return None
     is_open = len(head) < len(wanted) and wanted.startswith(head)

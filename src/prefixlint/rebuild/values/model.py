@@ -14,7 +14,6 @@ from msgspec import Struct, field
 
 from prefixlint.findings import RepairKind, Span
 from prefixlint.prompt.request import CauseKind, Guard, Lifetime
-from prefixlint.rebuild.values import limits
 from prefixlint.source.module import Module, Scope
 from prefixlint.source.syntax.ir import Node
 
@@ -104,7 +103,8 @@ class Context(Struct, frozen=True):
     calls: tuple[Site, ...] = ()  # those that lead towards the request
     time: Time = (REQUEST_TIME,)
     held: tuple[Value, ...] = ()  # the context managers and executors around the request
-    horizon: int = limits.HORIZON  # how near a source must be for work past the allowances
+    on_path: bool = True  # the running function is on the route, or on a candidate's path
+    is_aside: bool = False  # a caller or a writer is run, only for what it passes or writes
 
 
 class Value(Unique):

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
 from operator import neg
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from prefixlint.findings import Span
 from prefixlint.flow.graph import Caller, Graph, Writer
 from prefixlint.hints import SourceRow
-from prefixlint.prompt.request import CauseKind, Guard, Lifetime
+from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime
 from prefixlint.rebuild.values import limits
 from prefixlint.rebuild.values.limits import Purpose
 from prefixlint.rebuild.values.model import (
@@ -139,8 +138,13 @@ class _Purposed(Struct, gc=False):
 
 
 class Run:
-    def __init__(self, setup: Setup, frame: Frame, is_frugal: bool = False) -> None:
-        self.allowances = limits.FRUGAL if is_frugal else limits.ALLOWANCES
+    def __init__(
+        self, setup: Setup, frame: Frame, path: Iterable[Place], data: Iterable[Cause]
+    ) -> None:
+        self.path = frozenset(path)  # the functions that the candidates run through
+        self.data: dict[Span, list[Cause]] = {cause.place: [cause] for cause in data}
+        # Under what each branch of those functions was taken, and each dump was given a mapping.
+        self.reached: dict[Site, list[Guard]] = {}
         self.project, self.graph, self.sources = setup.project, setup.graph, setup.sources
         self.own_sources = [(name, row) for name, row in self.sources.items() if not row.source]
         self.interpreter, self.library = setup.interpreter, setup.library
@@ -154,8 +158,7 @@ class Run:
         self.marked: dict[Map, Site | None] = {}  # each given a marker, and where it lost it
         self.ends = Ends()
         self.reads: dict[Value, list[Lazy]] = {}  # the subscripts of each value that were put off
-        self.writers_of: dict[Value, list[Writer]] = {}  # of what other code has put somewhere
-        self.calls_between_rounds: list[Lazy] = []
+        self.added_by_others: set[Value] = set()  # what stands for that in a stored list
         self.call_statements: list[Lazy] = []
 
         self.deferred: list[Lazy] = []  # these three are kept for `teardown.py`
@@ -163,13 +166,12 @@ class Run:
         self.unknowns: list[Unknown] = []
 
         self.steps = 0
-        self.steps_in: Counter[Scope] = Counter()
         self.limits: dict[str, None] = {}  # what ran out or was skipped
         self.has_skipped = False  # a change that no value shows to be missing was not made
         self.purpose = Purpose.WAY
         self._spent = dict.fromkeys(Purpose, 0)
         self._since = self._clock = 0
-        self._deadline = self.allowances[self.purpose].in_all
+        self._deadline = limits.STEPS
 
         self.conditions: list[Condition] = []
         self.repeating: set[int] = set()  # the conditions that stand for stretches
@@ -200,21 +202,23 @@ class Run:
 
     @property
     def exhausted(self) -> bool:
-        if self.steps < self._deadline:
+        more = (limits.ON_PATH - 1) * limits.STEPS if self.context.on_path else 0
+        if self.steps < self._deadline + more:
             return False
         self.limits[self.purpose] = None
         return True
 
-    def spent_on(self, purpose: Purpose) -> int:
-        return self._spent[purpose] + (self.steps - self._since if purpose is self.purpose else 0)
-
-    def can_afford(self, purpose: Purpose, on_path: Callable[[], bool] = bool) -> bool:
-        """`on_path` is asked only once the allowance for other work is spent."""
-        spent, allowance = self.spent_on(purpose), self.allowances[purpose]
-        if spent < allowance.off_path or (spent < allowance.in_all and on_path()):
+    def has_steps_for(self, purpose: Purpose) -> bool:
+        """For work that is off the path."""
+        running = self.steps - self._since if purpose is self.purpose else 0
+        if self._spent[purpose] + running < limits.STEPS:
             return True
         self.limits[purpose] = None
         return False
+
+    def is_on_path(self, place: Place) -> bool:
+        """A function that writes markers is on every path."""
+        return place in self.path or self.graph.adds_markers(*place)
 
     def working_on(self, purpose: Purpose) -> _Purposed:
         """For a `with` statement."""
@@ -223,22 +227,8 @@ class Run:
     def switch(self, purpose: Purpose) -> Purpose:
         self._spent[self.purpose] += self.steps - self._since
         outer, self.purpose, self._since = self.purpose, purpose, self.steps
-        self._deadline = self.steps + self.allowances[purpose].in_all - self._spent[purpose]
+        self._deadline = self.steps + limits.STEPS - self._spent[purpose]
         return outer
-
-    def top_up(self) -> None:
-        """Leave some steps of each kind for the next prompt of a function."""
-        for purpose, (off_path, in_all) in self.allowances.items():
-            self._spent[purpose] -= max(self.spent_on(purpose) - (in_all - off_path), 0)
-        self.switch(self.purpose)
-
-    def leads_to_source(self, call: Site) -> bool:
-        """Whether the flow graph connects a call with anything that may break a prefix."""
-        place = call.module.scope_at(call.start).place
-        return self.is_near(self.graph.call_distance(*place, call.start, call.end))
-
-    def is_near(self, distance: int | None) -> bool:
-        return distance is not None and distance <= self.context.horizon
 
     def spent(self, budget: str, site: Site, *deps: Value) -> Unknown:
         self.limits[budget] = None
@@ -305,7 +295,7 @@ class Run:
             if value.result is None:
                 if value.thunk is None:
                     return self.unknown(value.site, "it depends on itself")
-                if self.exhausted:
+                if self._is_spent_for(value):
                     return self.spent(self.purpose, value.site)
                 self._evaluate(value)
             assert value.result is not None
@@ -315,6 +305,12 @@ class Run:
                     self.attach(effect, value.result, path)
             value = value.result
         return value
+
+    def _is_spent_for(self, lazy: Lazy) -> bool:
+        if self.steps < self._deadline:
+            return False
+        with self.within(on_path=self.context.on_path and lazy.born.on_path):
+            return self.exhausted
 
     def _evaluate(self, lazy: Lazy) -> None:
         thunk, lazy.thunk = lazy.thunk, None
@@ -354,8 +350,8 @@ class Run:
         elif type(target) is Choice:
             for option in leaves(target) if len(path) < limits.CALL_DEPTH // 2 else ():
                 self.steps += 1
-                if self.steps >= self._deadline:
-                    self.limits[self.purpose], self.has_skipped = None, True
+                if self.exhausted:
+                    self.has_skipped = True
                 elif type(option) is not Const:
                     self.attach(effect, option, path)
         elif type(target) is Obj:
@@ -396,15 +392,18 @@ class Run:
             for effect in sorted(due, key=lambda lazy: lazy.born.time):
                 if effect.is_write:
                     self._evaluate(effect)
-                elif self.can_afford(Purpose.EFFECTS, partial(self._is_on_path, effect)):
+                elif self.has_steps_for(Purpose.EFFECTS) or self._leads_to_path(effect):
                     with self.working_on(Purpose.EFFECTS):
                         self._evaluate(effect)
-                elif self.purpose is Purpose.TOOLS and self.can_afford(Purpose.TOOLS):
+                elif self.purpose is Purpose.TOOLS and self.has_steps_for(Purpose.TOOLS):
                     self._evaluate(effect)  # the history has used up the steps for effects
                 else:
                     passed_over.add(effect)
                     self.has_skipped = True
         self.has_skipped = True
 
-    def _is_on_path(self, effect: Lazy) -> bool:
-        return effect.is_call and self.leads_to_source(effect.site)
+    def _leads_to_path(self, effect: Lazy) -> bool:
+        call = effect.site
+        caller = call.module.scope_at(call.start).place
+        callees = self.graph.callees(*caller, call.start, call.end) if effect.is_call else []
+        return effect.born.on_path and (not callees or any(map(self.is_on_path, callees)))

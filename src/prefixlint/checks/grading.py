@@ -1,0 +1,164 @@
+"""Weigh what the flow graph and the interpreter say of each other. They err in different ways."""
+
+from collections.abc import Iterable, Iterator
+
+from prefixlint.checks.report import Report
+from prefixlint.findings import Finding, Severity, Span, Step
+from prefixlint.prompt.candidate import SHORT, SURE, Candidate, Verdict
+from prefixlint.prompt.request import CauseKind, Lifetime, Request
+
+_CODES = {
+    CauseKind.CLOCK: "PFX101",
+    CauseKind.RANDOM: "PFX102",
+    CauseKind.JSON: "PFX103",
+    CauseKind.ORDER: "PFX104",
+    CauseKind.DATA: "PFX105",
+    CauseKind.WINDOW: "PFX106",
+    CauseKind.MARKERS: "PFX301",
+}
+_CODES_OF_ROLES = {"key": "PFX203", "unused": "PFX307"}
+_NAMED_PATTERNS = ("PFX101", "PFX102", "PFX103", "PFX201", "PFX203", "PFX301")
+_PLACES = {"system": "the system prompt", "tools": "the tools", "turn": "the user turn"}
+_CHANGES = {
+    Lifetime.REQUEST: "changes it each time that it is built",
+    Lifetime.CONVERSATION: "makes it differ for each conversation or object",
+    Lifetime.PROCESS: "makes it differ for each process",
+    Lifetime.DAY: "changes it every day",
+}
+_TO_THE_END = "move it to the end of the final user turn"
+_WORDING = {
+    "PFX101": ("{what} in {where} {changes}", f"{_TO_THE_END}, or print only the date"),
+    "PFX102": ("{what} in {where} {changes}", _TO_THE_END),
+    "PFX103": (
+        "JSON in {where} has its keys in whatever order they were added",
+        "pass `sort_keys=True`",
+    ),
+    "PFX104": (
+        "part of {where} follows {what}, which may differ from run to run",
+        "sort the items first, as with `sorted(...)`",
+    ),
+    "PFX105": ("{what} differs from one request to the next, and goes into {where}", _TO_THE_END),
+    "PFX106": (
+        "{what} drops the oldest turns, so the start of the history changes on every call",
+        "let the history grow, and cut it by ten or more turns at once",
+    ),
+    "PFX201": (
+        "the tools depend on {what}, which differs from one request to the next",
+        "send the same tools every time, and refuse a call where the tool is run",
+    ),
+    "PFX203": (
+        "`prompt_cache_key` is made from {what}, so no two requests share it",
+        "use one key for each tenant, conversation or version of the prompt",
+    ),
+    "PFX301": (
+        "this code writes {what}, and Claude refuses a request with more than four",
+        "a marker covers all that comes before it, so keep one at the end of each stable part",
+    ),
+    "PFX307": (
+        "{what} sets a marker, but nothing calls it",
+        "call it where the request is built, or delete it",
+    ),
+}
+
+
+def agreed(reports: Iterable[Report], candidates: list[Candidate]) -> Iterator[Report]:
+    """A run that skipped work may have made a flow up, so the graph has to show it too."""
+    for report in reports:
+        cause, request = report.cause, report.view.request
+        if cause is None or cause.kind not in (*_CODES, CauseKind.SELECTOR):
+            yield report
+            continue
+        same = [one for one in candidates if one.is_same_as(cause)]
+        best = min(same, key=lambda one: one.total_doubt, default=None)
+        report = _with_every_hop(report, best)
+        is_note = report.finding.severity is Severity.NOTE
+        if not (request.limits or request.partial) or (best and _is_shown(best, request)):
+            yield report
+        elif (best and best.is_likely) or not is_note or (cause.decides and not request.partial):
+            yield report.as_note()
+
+
+def _is_shown(candidate: Candidate, request: Request) -> bool:
+    """A whole request is its own evidence that a value varies, and that it has its role."""
+    if not request.partial:
+        return candidate.doubt <= SURE and candidate.is_likely
+    return candidate.total_doubt <= SURE - (candidate.role == "tools")
+
+
+def _with_every_hop(report: Report, candidate: Candidate | None) -> Report:
+    """The graph knows the calls and variables in between, of which a run keeps no record."""
+    trace, steps = report.finding.trace, candidate.cause.steps[:-1] if candidate else ()
+    if not steps or not trace or _line(steps[0].span) != _line(trace[0].span):
+        return report
+    own = {_line(step.span): position for position, step in enumerate(trace)}
+    before: dict[int, list[Step]] = {}
+    waiting: list[Step] = []
+    for step in steps:
+        if (position := own.get(_line(step.span))) is None:
+            waiting.append(step)
+        elif waiting:
+            before.setdefault(position, []).extend(waiting)
+            waiting = []
+    if candidate and candidate.cause.decides:
+        before.setdefault(len(trace) - 1, []).extend(waiting)
+    merged = (one for n, step in enumerate(trace) for one in (*before.get(n, ()), step))
+    return report.changed(trace=tuple(merged))
+
+
+def _line(span: Span) -> tuple[str, int]:
+    return span.path, span.row
+
+
+def with_undecided(
+    findings: list[Finding], candidates: list[Candidate], requests: list[Request]
+) -> list[Finding]:
+    """Add the sure paths that no run confirmed or refuted."""
+    exact = (request for request in requests if not request.limits and not request.partial)
+    counted = {m.span for request in exact for block in request.blocks for m in block.markers}
+    found = list(findings)
+    taken = {(one.code, end): one for one in findings for end in _ends(one)}
+    undecided = (one for one in candidates if one.verdict is Verdict.OPEN and _is_worth_a_line(one))
+    for candidate in sorted(undecided, key=Candidate.weight):
+        finding = _finding(candidate)
+        if candidate.role == "markers" and _is_counted(finding, counted):
+            continue
+        keys = [(finding.code, end) for end in _ends(finding)]
+        rivals = [taken[key] for key in keys if key in taken]
+        if all(rival.severity.rank < finding.severity.rank for rival in rivals):
+            found = [one for one in found if one not in rivals] + [finding]
+            taken |= dict.fromkeys(keys, finding)
+    return found
+
+
+def _is_worth_a_line(candidate: Candidate) -> bool:
+    return candidate.is_sure and not candidate.may_be_notice
+
+
+def _is_counted(finding: Finding, counted: set[Span]) -> bool:
+    rows = {(span.path, span.row) for span in counted}
+    written = [step.span for step in finding.trace if "written" in step.message]
+    return all(any((s.path, row) in rows for row in range(s.row, s.end_row + 1)) for s in written)
+
+
+def _ends(finding: Finding) -> Iterator[tuple[str, int]]:
+    """The lines by which two findings are known to be one."""
+    steps = finding.trace if finding.code == "PFX301" else finding.trace[:1]
+    spans = (finding.span, *(step.span for step in steps))
+    return map(_line, spans)
+
+
+def _finding(candidate: Candidate) -> Finding:
+    cause, role = candidate.cause, candidate.role
+    code = _CODES_OF_ROLES.get(role) or ("PFX201" if cause.decides else _CODES[cause.kind])
+    # All of a request stands behind its tools, so their order needs no run to show what is lost.
+    is_costly = code in _NAMED_PATTERNS or (role == "tools" and candidate.doubt < SURE)
+    is_plain = is_costly and candidate.functions <= SHORT
+    blocks = is_plain and not cause.weak and cause.lifetime is not Lifetime.DAY
+    message, advice = _WORDING[code]
+    words = {
+        "what": cause.what,
+        "where": _PLACES.get(role),
+        "changes": _CHANGES.get(cause.lifetime),
+    }
+    severity = Severity.WARNING if blocks else Severity.NOTE
+    return Finding(code, severity, message.format(**words), advice, cause.place, cause.steps)
