@@ -10,6 +10,7 @@ from prefixlint.checks.runner import check_requests
 from prefixlint.checks.view import Facts
 from prefixlint.findings import Coverage, Finding, Severity, Span
 from prefixlint.hints import Hints
+from prefixlint.prompt.held import joined
 from prefixlint.prompt.models import ModelTable
 from prefixlint.prompt.request import Request, ties
 from prefixlint.prompt.tokens.counter import TokenCounter
@@ -50,7 +51,7 @@ def analyse(layout: Layout, options: Options) -> Result:
         facts=Facts(options.models, options.default_model, counter),
     )
     requests, findings = rebuilt.failures.bearable(
-        check, rebuilt.requests, lambda request: (request.span.path, request.span.row)
+        check, joined(rebuilt.requests), lambda request: (request.span.path, request.span.row)
     )
     counter.save()
     findings += [_unreadable(path, fault) for path, fault in rebuilt.faults.items()]

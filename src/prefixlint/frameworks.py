@@ -18,6 +18,7 @@ class Frameworks(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True
     settings_classes: Names  # base classes whose fields come from the environment
     sessions: Names  # objects that keep the project's own values between requests
     typed_dicts: Names  # patterns for classes whose instances are plain dicts
+    omissions: Names  # what stands for an argument that is left out
     silent: Names  # beginnings of the names of functions that change nothing
     log_levels: Names  # methods of any logger
     fetchers: Names  # and of those whose result does not show their arguments

@@ -204,6 +204,9 @@ def _without_a_cache(view: View, verdict: Verdict) -> Verdict | None:
     if request.partial or not view.blocks:
         text = "no call is seen to send this prompt" if view.blocks else "its prompt is not known"
         return verdict if verdict.reason.code else verdict.because(State.UNKNOWN, text)
+    if request.continued is not None and not view.first_message and not verdict.reason.code:
+        text = "it continues a conversation that the provider holds, whose start is not in sight"
+        return verdict.because(State.UNKNOWN, text)
     if view.marks or view.adds_own_entry or view.regime != "markers":
         return None
     if view.provider in ("openai", "bedrock") or request.platform == "bedrock":

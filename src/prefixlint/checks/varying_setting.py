@@ -1,13 +1,15 @@
 """PFX202 and PFX203: a setting or a cache key that changes between requests."""
 
+import json
 from collections.abc import Iterator
 from functools import partial
 
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
 from prefixlint.findings import Finding, Severity
+from prefixlint.prompt.keyed_settings import keyed_value
 from prefixlint.prompt.providers import provider_facts
-from prefixlint.prompt.request import Cause, CauseKind, Lifetime
+from prefixlint.prompt.request import Cause, CauseKind, Lifetime, Setting
 
 _KEY_CAUSES = (CauseKind.CLOCK, CauseKind.RANDOM, CauseKind.GROWTH)
 
@@ -37,8 +39,16 @@ def check_settings(view: View) -> Iterator[Report]:
 
 def _per_turn(view: View, name: str) -> Cause | None:
     setting = view.request.settings.get(name)
-    causes = [c for c in setting.causes if c.lifetime is Lifetime.REQUEST] if setting else []
+    if setting is None or all(_is_one_key(name, setting, one) for one in view.model_ids or ("",)):
+        return None
+    causes = [c for c in setting.causes if c.lifetime is Lifetime.REQUEST]
     return next((c for c in causes if c.decides or c.kind is not CauseKind.DATA), None)
+
+
+def _is_one_key(name: str, setting: Setting, model_id: str) -> bool:
+    """Whether its forms differ only in spelling out the model's defaults."""
+    keys = [keyed_value(name, json.loads(form), model_id) for form in setting.forms]
+    return bool(keys) and keys.count(keys[0]) == len(keys)
 
 
 def check_key(view: View) -> Iterator[Report]:

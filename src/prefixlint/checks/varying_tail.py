@@ -7,7 +7,7 @@ from prefixlint.checks import invalid_options
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
 from prefixlint.findings import Finding, Severity
-from prefixlint.prompt.call_facts import PREWARM
+from prefixlint.prompt.call_facts import CHAT_API, PREWARM
 from prefixlint.prompt.request import Lifetime
 
 
@@ -60,6 +60,8 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
 
 def _is_continued(view: View, others: list[View]) -> bool:
     """Whether another call sends this very turn again, with more behind it."""
+    if any(_may_follow(other, view, others) for other in others):
+        return True
     last = view.blocks[-1]
     nearby = (
         o for o in others if o.request.span.path == view.request.span.path and not o.request.partial
@@ -70,3 +72,11 @@ def _is_continued(view: View, others: list[View]) -> bool:
         if other.request.span != view.request.span
         for block in other.blocks[:-1]
     )
+
+
+def _may_follow(later: View, first: View, others: list[View]) -> bool:
+    """Whether it takes the id of a reply from out of sight, which may be that of `first`."""
+    sources, request = later.request.continued, first.request
+    if sources is None or CHAT_API in request.settings or later.model_ids != first.model_ids:
+        return False
+    return not any(other.request.span in sources for other in others)

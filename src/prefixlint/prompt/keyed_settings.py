@@ -10,16 +10,20 @@ from prefixlint.prompt.model_ids import bare_id
 _LEFT_OUT: tuple[object, ...] = (None, "auto", "default", {})
 
 
+def keyed_parts(name: str) -> list[str]:
+    """Empty if all of the setting is in the key."""
+    return list(load_table("providers")["keyed-parts"].get(name, ()))
+
+
 def keyed_value(name: str, value: Any, model_id: str) -> Any:
     """None if sending this is the same as leaving the setting out."""
-    parts = load_table("providers")["keyed-parts"].get(name)
+    parts = keyed_parts(name)
     if parts and isinstance(value, dict):
         value = {part: value[part] for part in parts if part in value}
     default = _defaults(model_id).get(name)
-    if isinstance(value, dict) and isinstance(default, dict):
-        value = {part: each for part, each in value.items() if each != default.get(part)}
-    elif isinstance(value, dict):
-        value = {part: each for part, each in value.items() if each is not None}
+    if isinstance(value, dict):
+        usual = default if isinstance(default, dict) else {}
+        value = {part: each for part, each in value.items() if each not in (None, usual.get(part))}
     return None if value in (*_LEFT_OUT, default) else value
 
 

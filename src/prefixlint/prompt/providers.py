@@ -40,6 +40,11 @@ def provider_facts(name: str) -> ProviderFacts:
     return msgspec.convert(load_table("providers")[name], ProviderFacts)
 
 
+def held_fields() -> dict[str, str]:
+    """The fields that name text which the provider holds, each with the key of the id in it."""
+    return dict(load_table("providers")["held"]["fields"])
+
+
 @cache
 def limits_of(model_id: str, platform: str | None) -> tuple[Limit, ...]:
     rows = msgspec.convert(load_table("providers")["limits"], list[Limit])

@@ -164,6 +164,7 @@ class Setting(Struct, frozen=True, omit_defaults=True):
     complete: bool = False  # there is no other
     causes: tuple[Cause, ...] = ()
     assumed: str = ""  # the setting whose default the value is
+    forms: tuple[str, ...] = ()  # of one that varies: all that it may be as JSON, if that is known
 
 
 class Sending(Struct, frozen=True, omit_defaults=True):
@@ -190,6 +191,8 @@ class Request(Struct, frozen=True, omit_defaults=True):
     history: tuple[Cause, ...] = ()  # how earlier turns are rewritten
     lost: tuple[LostMarker, ...] = ()
     sending: Sending = Sending()
+    # Set if it continues a conversation that the provider holds: the calls that its id comes from.
+    continued: tuple[Span, ...] | None = None
     open: bool = False  # unknown keywords, or a framework, may add markers or text
     translates: bool = False  # the SDK turns one provider's marker into another's
     drops_surplus: bool = False  # the SDK removes markers past the limit

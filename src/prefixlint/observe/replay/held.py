@@ -10,6 +10,7 @@ from prefixlint.observe.replay.nearest import MOST_CHARACTERS, MOST_KEPT
 from prefixlint.observe.replay.prompt import Prompt
 from prefixlint.observe.replay.redaction import digest
 from prefixlint.observe.replay.sizes import CACHED, HELD
+from prefixlint.prompt.providers import held_fields
 from prefixlint.prompt.request import Block, Part, Request
 
 
@@ -79,14 +80,7 @@ def _line_of(request: Request) -> object:
 
 def _link(body: Body) -> tuple[str | None, str]:
     """The field that refers to text which the provider holds, and the id in it."""
-    for field, inner in (
-        ("thread", "previous_message_id"),
-        ("previous_response_id", ""),
-        ("previous_interaction_id", ""),
-        ("conversation", "id"),
-        ("cachedContent", ""),
-        ("cached_content", ""),
-    ):
+    for field, inner in held_fields().items():
         value = body.get(field)
         if name := value.get(inner) if isinstance(value, dict) else value:
             return field, str(name)

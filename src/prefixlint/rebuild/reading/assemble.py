@@ -8,18 +8,14 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from prefixlint.findings import Step
-from prefixlint.prompt import call_facts
+from prefixlint.findings import Span, Step
+from prefixlint.prompt import call_facts, held
 from prefixlint.prompt.request import (
     Block,
-    Cause,
-    CauseKind,
-    Lifetime,
     LostMarker,
     Part,
     Request,
     Sending,
-    Setting,
 )
 from prefixlint.prompt.tools import is_providers_tool
 from prefixlint.rebuild.libraries import concurrency
@@ -30,6 +26,7 @@ from prefixlint.rebuild.reading import (
     placing,
     request_data,
     selectors,
+    settings,
 )
 from prefixlint.rebuild.reading.causes import Causes
 from prefixlint.rebuild.reading.dependence import ancestry
@@ -46,7 +43,7 @@ from prefixlint.rebuild.values.model import (
     Link,
     Map,
     Member,
-    Site,
+    Reply,
     Unknown,
     Value,
     constant,
@@ -99,11 +96,10 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
         blocks[0] = replace(
             blocks[0], parts=(Part("", chosen[0].lifetime, causes=tuple(chosen)), *blocks[0].parts)
         )
+    if draft.held:
+        blocks = held.behind_held(blocks)
     if draft.continues:
-        rest = Part(None, Lifetime.UNKNOWN, reason="the conversation")
-        blocks.append(
-            Block("messages", (rest,), type="unknown", optional=True, repeated=True, stored=True)
-        )
+        blocks.append(held.conversation("the conversation"))
     calls = [Step(site.span, "it is passed on through this call") for site in run.context.calls]
     request = Request(
         draft.site.span,
@@ -115,7 +111,8 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
         marks_only=draft.marks_only,
         platform=draft.platform,
         settings={
-            name: _setting(causes, slots, name, *given) for name, given in draft.settings.items()
+            name: settings.read(causes, slots, name, *given)
+            for name, given in draft.settings.items()
         }
         | draft.facts
         | call_facts.as_settings(faults),
@@ -124,6 +121,7 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
         history=tuple(history.rewrites(causes, layout)),
         lost=tuple(_lost(run, draft, link, blocks) if not (top or faults) else ()),
         sending=_sending(causes, calls_ahead),
+        continued=_answered_calls(run, draft.held[0]) if draft.held else None,
         open=draft.open,
         translates=draft.translates,
         drops_surplus=draft.drops_surplus,
@@ -132,6 +130,12 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
     # A later request of this run finds the same values, with no sign of what they lack.
     run.has_skipped = any(slot.is_cut for slot in slots[:reach])
     return Reading(request, causes)
+
+
+def _answered_calls(run: Run, link: Value) -> tuple[Span, ...]:
+    """The calls whose reply may have given the id of a held conversation."""
+    results = (u for u in ancestry(run, run.force(link)) if u.call or isinstance(u.via, Reply))
+    return tuple(dict.fromkeys(result.site.span for result in results))
 
 
 def _model_tests(run: Run, draft: Draft, slots: list[Slot]) -> dict[int, str]:
@@ -160,6 +164,7 @@ def _lost(run: Run, draft: Draft, link: Link, blocks: list[Block]) -> Iterable[L
 
 def _lay_out(causes: Causes, draft: Draft) -> Layout:
     layout = Layout(causes)
+    layout.is_held = logic.truth(causes.run, *draft.held, now=True) if draft.held else False
     for value, site in draft.tools:
         with causes.run.working_on(Purpose.TOOLS):
             layout.tools(value, site)
@@ -237,35 +242,6 @@ def _is_providers_tool(run: Run, slot: Slot) -> bool:
     if slot.type != "tool" or type(tool) is not Map or tool.rest:
         return False
     return is_providers_tool(tool.entries, text.string(run, tool.entries.get("type")))
-
-
-def _setting(causes: Causes, slots: list[Slot], name: str, value: Value, site: Site) -> Setting:
-    run = causes.run
-    reader = PartReader(causes, site)
-    reader.json(value)
-    found: list[Cause] = [cause for part in reader.parts for cause in part.causes]
-    if name == "prompt_cache_key" and (growing := history.growing_in(run, value, slots)):
-        step = Step(growing.site.span, "this history grows with every turn")
-        found.insert(
-            0,
-            Cause(
-                CauseKind.GROWTH,
-                "the growing history",
-                Lifetime.REQUEST,
-                step.span,
-                site.span,
-                (step,),
-            ),
-        )
-    cases = [option for _, option in logic.options(run, value)]
-    values = [string for _, string in text.strings(run, value)]
-    if not values and all(part.text is not None and not part.optional for part in reader.parts):
-        values = ["".join(part.text or "" for part in reader.parts)]
-    assumed = next((case.reason for case in cases if type(case) is Unknown and case.default), "")
-    given = [case for case in cases if type(case) is not Const or case.value not in (None, ...)]
-    # What may override the default of a model is configuration as well.
-    complete = len(values) >= len(given) > 0 or bool(name == "model" and values and assumed)
-    return Setting(site.span, tuple(dict.fromkeys(values)), complete, tuple(found), assumed)
 
 
 def _sending(causes: Causes, calls_ahead: int) -> Sending:

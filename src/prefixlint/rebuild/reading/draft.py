@@ -43,6 +43,7 @@ class Draft:
     messages: list[tuple[Value, Site]] = field(default_factory=list)
     agent_input: list[tuple[Value, Site]] = field(default_factory=list)  # a later run's messages
     settings: dict[str, tuple[Value, Site]] = field(default_factory=dict)
+    held: tuple[Value, Site] | None = None  # the id of a conversation that the provider holds
     top_marker: tuple[Value, Site] | None = None
     placed: list[Placed] = field(default_factory=list)
     dropping: Dropping | None = None
@@ -56,7 +57,7 @@ class Draft:
     open: bool = False
     translates: bool = False
     drops_surplus: bool = False
-    continues: bool = False  # the framework or the server adds a conversation behind it
+    continues: bool = False  # the framework or a later request adds a conversation behind it
     loop: Loop | None = None  # makes one such request for each pass, as in a batch
 
     @property

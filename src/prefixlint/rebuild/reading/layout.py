@@ -71,6 +71,7 @@ class Layout:
         self.causes, self.run = causes, causes.run
         self.slots: list[Slot] = []
         self.rewrites: list[Origin] = []
+        self.is_held: logic.Verdict = False  # the provider puts turns ahead of the messages
         self._numbers = count()
 
     def _each(
@@ -366,6 +367,10 @@ class Layout:
     def _leads(self) -> bool:
         """Whether no turn of the conversation stands ahead of this point."""
         guard = self.run.context.guard
+        if self.is_held is True or (
+            self.is_held and logic.may_hold(self.run, frozenset((self.is_held,)), guard)
+        ):
+            return False
         ahead = [slot for slot in self.slots if slot.section == "messages"]
         return not any(
             compatible(s.guard, guard) and logic.reduce(self.run, s.guard, guard) is not None

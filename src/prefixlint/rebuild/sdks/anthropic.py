@@ -40,12 +40,11 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     foreign = (
         "threads.messages" in path or {"to", "body", "role", "src", "roomId"} & call.keywords.keys()
     )
-    if foreign or not (
-        "messages" in call.keywords or (call.open and (known or not callee.external))
-    ):
+    has_turns = "messages" in call.keywords or (known and path.endswith("thread"))
+    if foreign or not (has_turns or (call.open and (known or not callee.external))):
         return None
     draft = from_body(run, call, platform=platform_of(callee))
-    draft.continues = path.endswith(("tool_runner", "thread"))
+    draft.continues |= path.endswith(("tool_runner", "thread"))
     draft.open = draft.open or not call.keywords.keys().isdisjoint(
         ("response_model", "mcp_servers")
     )

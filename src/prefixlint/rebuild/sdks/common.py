@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from prefixlint.prompt.call_facts import CACHE_MODE, CACHE_TTL, PREWARM
 from prefixlint.prompt.models import family
+from prefixlint.prompt.providers import held_fields
 from prefixlint.prompt.request import Guard, Lifetime, Marker
 from prefixlint.rebuild.evaluate import calls
 from prefixlint.rebuild.reading.draft import Draft, Placed
 from prefixlint.rebuild.sdks.replies import note_unread_reply
-from prefixlint.rebuild.values import logic, text, unpacking
+from prefixlint.rebuild.values import externals, logic, mappings, text, unpacking
 from prefixlint.rebuild.values.model import (
     ABSENT,
     NONE,
@@ -19,6 +21,7 @@ from prefixlint.rebuild.values.model import (
     Const,
     Entry,
     Func,
+    Map,
     Site,
     Type,
     Unknown,
@@ -142,11 +145,29 @@ def take_settings(run: Run, draft: Draft, call: Call, *model: tuple[Value, Site]
         for name in SETTINGS:
             draft.take(name, argument(source, None, name))
         draft.top_marker = next(iter(argument(source, None, "cache_control")), draft.top_marker)
+        take_held(run, draft, source)
     draft.take("max_tokens", argument(call, None, "max_completion_tokens"))
     take_cache_options(run, draft)
     note_unread_reply(run, draft)
     draft.take("model", model)
     draft.open = draft.open or call.open is not None or extra.open is not None
+
+
+def take_held(run: Run, draft: Draft, call: Call) -> None:
+    """Note a conversation that the provider holds, which may have markers of its own."""
+
+    def id_in(key: str, site: Site, value: Value) -> Value:
+        if type(value) is Map:
+            return mappings.or_else(mappings.get(run, value, Const(key), site), NONE)
+        return NONE if externals.is_left_out(value) else value
+
+    for name, key in held_fields().items():
+        for value, site in argument(call, None, name):
+            link = logic.each(run, value, partial(id_in, key, site))
+            if logic.truth(run, link, site, now=True) is not False:
+                draft.held, draft.open = (link, site), True
+            elif any(type(option) is Map for _, option in logic.options(run, value)):
+                draft.continues = True  # it starts a thread
 
 
 def take_cache_options(run: Run, draft: Draft) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from prefixlint.prompt.call_facts import GEMINI_CACHE_MODE
 from prefixlint.rebuild.reading.draft import Draft
-from prefixlint.rebuild.sdks.common import Adapter, argument, as_turns, makers, spread
+from prefixlint.rebuild.sdks.common import Adapter, argument, as_turns, makers, spread, take_held
 from prefixlint.rebuild.values.model import Call, Unknown
 from prefixlint.rebuild.values.run import Run
 
@@ -19,6 +19,7 @@ def from_config(run: Run, call: Call, config: Call, sdk: str = "google-genai") -
     draft.take("model", argument(call, None, "model"))
     control = spread(run, config.get(None, "cache_control", "cacheControl"), call.site)
     draft.take(GEMINI_CACHE_MODE, argument(control, None, "mode"))
+    take_held(run, draft, config)
     return draft
 
 
@@ -31,9 +32,7 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     draft = from_config(run, call, older or config)
     if older:
         draft.take("model", argument(older, 0, "model_name"))
-    draft.continues = (
-        callee.name.endswith("chats.create") or "previous_interaction_id" in call.keywords
-    )
+    draft.continues = callee.name.endswith("chats.create")
     return [draft]
 
 

@@ -24,6 +24,7 @@ _CHAT = (
     "ChatCompletion.acreate",
 )
 _RESPONSES = tuple(f"responses.{verb}" for verb in _VERBS)
+_SOCKET = "response.create"  # of what `responses.connect` gives
 
 
 def from_chat(run: Run, call: Call, sdk: str = "openai", positional: bool = False) -> Draft:
@@ -40,14 +41,13 @@ def from_responses(run: Run, call: Call, sdk: str = "openai", positional: bool =
     draft.tools, draft.system = argument(call, None, "tools"), argument(call, None, "instructions")
     draft.messages = required(run, call, 0 if positional else None, "input")
     draft.messages = [(as_turns(run, value, site), site) for value, site in draft.messages]
-    draft.continues = bool({"previous_response_id", "conversation"} & call.keywords.keys())
     take_settings(run, draft, call, *argument(call, 1 if positional else None, "model"))
     return draft
 
 
 def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     path = path_of(callee)
-    if path.endswith(_RESPONSES):
+    if path.endswith(_RESPONSES) or "responses.connect()" in path:
         if not call.open and not {"input", "instructions"} & call.keywords.keys():
             return None
         draft = from_responses(run, call)
@@ -62,4 +62,4 @@ def _read(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     return [draft]
 
 
-ADAPTER = Adapter((*_CHAT, *_RESPONSES), _read)
+ADAPTER = Adapter((*_CHAT, *_RESPONSES, _SOCKET), _read)

@@ -19,6 +19,13 @@ def external(run: Run, name: str, site: Site) -> Unknown:
     return run.externals[name]
 
 
+def is_left_out(value: Value) -> bool:
+    """Whether an SDK takes this for an argument that was not given."""
+    if type(value) is Unknown:
+        return value.external and value.last_name in FRAMEWORKS.omissions
+    return type(value) is Const and value.value in (None, ...)
+
+
 def setting(
     run: Run, owner: Unknown, key: Value, site: Site, default: Value | None = None
 ) -> Value:
