@@ -8,7 +8,16 @@ from programs import Program, read_programs
 from support import REPOSITORY, Project
 
 # These test what is found and not how the work is run, so they do without worker processes.
-_INLINE = ("checks", "fix", "generator", "invariance", "report", "triage", "test_rule_pages.py")
+_INLINE = (
+    "advice",
+    "checks",
+    "fix",
+    "generator",
+    "invariance",
+    "report",
+    "triage",
+    "test_rule_pages.py",
+)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -6,6 +6,7 @@ These are the documented rules, restated apart from `rules/` so that a mistake t
 import json
 from dataclasses import dataclass
 
+from oracle.dialects import restated
 from oracle.render import render
 
 # Samples stay far from any minimum, so a rough count will do.
@@ -37,6 +38,8 @@ GPT_SETTINGS = (
     "reasoning",
     "reasoning_effort",
 )
+GEMINI_MINIMUM = 4096
+GEMINI_RETENTION = 300  # not published, so the shortest that any provider has
 MOST_MARKERS = 4
 LOOKBACK = 20
 
@@ -64,12 +67,15 @@ class Plan:
 
 
 def plan(path, body):
+    body = restated(path, body)
     blocks = render(body)
-    if path.endswith("/v1/messages"):
+    if path.endswith(("/v1/messages", "/converse")):
         return _claude(body, blocks)
+    if body["model"].startswith("gemini"):
+        return _longest_match(body, blocks, GEMINI_MINIMUM, GEMINI_RETENTION)
     if body["model"].startswith(("gpt-5.6", "gpt-6")):
         return _gpt_with_markers(body, blocks)
-    return _gpt_longest_match(body, blocks)
+    return _longest_match(body, blocks, GPT_MINIMUM, GPT_RETENTION)
 
 
 def _claude(body, blocks):
@@ -138,22 +144,25 @@ def _gpt_with_markers(body, blocks):
     def prefix(end):
         return _prefix(body, GPT_SETTINGS, blocks[: end + 1])
 
-    lifetime = GPT_LIFETIMES[options.get("ttl", "30m")]
+    def lifetime(end):
+        marker = blocks[end].fields.get("prompt_cache_breakpoint", {})
+        return GPT_LIFETIMES[marker.get("ttl") or options.get("ttl", "30m")]
+
     stored = [end for end in stored if prefix(end).tokens >= GPT_MINIMUM]
     return Plan(
-        stores={prefix(end): lifetime for end in stored},
+        stores={prefix(end): lifetime(end) for end in stored},
         tries=[prefix(end) for end in tried],
         shared=max((prefix(end).tokens for end in stored if end < len(blocks) - 1), default=0),
     )
 
 
-def _gpt_longest_match(body, blocks):
+def _longest_match(body, blocks, minimum, retention):
     if "prompt_cache_options" in body or any("prompt_cache_breakpoint" in b.fields for b in blocks):
         raise Rejected(f"{body['model']} takes no markers")
     whole = _prefix(body, GPT_SETTINGS, blocks)
-    sizes = range(GPT_MINIMUM, whole.tokens + 1, GPT_INTERVAL)
+    sizes = range(minimum, whole.tokens + 1, GPT_INTERVAL)
     prefixes = [Prefix(whole.settings, whole.text[: n * CHARACTERS_PER_TOKEN]) for n in sizes]
-    return Plan(stores=dict.fromkeys(prefixes, GPT_RETENTION), tries=prefixes)
+    return Plan(stores=dict.fromkeys(prefixes, retention), tries=prefixes)
 
 
 def _prefix(body, setting_names, blocks):

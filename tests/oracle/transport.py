@@ -1,6 +1,7 @@
 """Answer the SDKs' HTTP requests in this process, and keep what they sent."""
 
 import asyncio
+import contextlib
 import itertools
 import json
 
@@ -65,7 +66,7 @@ def _without_connections(transport, *_arguments, **_options):
     transport._pool = _EmptyPool()
 
 
-class _EmptyPool:
+class _EmptyPool(contextlib.nullcontext):
     def close(self):
         pass
 
@@ -82,4 +83,8 @@ def _reply(path, text):
         return {"choices": [choice]}
     if path.endswith("/responses"):
         return {"output": [{**message, "content": [{"type": "output_text", "text": text}]}]}
+    if path.endswith("/converse"):
+        return {"output": {"message": {"role": "assistant", "content": [{"text": text}]}}}
+    if path.endswith(":generateContent"):
+        return {"candidates": [{"content": {"role": "model", "parts": [{"text": text}]}}]}
     raise NotImplementedError(f"the oracle does not answer {path}")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from oracle.cache import Call, Usage, replay
+from oracle.dialects import restated
 from oracle.render import render
 
 
@@ -33,6 +34,7 @@ def judge(calls):
 
 def _expected(calls, usage, n):
     """A conversation's next turn should read all of the last one, and any other call something."""
-    if any(block.role == "assistant" for block in render(calls[n].body)):
+    blocks = render(restated(calls[n].path, calls[n].body))
+    if any(block.role == "assistant" for block in blocks):
         return max(usage[n - 1].stored, 1)
     return max(usage[n].shared, 1)

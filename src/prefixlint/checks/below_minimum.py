@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from msgspec import structs
 
+from prefixlint.checks import advice
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Mark, View
 from prefixlint.findings import Finding, Severity, TokenRange
@@ -117,12 +118,12 @@ def _report(view: View, mark: Mark, size: TokenRange, is_last: bool, one_turn: b
         message += (
             ", so the marker does nothing" if view.adds_own_entry else ", so nothing is cached"
         )
-    advice = "move more fixed text ahead of the marker, or remove the marker"
+    remedy = advice.reach_minimum(view) if is_last else "remove it: a later marker covers its text"
     finding = Finding(
         "PFX401",
         Severity.WARNING if sure else Severity.NOTE,
         message,
-        advice,
+        remedy,
         mark.marker.span,
         view.trace(mark=mark),
         size,

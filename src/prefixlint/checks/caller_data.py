@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from prefixlint.checks import advice
 from prefixlint.checks.placement import placement
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
@@ -16,5 +17,4 @@ def check(view: View) -> Iterator[Report]:
             message = (
                 f"{spot.cause.what} in {place.where} differs by caller, so no two share a cache"
             )
-            advice = "put the shared text first, with its marker, and this in a block after it"
-            yield place.report("PFX107", Severity.NOTE, message, advice)
+            yield place.report("PFX107", Severity.NOTE, message, advice.share_text(view))

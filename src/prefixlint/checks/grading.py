@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from prefixlint.checks import advice
 from prefixlint.checks.report import Report
 from prefixlint.findings import Finding, Severity, Span, Step
 from prefixlint.prompt.candidate import SHORT, SURE, Candidate, Verdict
@@ -25,39 +26,17 @@ _CHANGES = {
     Lifetime.PROCESS: "makes it differ for each process",
     Lifetime.DAY: "changes it every day",
 }
-_TO_THE_END = "move it to the end of the final user turn"
 _WORDING = {
-    "PFX101": ("{what} in {where} {changes}", f"{_TO_THE_END}, or print only the date"),
-    "PFX102": ("{what} in {where} {changes}", _TO_THE_END),
-    "PFX103": (
-        "JSON in {where} has its keys in whatever order they were added",
-        "pass `sort_keys=True`",
-    ),
-    "PFX104": (
-        "part of {where} follows {what}, which may differ from run to run",
-        "sort the items first, as with `sorted(...)`",
-    ),
-    "PFX105": ("{what} differs from one request to the next, and goes into {where}", _TO_THE_END),
-    "PFX106": (
-        "{what} drops the oldest turns, so the start of the history changes on every call",
-        "let the history grow, and cut it by ten or more turns at once",
-    ),
-    "PFX201": (
-        "the tools depend on {what}, which differs from one request to the next",
-        "send the same tools every time, and refuse a call where the tool is run",
-    ),
-    "PFX203": (
-        "`prompt_cache_key` is made from {what}, so no two requests share it",
-        "use one key for each tenant, conversation or version of the prompt",
-    ),
-    "PFX301": (
-        "this code writes {what}, and Claude refuses a request with more than four",
-        "a marker covers all that comes before it, so keep one at the end of each stable part",
-    ),
-    "PFX307": (
-        "{what} sets a marker, but nothing calls it",
-        "call it where the request is built, or delete it",
-    ),
+    "PFX101": "{what} in {where} {changes}",
+    "PFX102": "{what} in {where} {changes}",
+    "PFX103": "JSON in {where} has its keys in whatever order they were added",
+    "PFX104": "part of {where} follows {what}, which may differ from run to run",
+    "PFX105": "{what} differs from one request to the next, and goes into {where}",
+    "PFX106": "{what} drops the oldest turns, so the start of the history changes on every call",
+    "PFX201": "the tools depend on {what}, which differs from one request to the next",
+    "PFX203": "`prompt_cache_key` is made from {what}, so no two requests share it",
+    "PFX301": "this code writes {what}, and Claude refuses a request with more than four",
+    "PFX307": "{what} sets a marker, but nothing calls it",
 }
 
 
@@ -154,11 +133,11 @@ def _finding(candidate: Candidate) -> Finding:
     is_costly = code in _NAMED_PATTERNS or (role == "tools" and candidate.doubt < SURE)
     is_plain = is_costly and candidate.functions <= SHORT
     blocks = is_plain and not cause.weak and cause.lifetime is not Lifetime.DAY
-    message, advice = _WORDING[code]
+    remedy = advice.for_rule(code, section="messages" if role == "turn" else role)
     words = {
         "what": cause.what,
         "where": _PLACES.get(role),
         "changes": _CHANGES.get(cause.lifetime),
     }
     severity = Severity.WARNING if blocks else Severity.NOTE
-    return Finding(code, severity, message.format(**words), advice, cause.place, cause.steps)
+    return Finding(code, severity, _WORDING[code].format(**words), remedy, cause.place, cause.steps)

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from prefixlint.checks import invalid_options
+from msgspec.structs import replace
+
+from prefixlint.checks import advice, invalid_options
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Mark, View
 from prefixlint.findings import Finding, Repair, RepairKind, Severity
@@ -13,13 +15,12 @@ from prefixlint.prompt.providers import provider_facts
 
 _OWNERS = dict(zip(MARKER_KEYS, ("anthropic", "bedrock", "openai"), strict=True))
 _NATIVE_KEYS = {"anthropic": "cache_control", "converse": "cachePoint"}
-_CACHE_POINT = '`{"cachePoint": {"type": "default"}}` as a list element of its own'
 
 
 def check(view: View) -> Iterator[Report]:
-    for span, message, advice, is_sure in (*faults_of(view.request), *invalid_options.faults(view)):
+    for span, message, remedy, is_sure in (*faults_of(view.request), *invalid_options.faults(view)):
         severity = Severity.ERROR if is_sure else Severity.WARNING
-        finding = Finding("PFX303", severity, message, advice, span, view.trace())
+        finding = Finding("PFX303", severity, message, remedy, span, view.trace())
         yield Report(finding, view, rejected=is_sure)
     for mark in view.written:
         if mark.marker.placed_by != "framework" and (report := _of_marker(view, mark)):
@@ -33,8 +34,13 @@ def _of_marker(view: View, mark: Mark) -> Report | None:
         right = get_close_matches(marker.key, MARKER_KEYS, 1, 0)[0]
         if view.request.partial or (marker.key == "cacheControl" and view.request.translates):
             return None
-        fault = f"`{marker.key}` is not a marker's key", f"write `{right}`"
-        repair = Repair(RepairKind.RENAME_KEY, marker.key_span or marker.span, True, right)
+        # Spelled right, it may be another provider's marker, or one that this model does not take.
+        wrong = _wrong_form(view, mark._replace(marker=replace(marker, key=right)))
+        is_foreign = _native_key(view) != right or view.regime == "longest-match"
+        remedy = wrong[1] if wrong and is_foreign and _native_key(view) else None
+        fault = f"`{marker.key}` is not a marker's key", remedy or f"write `{right}`"
+        if remedy is None:
+            repair = Repair(RepairKind.RENAME_KEY, marker.key_span or marker.span, True, right)
     elif marker.type is None:
         return None
     elif not (
@@ -54,13 +60,13 @@ def _top_level_on_bedrock(view: View, mark: Mark) -> tuple[Severity, str, str] |
     if mark.marker.placed_by != "top-level" or client is None:
         return None
     refuses = [any(limit.no_top_level_marker for limit in own) for own in view.limits]
-    advice = "on Bedrock, mark the last block of the last message instead"
+    remedy = f"remove it, and {advice.mark_history(view)}"
     if refuses and not any(refuses):
         message = "Bedrock may refuse a top-level `cache_control`: for this model, reports disagree"
-        return Severity.NOTE, message, advice
+        return Severity.NOTE, message, remedy
     is_sure = bool(refuses) and all(refuses) and client.complete
     message = "Bedrock refuses a top-level `cache_control` for Claude Opus 4.6 and older models"
-    return Severity.ERROR if is_sure else Severity.WARNING, message, advice
+    return Severity.ERROR if is_sure else Severity.WARNING, message, remedy
 
 
 def _inside_tool_result(view: View, mark: Mark) -> tuple[Severity, str, str] | None:
@@ -77,30 +83,38 @@ def _wrong_for_model(view: View, mark: Mark) -> tuple[str, str] | None:
         return None
     if view.blocks[mark.position].section == "tools":
         if all(any(limit.no_marked_tools for limit in own) for own in view.limits):
-            advice = "mark the end of the system prompt, with no `ttl`, which covers the tools too"
-            return "this model takes no marker among its tools", advice
+            remedy = "move it to the end of the system prompt, with no `ttl`: that covers the tools"
+            return "this model takes no marker among its tools", remedy
     ttl = mark.marker.ttl
     if ttl and all(any(ttl not in (one.ttls or [ttl]) for one in own) for own in view.limits):
         return f"on Bedrock, this model keeps no entry for `{ttl}`", "remove the `ttl`"
     return None
 
 
+def _native_key(view: View) -> str | None:
+    """The only key that this call takes, if that is known."""
+    if view.request.translates:
+        return None
+    own = MARKER_KEYS[2] if view.provider == "openai" else None
+    return _NATIVE_KEYS.get(view.request.dialect, own)
+
+
+def _respelled(view: View) -> str:
+    return f"replace it with {advice.marker(view)}"
+
+
 def _wrong_form(view: View, mark: Mark) -> tuple[str, str] | None:
     marker, request = mark.marker, view.request
-    native = _NATIVE_KEYS.get(request.dialect) or (
-        MARKER_KEYS[2] if view.provider == "openai" else None
-    )
-    if native and not request.translates:
+    if native := _native_key(view):
         if view.regime == "longest-match" and request.dialect != "anthropic":
             return (
                 f"this model takes no `{marker.key}` marker",
                 "remove it: the model caches the longest matching prefix by itself",
             )
         if marker.key != native:
-            form = _CACHE_POINT if native == "cachePoint" else f"`{native}`"
-            return f"`{marker.key}` is another provider's form of marker", f"use {form}"
+            return f"`{marker.key}` is another provider's form of marker", _respelled(view)
         if native == "cachePoint" and view.blocks[mark.position].type not in ("marker", "unknown"):
-            return "`cachePoint` cannot share a dict with anything else", f"use {_CACHE_POINT}"
+            return "`cachePoint` cannot share a dict with anything else", _respelled(view)
         if marker.on_message and native == "cache_control":
             return (
                 "a marker belongs on a content block, not on the message",
@@ -110,7 +124,7 @@ def _wrong_form(view: View, mark: Mark) -> tuple[str, str] | None:
         return None
     rules = provider_facts(_OWNERS[marker.key])
     if marker.type != rules.marker_type and (view.provider or marker.type not in ("True", "")):
-        field = "mode" if marker.key == MARKER_KEYS[2] else "type"
+        field = rules.marker_field
         given = f"is `{marker.type}`" if marker.type else "is missing"
         return f"the marker's `{field}` {given}", f'write `{{"{field}": "{rules.marker_type}"}}`'
     if (

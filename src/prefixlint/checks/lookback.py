@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from prefixlint.checks import advice
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
 from prefixlint.findings import Finding, Severity
@@ -28,10 +29,10 @@ def check(view: View) -> Iterator[Report]:
             f"each round adds {distance} blocks, and a marker looks back only "
             f"{view.rules.lookback}, so the previous entry is not found"
         )
-        advice = "keep a second marker on the block where the previous request ended"
+        remedy = advice.for_rule("PFX305")
         yield Report(
             Finding(
-                "PFX305", Severity.WARNING, message, advice, mark.marker.span, view.trace(mark=mark)
+                "PFX305", Severity.WARNING, message, remedy, mark.marker.span, view.trace(mark=mark)
             ),
             view,
         )

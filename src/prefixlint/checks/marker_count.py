@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import combinations
 
+from prefixlint.checks import advice
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
 from prefixlint.findings import Finding, Severity, Step
@@ -25,22 +26,22 @@ def check(view: View) -> Iterator[Report]:
     rejected = view.rules.surplus_markers_rejected and not view.request.drops_surplus
     outcome = "the API rejects the request" if rejected else "the surplus is dropped"
     if growing := [mark for mark in view.marks if mark.marker.count in _GROWING]:
-        first, (growth, advice) = growing[0].marker, _GROWING[growing[0].marker.count]
+        first, (growth, remedy) = growing[0].marker, _GROWING[growing[0].marker.count]
         severity = Severity.WARNING if rejected else Severity.NOTE
         steps = [Step(first.loop, "each pass of this loop adds a marker")] if first.loop else []
         several = (mark.marker for mark in view.marks if mark.marker.count != "one")
         others = dict.fromkeys(marker.span for marker in several if marker.span != first.span)
         steps += [Step(span, "more are added here") for span in others]
         message, trace = f"{growth}; past {limit}, {outcome}", view.trace(*steps, mark=growing[0])
-        yield Report(Finding("PFX301", severity, message, advice, first.span, trace), view)
+        yield Report(Finding("PFX301", severity, message, remedy, first.span, trace), view)
     elif left := next((mark for mark in view.marks if mark.marker.stays_on_tool), None):
         message = (
             "the marker stays on the stored tool, so each tool that is added later brings "
             f"one more; past {limit}, {outcome}"
         )
-        advice, trace = "mark a copy of the last tool", view.trace(mark=left)
+        remedy, trace = "mark a copy of the last tool", view.trace(mark=left)
         yield Report(
-            Finding("PFX301", Severity.NOTE, message, advice, left.marker.span, trace), view
+            Finding("PFX301", Severity.NOTE, message, remedy, left.marker.span, trace), view
         )
     chosen = most_together([mark for mark in view.marks if mark.marker.count != "unbounded"])
     places = [at for m in chosen for at in m.picks or [m.span] * min(m.bound, limit + 1)]
@@ -56,6 +57,6 @@ def check(view: View) -> Iterator[Report]:
         severity = Severity.ERROR
     steps = [Step(span, f"marker {number}") for number, span in enumerate(places, 1)]
     message = f"{len(places)} cache markers in one request, where the limit is {limit}: {outcome}"
-    advice = "a marker covers all that comes before it, so keep one at the end of each stable part"
-    finding = Finding("PFX301", severity, message, advice, places[limit], view.trace(*steps))
+    remedy = advice.for_rule("PFX301")
+    finding = Finding("PFX301", severity, message, remedy, places[limit], view.trace(*steps))
     yield Report(finding, view, rejected=severity is Severity.ERROR)

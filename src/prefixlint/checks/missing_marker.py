@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
+from prefixlint.checks import advice
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
 from prefixlint.findings import Finding, Severity
@@ -29,13 +30,9 @@ def _of_history(view: View) -> Report | None:
     message = (
         "the history grows with every call, and has no marker, so it is paid for in full each time"
     )
-    advice = (
-        "mark the last block of the last message"
-        if request.platform == "bedrock"
-        else 'pass `cache_control={"type": "ephemeral"}` to the call'
-    )
+    remedy = advice.add_markers(view)
     return Report(
-        Finding("PFX402", Severity.NOTE, message, advice, request.span, view.trace()), view
+        Finding("PFX402", Severity.NOTE, message, remedy, request.span, view.trace()), view
     )
 
 
@@ -46,14 +43,10 @@ def _of_prefix(view: View) -> Report | None:
         takewhile(lambda b: all(p.lifetime.rank <= Lifetime.UNKNOWN.rank for p in b.parts), prefix)
     )
     if view.is_cacheable(stable):
-        message = (
-            "this prefix is long enough to cache, but Anthropic caches nothing without a marker"
-        )
-        advice = (
-            'add `"cache_control": {"type": "ephemeral"}` to the last block of the system prompt'
-        )
+        message = "this prefix is long enough to cache, but Claude caches nothing without a marker"
+        remedy = advice.add_markers(view)
         return Report(
-            Finding("PFX402", Severity.NOTE, message, advice, request.span, view.trace()),
+            Finding("PFX402", Severity.NOTE, message, remedy, request.span, view.trace()),
             view,
             at_stake=stable.copy,
         )

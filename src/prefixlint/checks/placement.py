@@ -116,6 +116,19 @@ class Placement:
         kept = view.parts(view.blocks[: self.earlier.position + 1]) if self.earlier else []
         return self.ahead()[len(kept) :] + self.behind()
 
+    def lost(self) -> list[tuple[str, bool]]:
+        """A change loses the later entries too, as one of tools does the system prompt's."""
+        view, guard = self.view, self.spot.block.guard | self.spot.cause.guard
+        if self.covering is None:
+            return self.at_stake()
+        ends = [
+            view.first_message if view.is_on_last_block(mark) else mark.position + 1
+            for mark in view.marks_with(guard)
+        ]
+        ends += [view.first_message] if view.adds_own_entry and view.has_history else []
+        later = view.blocks[self.covering.position + 1 : max(ends)]
+        return self.at_stake() + view.parts(b for b in later if compatible(b.guard, guard))
+
     def report(
         self, code: str, severity: Severity, message: str, advice: str, repair: Repair | None = None
     ) -> Report:
@@ -137,7 +150,7 @@ class Placement:
             write_ttl=ttl,
             repair=repair or cause.repair,
         )
-        return Report(finding, self.view, cause, self.at_stake)
+        return Report(finding, self.view, cause, self.lost)
 
 
 def placement(view: View, spot: Spot) -> Placement | None:
@@ -168,9 +181,7 @@ def placement(view: View, spot: Spot) -> Placement | None:
             block.role != "user" or block.type != "text" or cause.kind not in _IN_ANY_TURN
         ):
             return None
-        if view.in_final_turn(position) and view.ends_request(
-            covering.position - (view.blocks[covering.position].type == "marker")
-        ):
+        if view.in_final_turn(position) and view.is_on_last_block(covering):
             return None
         later = [b for b in view.blocks[position + 1 :] if b.message != block.message]
         if is_stamp and cause.per_turn and follows_history and all(b.in_round for b in later):

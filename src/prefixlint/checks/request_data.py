@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from prefixlint.checks import advice
 from prefixlint.checks.placement import Placement, ahead_of_history, ahead_of_text, placement
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Spot, View
@@ -32,10 +33,8 @@ def check(view: View) -> Iterator[Report]:
             where = place.where if spot.block.section == "system" else where
             verb = "decides" if cause.decides else "goes into"
             message = f"{cause.what} differs from one request to the next, and {verb} {where}"
-            advice = (
-                "put the fixed text first, and move what varies to the end of the final user turn"
-            )
-            yield place.report("PFX105", severity, message, advice)
+            remedy = advice.move_value(view, spot.block.section)
+            yield place.report("PFX105", severity, message, remedy)
 
 
 def _in_turn(view: View, spot: Spot) -> Placement | None:

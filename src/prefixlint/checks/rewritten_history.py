@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from prefixlint.checks import advice
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
 from prefixlint.findings import Finding, Severity
@@ -22,21 +23,17 @@ def check(view: View) -> Iterator[Report]:
                 f"{cause.what} drops the oldest turns on every call, so the history is "
                 "never read from the cache"
             )
-            advice = "let the history grow, and cut it by ten or more turns at once"
         elif cause.kind is CauseKind.UNSTORED:
             if mark is None or not view.in_final_turn(mark.position):
                 continue
             message = "the marked turn is not stored as it is sent, so no later request matches it"
-            advice = "store the turn exactly as it was sent"
         elif cause.kind is CauseKind.PREPENDED:
             message = f"each turn puts another copy of {cause.what} in front of the history"
-            advice = "save the history without it"
         else:
             message = (
                 "earlier messages are edited as the conversation goes on, which loses "
                 "the cache from there"
             )
-            advice = "only append to the history, or edit many turns at once and rarely"
         sure = is_cached and (cause.kind is CauseKind.WINDOW or not cause.conditional)
         # The tests that were left open may keep an edit to what has not been sent yet.
         sure = sure and not (cause.kind is CauseKind.EDIT and view.request.is_blurred)
@@ -46,7 +43,7 @@ def check(view: View) -> Iterator[Report]:
                 "PFX106",
                 severity,
                 message,
-                advice,
+                advice.completed(advice.REWRITES[cause.kind], view),
                 cause.place,
                 view.trace(*cause.steps, mark=mark),
             ),

@@ -202,9 +202,8 @@ def _finished(report: Report) -> Finding:
     tokens = view.tokens(at_stake) if at_stake else finding.tokens_at_stake
     end = max([view.first_message, *(mark.position + 1 for mark in view.marks)])
     parts = (part for block in view.blocks[:end] for part in block.parts)
-    at_least = bool(at_stake) and any(
-        part.text is None and part.lifetime is Lifetime.UNKNOWN for part in parts
-    )
+    is_open = any(part.text is None and part.lifetime is Lifetime.UNKNOWN for part in parts)
+    at_least = bool(at_stake) and (is_open or (report.cause is not None and view.caches_history))
     # A price assumes that every call misses.
     every_call = report.cause is None or report.cause.lifetime is Lifetime.REQUEST
     model = view.model.id if view.model and every_call and finding.code != "PFX401" else None

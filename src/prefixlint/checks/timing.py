@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from prefixlint.checks import advice
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Mark, View
 from prefixlint.findings import Finding, Severity, Step
@@ -42,13 +43,13 @@ def check_fan_out(view: View, others: list[View]) -> Iterator[Report]:
             "these calls share a marked prefix but all start at once, so each writes "
             "it and none reads it"
         )
-        advice = "await one call first, and then start the rest"
+        remedy = "let one call finish first, and then start the rest"
         trace = view.trace(Step(launch, "the calls start together here"), mark=mark)
         prefix = view.parts(view.blocks[: mark.position + 1])
         unproven = mark.marker.conditional and not view.is_cacheable(prefix)
         severity = Severity.NOTE if unproven else Severity.WARNING
         ttl = mark.marker.ttl
-        finding = Finding("PFX403", severity, message, advice, launch, trace, write_ttl=ttl)
+        finding = Finding("PFX403", severity, message, remedy, launch, trace, write_ttl=ttl)
         yield Report(finding, view, at_stake=prefix.copy)
 
 
@@ -61,24 +62,14 @@ def check_schedule(view: View, others: list[View]) -> Iterator[Report]:
         return
     ttl = max(map(str, names), key=rules.ttls.__getitem__)
     if sending.period > rules.ttls[ttl]:
-        longer = next(
-            (name for name, seconds in view.ttls.items() if seconds > sending.period), None
-        )
         message = (
             f"one call every {_duration(sending.period)} pays for a `{ttl}` entry "
             "that has expired by the next"
         )
-        stop = "remove the marker"
-        if view.adds_own_entry:  # or the provider's own entry is still paid for
-            stop += ' and pass `prompt_cache_options={"mode": "explicit"}`'
-        advice = (
-            f'set `"ttl": "{longer}"`, or {stop}'
-            if longer
-            else f"{stop}; `prefixlint cost` compares the alternatives"
-        )
+        remedy = advice.outlast(view, sending.period)
         trace = view.trace(Step(sending.schedule, "this sets the period"), mark=mark)
         span = mark.marker.span
-        finding = Finding("PFX404", Severity.WARNING, message, advice, span, trace, write_ttl=ttl)
+        finding = Finding("PFX404", Severity.WARNING, message, remedy, span, trace, write_ttl=ttl)
         yield Report(finding, view, at_stake=partial(view.parts, view.blocks[: mark.position + 1]))
 
 

@@ -22,7 +22,7 @@ def check(view: View) -> Iterator[Report]:
         if rules.ttls[short] < rules.ttls[long] and compatible(first.guard, second.guard):
             message = f"a `{long}` marker follows a `{short}` one, which the API rejects"
             advice = "tools come first, then system, then messages: " + (
-                f'give the earlier marker `"ttl": "{long}"` too'
+                f'set `"ttl": "{long}"` in every earlier marker too'
                 if long in view.ttls
                 else "remove the `ttl` of the later marker"
             )

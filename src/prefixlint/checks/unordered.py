@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from prefixlint.checks import advice
 from prefixlint.checks.placement import ahead_of_history, placement
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
@@ -22,6 +23,4 @@ def check(view: View) -> Iterator[Report]:
             message = f"part of {place.where} follows {cause.what}, {how}"
             is_minor = not proven or cause.weak or view.caches_nothing
             severity = Severity.NOTE if is_minor else Severity.WARNING
-            yield place.report(
-                "PFX104", severity, message, "sort the items first, as with `sorted(...)`"
-            )
+            yield place.report("PFX104", severity, message, advice.for_rule("PFX104", view))

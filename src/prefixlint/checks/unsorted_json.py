@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from prefixlint.checks import advice
 from prefixlint.checks.placement import placement
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
@@ -45,7 +46,7 @@ def check(view: View) -> Iterator[Report]:
             "PFX103",
             Severity.NOTE if cause.weak or view.only_relays else Severity.WARNING,
             message,
-            f"pass `{option}`",
+            advice.completed(f"pass `{option}`", view),
         )
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from functools import partial
 
+from prefixlint.checks import advice
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
 from prefixlint.findings import Finding, Severity
@@ -32,9 +33,9 @@ def check_settings(view: View) -> Iterator[Report]:
     )
     steps = (step for cause in varying.values() for step in cause.steps)
     trace = view.trace(*dict.fromkeys(steps), mark=mark or next(iter(view.marks), None))
-    advice = f"keep {names} the same for the whole conversation"
+    remedy = advice.completed(f"keep {names} the same for the whole conversation", view)
     span = view.request.settings[next(iter(varying))].span
-    yield Report(Finding("PFX202", Severity.WARNING, message, advice, span, trace), view)
+    yield Report(Finding("PFX202", Severity.WARNING, message, remedy, span, trace), view)
 
 
 def _per_turn(view: View, name: str) -> Cause | None:
@@ -60,8 +61,8 @@ def check_key(view: View) -> Iterator[Report]:
     )
     if setting and causes:
         message = f"`prompt_cache_key` is made from {causes[0].what}, so no two requests share it"
-        advice = "use one key for each tenant, conversation or version of the prompt"
+        remedy = advice.for_rule("PFX203", view)
         finding = Finding(
-            "PFX203", Severity.WARNING, message, advice, setting.span, view.trace(*causes[0].steps)
+            "PFX203", Severity.WARNING, message, remedy, setting.span, view.trace(*causes[0].steps)
         )
         yield Report(finding, view, at_stake=partial(view.parts, view.blocks[: view.first_message]))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from prefixlint.checks import invalid_options
+from prefixlint.checks import advice, invalid_options
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
 from prefixlint.findings import Finding, Severity
@@ -16,10 +16,7 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
     turns = view.blocks[view.first_message :]
     if request.partial or view.has_history or not turns or view.regime == "longest-match":
         return
-    if marks and not all(
-        view.ends_request(mark.position - (view.blocks[mark.position].type == "marker"))
-        for mark in marks
-    ):
+    if not all(map(view.is_on_last_block, marks)):
         return
     if not marks and (request.open or not view.adds_own_entry):
         return
@@ -42,15 +39,12 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
         f"{which} at the end of a user turn that no later request repeats, so "
         "every call pays for a write and none reads"
     )
-    advice = "mark the end of the fixed text" + (
-        "" if not view.adds_own_entry else ', and pass `prompt_cache_options={"mode": "explicit"}`'
-    )
     ttl = (mark and mark.marker.ttl) or view.default_ttl
     finding = Finding(
         "PFX304",
         Severity.WARNING,
         message,
-        advice,
+        advice.mark_ahead_of_question(view),
         mark.marker.span if mark else request.span,
         view.trace(mark=mark),
         write_ttl=ttl,

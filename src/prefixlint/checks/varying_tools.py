@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator
 
+from prefixlint.checks import advice
 from prefixlint.checks.placement import placement
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
 from prefixlint.findings import Severity
 from prefixlint.prompt.request import CauseKind, Lifetime
-
-_ADVICE = (
-    "send the same tools every time and limit them with `tool_choice`; a check of permissions "
-    "must move to where the tool is run"
-)
 
 
 def check(view: View) -> Iterator[Report]:
@@ -33,6 +29,7 @@ def check(view: View) -> Iterator[Report]:
         cause, place = spot.cause, placement(view, spot)
         if place is None:
             continue
+        remedy = advice.for_rule("PFX201", view)
         if cause.kind is CauseKind.SELECTOR:
             severity = Severity.WARNING
             message = (
@@ -42,12 +39,17 @@ def check(view: View) -> Iterator[Report]:
         elif cause.weak and len({other.position for other in data}) == len(tools):
             severity = Severity.NOTE
             message = "the tools are dropped for one step, which then reads nothing from the cache"
+            remedy = advice.keep_tools(view)
         elif cause.place in routers or (cause.decides and cause.place in forks):
             severity = Severity.NOTE
-            message = f"{cause.what} chooses a whole assistant, and each has a cache of its own"
+            message = (
+                f"{cause.what} chooses the tools along with the model or system prompt, and each "
+                "choice has a cache of its own"
+            )
+            remedy = advice.completed("choose once for the whole conversation", view)
         else:
             severity = Severity.ERROR if place.covering and place.is_sure else Severity.WARNING
             message = (
                 f"the tools depend on {cause.what}, which differs from one request to the next"
             )
-        yield place.report("PFX201", severity, message, _ADVICE)
+        yield place.report("PFX201", severity, message, remedy)

@@ -208,6 +208,12 @@ class View:
         )
 
     @cached_property
+    def caches_history(self) -> bool:
+        is_marked = any(mark.position >= self.first_message for mark in self.marks)
+        is_implicit = self.adds_own_entry or self.regime == "longest-match"
+        return self.has_history and (is_marked or is_implicit)
+
+    @cached_property
     def caches_nothing(self) -> bool:
         """Whether the whole request is seen to go unmarked to a provider that needs a marker."""
         request = self.request
@@ -281,6 +287,10 @@ class View:
         return self.in_final_turn(position) and not any(
             compatible(b.guard, block.guard) for b in later
         )
+
+    def is_on_last_block(self, mark: Mark) -> bool:
+        """Converse's marker is a block of its own, which stands for the one before it."""
+        return self.ends_request(mark.position - (self.blocks[mark.position].type == "marker"))
 
     @cached_property
     def minimum(self) -> TokenRange:

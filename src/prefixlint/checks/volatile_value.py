@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from prefixlint.checks import advice
 from prefixlint.checks.placement import Placement, ahead_of_text, placement
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Spot, View
@@ -61,20 +62,9 @@ def _grade(place: Placement) -> Severity | None:
 
 
 def _advice(place: Placement) -> str:
-    cause = place.spot.cause
-    unmarked = (
-        place.covering
-        and place.covering.position < place.view.first_message
-        and not (place.view.request.markers or place.view.adds_own_entry)
-    )
-    move = "move it to the final user turn" + (
-        ", or to an unmarked block after the last marker" if unmarked else ""
-    )
-    if cause.what in ("a random sample", "a random order"):
-        return f"draw with a fixed seed, as in `random.Random(0)`, or {move}"
-    if cause.kind is CauseKind.CLOCK and cause.lifetime is not Lifetime.DAY:
-        return f"{move}; if the date is enough, print only that"
-    return move
+    if place.spot.cause.what in ("a random sample", "a random order"):
+        return advice.completed("draw from a new `random.Random(0)` each time", place.view)
+    return advice.move_value(place.view, place.spot.block.section)
 
 
 def _split(place: Placement) -> Repair | None:
@@ -83,12 +73,9 @@ def _split(place: Placement) -> Repair | None:
     last = place.view.marks[-1] if place.view.marks else None
     if last is None or last.position != place.spot.position or block.section != "system":
         return None
-    if (
-        last.marker.placed_by != "block"
-        or not block.span
-        or not cause.entry
-        or place.view.adds_own_entry
-    ):
+    if last.marker.placed_by != "block" or not block.span or not cause.entry:
+        return None
+    if not advice.may_follow_system_marker(place.view):
         return None
     inside = cause.place.path == block.span.path
     return Repair(

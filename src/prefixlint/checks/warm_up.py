@@ -38,7 +38,7 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
         f"this warm-up differs from every real request in its {what}, so nothing "
         "reads what it writes"
     )
-    advice = "build the warm-up and the real requests with one function"
+    advice = "send the model, tools and system prompt of the real requests, from one function"
     trace = (
         *view.trace(mark=next(iter(view.marks), None)),
         Step(nearest.request.span, "a real request"),

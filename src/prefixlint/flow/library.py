@@ -142,7 +142,7 @@ def _of_copy(
     keeps, is_object = ALL, name[:1].isupper() and name not in FLOWS.copies
     if name in ("set", "frozenset") and owner is None:
         keeps &= ~ORDER
-        yield Source(CauseKind.ORDER, "the order of a set", not given)
+        yield Source(CauseKind.ORDER, "the order of a set", 0 if given else 1)
     elif name in ("next", "get", "pop"):
         keeps &= ~ORDER & ~LIST if name == "next" else ~ORDER
     elif name == "deque" and "maxlen" in named:

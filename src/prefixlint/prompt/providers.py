@@ -23,6 +23,8 @@ class ProviderFacts(Struct, frozen=True, forbid_unknown_fields=True, rename="keb
     system_invalidating_settings: tuple[str, ...]
     source: str
     chat_ttls: tuple[str, ...] = ()
+    marker_field: str = "type"  # the one that holds `marker_type`
+    advice: dict[str, str] = {}
 
 
 class Limit(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):

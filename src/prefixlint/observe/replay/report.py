@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from textwrap import wrap
 from typing import Any
 
-from prefixlint.catalogue import rules
 from prefixlint.findings import Finding
 from prefixlint.observe.replay.difference import Difference
 from prefixlint.observe.replay.session import Outcome, Reuse, describe
@@ -16,7 +15,6 @@ from prefixlint.report.text import plural, printable, relative_path, width
 
 _BEFORE, _AFTER = 36, 44  # characters shown around a difference
 _MOST_CAUSES = 100
-_REMEDY = re.compile(r"^## Fixed\s+(.+?)\n\n", re.M | re.S)
 _COLUMNS = "{:>5}  {:<7}  {:>15}  {:>15}  {:>17}  {}"
 HEADER = _COLUMNS.format("#", "Reuse", "Can read", "Of tokens", "Recorded", "Request")
 
@@ -89,7 +87,7 @@ def _causes(outcome: Outcome) -> Iterator[tuple[object, Iterator[str]]]:
         key = (difference.code, difference.where, outcome.place or before, is_cause)
         yield key, _difference_lines(outcome, difference, is_cause)
     if loss and not is_cause and all(finding.code != loss.code for finding in outcome.findings):
-        yield loss.code, iter([f"{loss.code} {loss.message}", *_help_lines(help_for(loss.code))])
+        yield loss.code, iter([f"{loss.code} {loss.message}", *_help_lines(loss.help)])
     for finding in outcome.findings:
         title = f"{finding.code} {finding.severity}: {finding.message}"
         key = (finding.code, finding.severity, re.sub(r"[\d,]+", "", finding.message))
@@ -111,20 +109,13 @@ def _difference_lines(outcome: Outcome, difference: Difference, is_cause: bool) 
         yield f"    {verb} {relative_path(place.path)}:{place.row}:{place.column}"
         shown = place.line[max(place.column - 100, 0) : place.column + 100]
         yield f"    {place.row} | {shown.strip()}"
-    if is_cause:
-        yield from _help_lines(help_for(difference.code))
+    if is_cause and outcome.loss:
+        yield from _help_lines(outcome.loss.help)
 
 
 def _excerpt(text: str, difference: Difference) -> str:
     start, end = max(difference.change.start - _BEFORE, 0), difference.change.start + _AFTER
     return "…" * bool(start) + text[start:end] + "…" * (end < len(text))
-
-
-def help_for(code: str) -> str:
-    """What the rule's page says under "Fixed"."""
-    rule = rules()[code]
-    remedy = _REMEDY.search(rule.page)
-    return " ".join(remedy[1].split()) if remedy else rule.summary
 
 
 def _help_lines(text: str) -> list[str]:
@@ -155,7 +146,7 @@ def as_json(outcome: Outcome) -> dict[str, Any]:
         and {
             "code": loss.code,
             "message": loss.message,
-            "help": help_for(loss.code),
+            "help": loss.help,
             "asked_for": loss.is_asked,
         },
         "findings": [_finding(finding) for finding in outcome.findings],

@@ -6,6 +6,7 @@ from functools import lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
+from prefixlint.checks import advice
 from prefixlint.checks.runner import check_requests
 from prefixlint.checks.view import Facts, View
 from prefixlint.config.settings import Settings
@@ -21,6 +22,7 @@ from prefixlint.observe.replay.prompt import Prompt
 from prefixlint.observe.replay.sizes import Size
 from prefixlint.observe.replay.texts import Kind
 from prefixlint.prompt.money.durations import spell_duration
+from prefixlint.prompt.request import Request
 from prefixlint.prompt.tokens.counter import TokenCounter
 
 _BLOCKS_PER_COUNTER = 100_000  # a counter remembers every text that it has seen
@@ -50,6 +52,7 @@ class Reuse(StrEnum):
 class Loss(Struct, frozen=True):
     code: str
     message: str
+    help: str
     is_asked: bool = True  # the request asks for this reuse, so that losing it fails the run
 
 
@@ -120,12 +123,14 @@ class Session:
         pair = continuation(earlier, prompt) if earlier else recent.nearest(prompt, lookup.read)
         difference, is_costly = compare(pair, lookup.read) if pair else (None, False)
         loss = doubt = None
+        view = View(_with_history(joined.request, pair), facts)
         if not is_served:
-            loss = Loss(refusal.code, refusal.message) if refusal else None
+            loss = Loss(refusal.code, refusal.message, refusal.help) if refusal else None
         elif difference and is_costly:
-            loss = Loss(difference.code, describe(difference))
+            remedy = advice.for_rule(difference.code, view, difference.where)
+            loss = Loss(difference.code, describe(difference), remedy)
         else:
-            loss = _missed_entry(prompt, lookup) or (pair and _no_entry(pair, lookup))
+            loss = _missed_entry(prompt, lookup, view) or (pair and _no_entry(pair, lookup, view))
         if is_served:
             if _rests_on_unseen_text(joined, pair, difference if is_costly else None):
                 doubt = _doubt(joined) if loss else None
@@ -151,6 +156,14 @@ class Session:
         )
 
 
+def _with_history(request: Request, pair: Pair | None) -> Request:
+    """One body does not show that its messages are a conversation. The request before it does."""
+    if not (pair and pair.resumes):
+        return request
+    blocks = (replace(block, stored=block.section == "messages") for block in request.blocks)
+    return replace(request, blocks=tuple(blocks))
+
+
 def _rests_on_unseen_text(joined: Joined, pair: Pair | None, cause: Difference | None) -> bool:
     """Whether a loss would be only a guess."""
     if joined.earlier and not joined.is_assumed:
@@ -170,29 +183,32 @@ def _doubt(joined: Joined) -> str:
     return "cannot be judged: it depends on the length of the replies that the provider holds"
 
 
-def _missed_entry(prompt: Prompt, lookup: Lookup) -> Loss | None:
+def _missed_entry(prompt: Prompt, lookup: Lookup, view: View) -> Loss | None:
     if lookup.expired:
         idle, ttl = (spell_duration(round(seconds)) for seconds in lookup.expired)
         message = f"the entry lasts {ttl}, and was last used {idle} before"
-        return Loss("PFX404", message, is_asked=prompt.by_markers)
+        return Loss("PFX404", message, advice.outlast(view, lookup.expired[0]), prompt.by_markers)
     if lookup.out_of_reach:
-        return Loss("PFX305", "an earlier entry lies further back than any marker looks")
+        message = "an earlier entry lies further back than any marker looks"
+        return Loss("PFX305", message, advice.for_rule("PFX305"))
     return None
 
 
-def _no_entry(pair: Pair, lookup: Lookup) -> Loss | None:
+def _no_entry(pair: Pair, lookup: Lookup, view: View) -> Loss | None:
     """Why nothing is read of a start that two requests share."""
     earlier, later, shared = pair.earlier, pair.later, pair.shared
     if lookup.read.end or not later.by_markers or later.is_switched_off or later.is_continuation:
         return None
     if not later.stores and later.marked and any(end <= shared for end in earlier.marked):
         message = f"the marked prefix is under the model's minimum of {later.minimum:,} tokens"
-        return Loss("PFX401", message)
+        return Loss("PFX401", message, advice.reach_minimum(view))
     if later.ends[shared].size.likely < later.minimum:
         return None
     if not later.asked:
-        return Loss("PFX402", "the requests share a long start, but carry no marker", False)
+        message = "the requests share a long start, but carry no marker"
+        return Loss("PFX402", message, advice.add_markers(view), is_asked=False)
     is_on_tail = all(point.end > later.last_turn for point in later.stores)
     if earlier.stores and shared >= later.last_turn and is_on_tail:
-        return Loss("PFX304", "the only entry ends with a turn that no later request repeats")
+        message = "the only entry ends with a turn that no later request repeats"
+        return Loss("PFX304", message, advice.mark_ahead_of_question(view))
     return None

@@ -59,7 +59,7 @@ def test_a_longer_lifetime_is_advised_only_where_there_is_one(project, api, mode
 )
 def test_a_slow_job_is_told_how_to_stop_paying_for_writes(project, api, model, options, needs_mode):
     call = f"{CALLS[api][:-1]}, {options})"
-    source = f"MODEL = {model!r}\nwhile True:\n    {call}\n    time.sleep(2700)\n"
+    source = f"MODEL = {model!r}\nwhile True:\n    {call}\n    time.sleep(86400)\n"
     assert ('"mode": "explicit"' in help_for(project, "PFX404", source)) == needs_mode
     assert "pays a 1.25x write" in " ".join(project.run("check").stdout.split())
 
@@ -89,7 +89,7 @@ def test_a_clock_is_sent_behind_the_marker_only_in_explicit_mode(project, option
     turns = [{{"role": "developer", "content": [{part}]}}, *history]
     openai.OpenAI().responses.create(model="gpt-6.2-sol", input=turns, {options})
 """
-    assert ("an unmarked block" in help_for(project, "PFX101", source)) == may_go_behind
+    assert ("an unmarked system block" in help_for(project, "PFX101", source)) == may_go_behind
 
 
 @pytest.mark.parametrize(
