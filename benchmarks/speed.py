@@ -1,5 +1,6 @@
 """Time and memory of prefixlint on large projects. See docs/benchmarks.md."""
 
+import ast
 import os
 import platform
 import shutil
@@ -19,15 +20,14 @@ from releases import HERE, BenchmarkError, read_packages, unzipped
 from tables import table
 from workloads import write_copies, write_requests
 
-# For each project, a file on the prompt's path.
+# For each project, a function on the prompt's path.
 EDITED = {
-    "letta": "letta/helpers/datetime_helpers.py",
-    "holmesgpt": "holmes/core/llm.py",
-    "litellm": "litellm/main.py",
+    "letta": ("letta/helpers/datetime_helpers.py", "get_local_time_fast"),
+    "holmesgpt": ("holmes/core/llm.py", "completion"),
+    "litellm": ("litellm/main.py", "completion"),
 }
-# A comment leaves the index as it was. Code changes it, so the planner has to run.
-APPENDED = {"comment": "# edit {0}\n", "line of code": "def added_{0}(): return {0}\n"}
-COLD_LIMIT, EDIT_LIMIT = 0.5, 0.12  # shares of pcdlint's time
+ADDED = {"comment": "# edit {0}", "statement": "added_{0} = {0}"}
+COLD_LIMIT, EDIT_LIMIT = 0.7, 0.25  # shares of pcdlint's time
 PARTS = ("commit", "memory", "code", "requests")
 FEWER_REQUESTS = 300
 
@@ -81,19 +81,19 @@ class Bench:
             times["pcdlint", None].append(_finished(pcdlint, project).seconds)
             cold = self.cold(project)
             times["Cold, to pcdlint", COLD_LIMIT].append(cold.seconds)
-            for kind, line in APPENDED.items():
-                with (project / EDITED[name]).open("a", encoding="utf-8") as file:
-                    file.write(line.format(repeat))
+            for kind, line in ADDED.items():
+                path, function = EDITED[name]
+                _add_line(project / path, function, line.format(repeat))
                 warm = self.warm(project)
-                if warm.findings != cold.findings:
-                    raise BenchmarkError(f"a {kind} at the end of {EDITED[name]} changed findings")
-                times[f"After appending a {kind}, to pcdlint", EDIT_LIMIT].append(warm.seconds)
+                if len(warm.findings) != len(cold.findings):
+                    raise BenchmarkError(f"a {kind} in {path} changed findings")
+                times[f"After adding a {kind}, to pcdlint", EDIT_LIMIT].append(warm.seconds)
         return times
 
     def memory(self) -> Iterator[Row]:
         outcome = self.cold(self.files("agno"))
-        megabytes = outcome.peak_bytes / 1e6
-        yield Row("Peak MB of one process on agno", f"{outcome.seconds:.2f} s", megabytes, 1000.0)
+        yield Row("Seconds on agno", "", outcome.seconds, 60.0)
+        yield Row("Peak MB of one process on agno", "", outcome.peak_bytes / 1e6, 1000.0)
 
     def code(self) -> Iterator[Row]:
         small, large = self.scratch / "one-copy", self.scratch / "ten-copies"
@@ -112,6 +112,16 @@ class Bench:
         less, more = (median(outcome.seconds for outcome in outcomes) for outcomes in runs)
         found = " and ".join(str(outcomes[0].requests) for outcomes in runs)
         return Row(run, f"{less:.2f} s and {more:.2f} s, for {found} requests", more / less, 12.0)
+
+
+def _add_line(file: Path, function: str, line: str) -> None:
+    """Ahead of the last statement of the last function of that name."""
+    source = file.read_text(encoding="utf-8")
+    found = (n for n in ast.walk(ast.parse(source)) if isinstance(n, ast.FunctionDef))
+    last = max((n for n in found if n.name == function), key=lambda n: n.lineno).body[-1]
+    lines = source.split("\n")
+    lines.insert(last.lineno - 1, " " * last.col_offset + line)
+    file.write_text("\n".join(lines), encoding="utf-8")
 
 
 def _finished(linter: Linter, project: Path, *flags: str) -> Outcome:

@@ -56,6 +56,12 @@ def _fills_slot(target: Node) -> bool:
     return type(target.key) is ir.Subscript or suggests("history", ir.last_name(target.owner))
 
 
+def _takes_whole_list(function: str, keyword: str | None) -> bool:
+    """As against turns that it adds to a conversation."""
+    adds = function in ADDERS or suggests("message-maker", function)
+    return not adds and any(suggests("asks-model", name) for name in (function, keyword or ""))
+
+
 class Effects(Terms):
     def onCall(self, node: ir.Call, is_statement: bool = False) -> Term:
         callee, name = self.term(node.callee), ir.last_name(node.callee)
@@ -135,6 +141,8 @@ class Effects(Terms):
                 self.turn(at, None, "system", term)
             elif term and not position:
                 term = self._first_argument(name, term, at)
+            if type(at) is ir.Display and at.kind == "list" and _takes_whole_list(name, keyword):
+                self.seeds.place(term, True)
             arguments.append((keyword, term))
         return arguments
 

@@ -24,7 +24,7 @@ _TEMPLATE_CLOCK = re.compile(r"\{\{[^{}]*\b(?:utc)?now\(\)[^{}]*\}\}")
 _TIME_OF_DAY = re.compile(r"%-?[HIMSfXcTRrsp]|HH|hh|:mm")
 _DATE = re.compile(r"%-?[YymdAaBbFD]|YY|\.date\(\)")
 _NOT_IN_IDS = re.compile(r"[^\w./-]|[^\x00-\x7f]", re.ASCII)
-_WORD = re.compile(r"[^\W\d]{3}")
+_WORD = re.compile(r"[^\W\d]{3}|[^\W\d] [^\W\d]")
 
 
 def known_as(node: Node | None) -> str:

@@ -269,6 +269,11 @@ class Causes:
     def labelled(self, site: Site | None, guard: Guard) -> list[Cause]:
         """The request data that the flow graph shows to be printed or tested here."""
         own = self.run.data.get(site.span, []) if site and self.run.data else []
+        if site and own:
+            guards = self.run.reached.setdefault(site, [])
+            if not logic.may_hold(self.run, guard, self.base):
+                return []
+            guards.append(ALWAYS)
         return [
             replace(cause, guard=self.closed(guard), per_turn=bool(self.rounds)) for cause in own
         ]
