@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from prefixlint.checks import advice
 from prefixlint.checks.report import Report
 from prefixlint.findings import Finding, Severity, Span, Step
@@ -59,7 +61,7 @@ def agreed(reports: Iterable[Report], candidates: list[Candidate]) -> Iterator[R
 
 def _is_shown(candidate: Candidate, request: Request) -> bool:
     """A whole request is its own evidence that a value varies, and that it has its role."""
-    if not request.partial:
+    if not request.partial and candidate.cause.kind is not CauseKind.JSON:
         return candidate.doubt <= SURE and candidate.is_likely
     return candidate.total_doubt <= SURE - (candidate.role == "tools")
 
@@ -106,7 +108,19 @@ def with_undecided(
         if all(rival.severity.rank < finding.severity.rank for rival in rivals):
             found = [one for one in found if one not in rivals] + [finding]
             taken |= dict.fromkeys(keys, finding)
+        elif (rival := rivals[0]) in found and rival.severity is finding.severity:
+            found[found.index(rival)] = whole = replace(rival, trace=merged(rival, finding))
+            taken |= {key: whole for key, one in taken.items() if one is rival}
     return found
+
+
+def merged(kept: Finding, other: Finding) -> tuple[Step, ...]:
+    """One value may enter in several places, and reuse needs each of them mended."""
+    rows = [_line(step.span) for step in kept.trace]
+    if _line(other.span) in rows or _line(kept.span) not in rows:
+        return kept.trace
+    at = rows.index(_line(kept.span)) + 1
+    return *kept.trace[:at], Step(other.span, "it has the same effect here"), *kept.trace[at:]
 
 
 def _is_worth_a_line(candidate: Candidate) -> bool:
@@ -129,9 +143,9 @@ def _ends(finding: Finding) -> Iterator[tuple[str, int]]:
 def _finding(candidate: Candidate) -> Finding:
     cause, role = candidate.cause, candidate.role
     code = _CODES_OF_ROLES.get(role) or ("PFX201" if cause.decides else _CODES[cause.kind])
-    # All of a request stands behind its tools, so their order needs no run to show what is lost.
-    is_costly = code in _NAMED_PATTERNS or (role == "tools" and candidate.doubt < SURE)
-    is_plain = is_costly and candidate.functions <= SHORT
+    # An id that is kept in a field mostly names a record, which lasts.
+    is_kept = cause.kind is CauseKind.RANDOM and cause.conditional
+    is_plain = code in _NAMED_PATTERNS and candidate.functions <= SHORT and not is_kept
     blocks = is_plain and not cause.weak and cause.lifetime is not Lifetime.DAY
     remedy = advice.for_rule(code, section="messages" if role == "turn" else role)
     words = {

@@ -69,6 +69,8 @@ def _grade(place: Placement) -> Severity | None:
         lost = behind if opens_turn else place.at_stake()
         if not covers_history and sum(len(text) for text, _ in lost) < 200:
             return Severity.NOTE if place.spot.cause.in_template else None
+        if decides and not history:  # each of the few prompts has an entry of its own
+            return Severity.NOTE
         return Severity.ERROR if place.is_total and not decides else Severity.WARNING
     if history or view.is_cacheable(behind):
         return Severity.NOTE if decides else Severity.WARNING

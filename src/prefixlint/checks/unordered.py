@@ -21,6 +21,8 @@ def check(view: View) -> Iterator[Report]:
                 "which nothing promises to keep" if cause.weak else "which differs from run to run"
             )
             message = f"part of {place.where} follows {cause.what}, {how}"
-            is_minor = not proven or cause.weak or view.caches_nothing
+            # Each process pays one write, which matters only where reuse is seen to be meant.
+            is_unproven = view.request.limits and not view.request.partial and not place.covering
+            is_minor = not proven or cause.weak or view.caches_nothing or is_unproven
             severity = Severity.NOTE if is_minor else Severity.WARNING
             yield place.report("PFX104", severity, message, advice.for_rule("PFX104", view))

@@ -120,7 +120,7 @@ def _lead(project: Project, meeting: Meeting) -> Lead | None:
     onward = path[path.index(meeting.test) :] if meeting.test else path
     climb = _climb(onward, functions, meeting.is_sent)
     return Lead(
-        Candidate(cause, role, doubt, source.doubt, near, _may_be_notice(meeting)),
+        Candidate(cause, role, doubt, source.doubt, near, len(functions) == 1, _may_be_notice(meeting)),
         climb if meeting.is_sent else None,
         None if meeting.is_sent else climb,
         source.kind is CauseKind.DATA and source.what != LOOP,
@@ -181,7 +181,7 @@ def _message(hop: Visit, meeting: Meeting, place: Visit) -> str:
         return "it comes out of this call"
     if type(term) is facts.Record:
         return "it is put under a key here"
-    if type(hop.vertex.at) is facts.Write:
+    if type(hop.vertex.at) is facts.Write or (hop.previous and hop.previous.vertex.is_shared):
         return "it is stored here"
     is_variable = type(term) is facts.Value and term.name and type(term.term) is not facts.Given
     return f"it goes into `{hop.vertex.name}` here" if is_variable else ""
@@ -218,6 +218,8 @@ def _doubt_of_path(meeting: Meeting) -> int:
     if kind is CauseKind.JSON:  # a helper that turns anything into text
         return 3 * (worded is None or path[worded].vertex.unit is not path[0].vertex.unit)
     if kind is CauseKind.DATA:  # it is only relayed, or has been stored again and again
+        calls = (term for term in terms if type(term) is facts.Call)
+        is_printed |= any("join" in facts.last_names(call.callee) for call in calls)
         return 2 * (not is_printed and not meeting.test) + max(stores - 1, 0)
     if kind is CauseKind.WINDOW:
         unit = path[0].vertex.unit

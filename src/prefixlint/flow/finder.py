@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from prefixlint.conventions import suggests
 from prefixlint.flow import library
 from prefixlint.flow import vertices as bits
 from prefixlint.flow.calls import named
-from prefixlint.flow.index.facts import Call, Joined, Local, Member, Piece, Role, Term, Turn
+from prefixlint.flow.index.facts import Call, Joined, Local, Member, Piece, Role, Term, Turn, Value
 from prefixlint.flow.index.files import Unit
 from prefixlint.flow.request_data import LOOP, RequestData
 from prefixlint.flow.search import SOUGHT_IN, Keys, Search, Visit, doubt_of, path_of
 from prefixlint.flow.values import ValueGraph
-from prefixlint.flow.vertices import Source, Vertex, Way
+from prefixlint.flow.vertices import Flow, Source, Vertex, Way
 from prefixlint.prompt.candidate import DOUBTFUL, SURE
 from prefixlint.prompt.request import CauseKind
 
@@ -118,11 +119,17 @@ def _met(graph: ValueGraph, data: RequestData, visit: Visit, is_sent: bool) -> I
         and visit.doubt <= SURE
     ):
         for test in (flow for flow in graph.flows(visit.vertex) if flow.way is Way.TEST):
-            if found := data.behind(visit, test):
+            if not _is_of_tools(graph, test) and (found := data.behind(visit, test)):
                 path, source, doubt = found
                 # Either half may be a guess, and the two do not make each other less likely.
                 source = replace(source, doubt=max(doubt - 2, 1))
                 yield Meeting([*path, *path_of(visit)], source, visit.doubt, is_sent, visit)
+
+
+def _is_of_tools(graph: ValueGraph, test: Flow) -> bool:
+    """`if tools:` passes on what was chosen elsewhere."""
+    names = (flow.origin.name for flow in graph.flows(test.origin))
+    return type(test.origin.term) is Value and any(suggests("tools", name) for name in (test.origin.name, *names))
 
 
 def _paths(visit: Visit, via: list[Visit]) -> Iterator[list[Visit]]:

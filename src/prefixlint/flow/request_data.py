@@ -70,12 +70,13 @@ class RequestData:
             return None  # they all pass a constant
         doubts = [self._inputs.get((vertex, keys[:size])) for size in range(len(keys) + 1)]
         last = keys[-1] if keys else name
-        if suggests("tools", last):
+        if any(suggests(row, one) for row in ("tools", "not-input") for one in (name, last)):
             return None
         if suggests("input", name) or suggests("input", last):
             doubts.append(1)
         elif suggests("perhaps-input", last):
-            doubts.append(2 if keys and suggests("event", name) else 3 + (visit.role == "system"))
+            is_loose = visit.role == "system" or bool(keys)
+            doubts.append(2 if keys and suggests("event", name) else 3 + is_loose)
         doubt = min((doubt for doubt in doubts if doubt is not None), default=None)
         return None if doubt is None else _data(f"`{'.'.join((name, *keys))}`", doubt)
 
@@ -87,7 +88,7 @@ class RequestData:
             if best and visit.doubt >= best[2]:
                 break
             source = self.at(visit) or self._of_search(visit)
-            if source and source.what != LOOP:
+            if source and source.what != LOOP and source.doubt <= SURE:
                 path = path_of(visit)
                 doubt = visit.doubt + source.doubt + 2 * _asks_only_presence(path, source)
                 if not best or doubt < best[2]:
@@ -118,8 +119,10 @@ def _doubt_of_input(visit: Visit) -> int | None:
         return None
     if suggests("input", name) or suggests("perhaps-input", name):
         return visit.doubt
-    is_in_words = any(type(hop.vertex.term) is Piece for hop in path_of(visit))
-    return visit.doubt + 1 + 2 * is_in_words
+    path = path_of(visit)
+    is_in_words = any(type(hop.vertex.term) is Piece for hop in path)
+    is_far = path[-1].vertex.unit is not visit.vertex.unit
+    return visit.doubt + 1 + 2 * is_in_words + is_far
 
 
 def _of_loop(visit: Visit, loop: Each) -> Source | None:

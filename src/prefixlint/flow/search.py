@@ -145,7 +145,8 @@ class Search:
                 sought &= ~bits.DATA
             keys, doubt = (flow.key, *keys), doubt + len(keys) + 2 * suggests("stamp", flow.key)
         elif way is not Way.COPY and keys:
-            if flow.key not in (keys[0], bits.ANY_KEY):
+            is_guess = flow.key == bits.ANY_KEY and not suggests("request-keyword", keys[0])
+            if flow.key != keys[0] and not is_guess:
                 return
             keys = keys[1:]
         elif way is not Way.COPY:

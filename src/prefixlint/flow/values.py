@@ -174,7 +174,7 @@ def _turn(graph: ValueGraph, unit: Unit, term: facts.Turn) -> Flows:
 def _words(graph: ValueGraph, unit: Unit, term: facts.Words) -> Flows:
     if term.clock:
         start, end, daily = term.clock
-        clock = Source(CauseKind.CLOCK, "the time that the template prints", 1, daily)
+        clock = Source(CauseKind.CLOCK, "the time that the template prints", daily=daily)
         yield Flow(graph.virtual(unit, term, lambda: [clock], at=Located(start, end)), Way.MIX)
     for blank in term.blanks:
         if not suggests("common-field", blank):

@@ -29,6 +29,7 @@ class Candidate(Struct):
     doubt: int  # of the path
     source_doubt: int = 0  # that its source varies
     functions: int = 1  # on the path, until its value has the role
+    is_local: bool = False  # all of the path lies in one function
     may_be_notice: bool = False  # only its length could show its system text to be a prompt
     verdict: Verdict = Verdict.OPEN
 
@@ -51,7 +52,7 @@ class Candidate(Struct):
 
     def has_source_of(self, cause: Cause) -> bool:
         own = self.cause
-        if own.kind in (CauseKind.CLOCK, CauseKind.RANDOM, CauseKind.JSON):
+        if own.kind in (CauseKind.CLOCK, CauseKind.RANDOM, CauseKind.JSON, CauseKind.WINDOW):
             return cause.kind is own.kind and _meet(cause.birth, own.birth)
         kind = CauseKind.DATA if cause.kind is CauseKind.SELECTOR else cause.kind
         return kind is own.kind and (_meet(cause.birth, own.birth) or self._enters_with(cause))

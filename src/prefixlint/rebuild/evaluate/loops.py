@@ -123,9 +123,9 @@ def _iterate(
     first_exit, stored = len(frame.exits), run.stored
     run.context = replace(run.context, loops=(*outer, loop))
     outcome = FALLS
-    steps = run.steps
+    steps, is_of_turn = run.steps, any(other.sends and other.frame is frame for other in outer)
     for position, (guard, enter) in enumerate(passes):
-        is_long = position > 1 and run.steps - steps > limits.STEPS
+        is_long = position > 1 and not is_of_turn and run.steps - steps > limits.STEPS
         if run.exhausted or is_long:
             run.limits["the length of a loop"], run.has_skipped = None, True
             break

@@ -209,7 +209,7 @@ def _lone_sink(candidate: Candidate, climb: Climb) -> Sink | None:
 
 
 def _is_small(outcome: Outcome) -> bool:
-    return outcome.steps <= limits.STEPS // 2
+    return outcome.steps <= limits.CHEAP
 
 
 def _lacks_text(task: _Task) -> bool:

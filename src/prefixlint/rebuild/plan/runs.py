@@ -38,7 +38,7 @@ def outcome_of(setup: Setup, adapters: list[Adapter], route: Route) -> Outcome:
     outcome.is_notice = capture.is_notice and not requests
     outcome.dead = [
         site.span
-        for site, guards in run.reached.items()
+        for site, guards in list(run.reached.items())  # deciding a guard may run more code
         if all(logic.reduce(run, guard, ALWAYS) is None for guard in guards)
     ]
     used = (parameter for reading in readings for parameter in reading.causes.parameters)
@@ -86,7 +86,7 @@ def _run(
 def _lifetime_at(route: Route, scopes: list[Scope]) -> Lifetime:
     """How long what the sink's function makes will last. An agent may be built for each turn."""
     sink = route.sink
-    is_set_up = len(scopes) == 1 and scopes[0].name == "__init__"
+    is_set_up = scopes[0].name == "__init__"
     if sink.sends or sink.kind is not Kind.CALL:
         return Lifetime.CONVERSATION if is_set_up and not sink.sends else Lifetime.REQUEST
     above = zip(scopes[1:], route.callers, strict=True)

@@ -14,13 +14,13 @@ def judge(candidate: Candidate, outcome: Outcome, may_refute: bool) -> None:
     section, requests = _SECTIONS.get(candidate.role), outcome.requests
     for request in requests:
         own = [c for b in request.blocks if b.section == section for p in b.parts for c in p.causes]
-        if any(candidate.has_source_of(cause) for cause in own if not cause.unconfirmed):
+        if any(candidate.has_source_of(cause) for cause in own if _is_proof(request, cause)):
             candidate.verdict = Verdict.SEEN
     if candidate.verdict is Verdict.OPEN and may_refute:
         steps = candidate.cause.steps
         is_dead = any(branch.holds(step.span) for branch in outcome.dead for step in steps)
         is_absent = all(_is_known(request, section, candidate) for request in requests)
-        is_exact = not any(request.limits for request in requests) or candidate.functions == 1
+        is_exact = not any(request.limits for request in requests) or candidate.is_local
         if outcome.is_notice or (requests and (is_absent or (is_dead and is_exact))):
             candidate.verdict = Verdict.REFUTED
 
@@ -31,16 +31,22 @@ def note_seen(candidates: Iterable[Candidate], outcomes: Iterable[Outcome]) -> N
     for request in (request for outcome in outcomes for request in outcome.requests):
         settings = (cause for setting in request.settings.values() for cause in setting.causes)
         for cause in (*request.causes, *request.history, *settings):
-            if not cause.unconfirmed:
+            if _is_proof(request, cause):
                 causes.setdefault(cause.kind, set()).add(cause)
     for candidate in candidates:
         if any(map(candidate.is_same_as, causes.get(candidate.cause.kind, ()))):
             candidate.verdict = Verdict.SEEN
 
 
+def _is_proof(request: Request, cause: Cause) -> bool:
+    """A writer off the route is taken to run once. One that was skipped may run for each call."""
+    is_guess = cause.probed and cause.lifetime is Lifetime.CONVERSATION and bool(request.limits)
+    return not (cause.unconfirmed or is_guess)
+
+
 def _is_known(request: Request, section: str | None, candidate: Candidate) -> bool:
     """Whether all of a section was read, so that what it lacks is not in it."""
     parts = [part for block in request.blocks if block.section == section for part in block.parts]
     has_hole = any(part.text is None and part.lifetime is Lifetime.UNKNOWN for part in parts)
-    is_whole = not request.partial or candidate.functions == 1
+    is_whole = not request.partial or candidate.is_local
     return bool(parts) and is_whole and not has_hole and not request.limits

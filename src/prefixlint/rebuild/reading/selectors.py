@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from prefixlint.conventions import suggests
 from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.prompt.request import Cause, CauseKind, Lifetime
 from prefixlint.rebuild.reading.causes import Causes
@@ -78,6 +79,7 @@ def of_tools(
         and value not in picking
         and value.parameter not in holding
         and not value.is_options
+        and not suggests("tools", value.last_name)
     }
     only_builds = not run.sends and run.context.lifetime is not Lifetime.REQUEST
     found = []

@@ -12,9 +12,10 @@ from prefixlint.source.syntax import ir
 
 
 def note_unread_reply(run: Run, draft: Draft) -> None:
-    limit = draft.settings.get("max_tokens")
+    limit, has_skipped = draft.settings.get("max_tokens"), run.has_skipped
     if limit and text.string(run, limit[0]) == "1" and _is_unread([*run.context.calls, draft.site]):
         draft.note(UNREAD_REPLY)
+    run.has_skipped = has_skipped  # what was skipped for a setting is missing from no text
 
 
 def _is_unread(calls: list[Site]) -> bool:
