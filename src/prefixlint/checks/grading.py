@@ -49,7 +49,9 @@ def agreed(reports: Iterable[Report], candidates: list[Candidate]) -> Iterator[R
         if cause is None or cause.kind not in (*_CODES, CauseKind.SELECTOR):
             yield report
             continue
-        same = [one for one in candidates if one.is_same_as(cause)]
+        is_in_template = not cause.place.path.endswith((".py", ".ipynb"))  # the graph enters none
+        fits = Candidate.has_source_of if is_in_template else Candidate.is_same_as
+        same = [one for one in candidates if fits(one, cause)]
         best = min(same, key=lambda one: one.total_doubt, default=None)
         report = _with_every_hop(report, best)
         is_note = report.finding.severity is Severity.NOTE
@@ -63,7 +65,9 @@ def _is_shown(candidate: Candidate, request: Request) -> bool:
     """A whole request is its own evidence that a value varies, and that it has its role."""
     if not request.partial and candidate.cause.kind is not CauseKind.JSON:
         return candidate.doubt <= SURE and candidate.is_likely
-    return candidate.total_doubt <= SURE - (candidate.role == "tools")
+    return candidate.total_doubt <= SURE - (
+        candidate.role == "tools" and not candidate.cause.decides
+    )
 
 
 def _with_every_hop(report: Report, candidate: Candidate | None) -> Report:

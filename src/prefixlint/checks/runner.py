@@ -185,7 +185,9 @@ def _distinct(reports: list[Report]) -> list[Report]:
         elif cause and code == "PFX101" and report.finding.span == kept[first].finding.span:
             kept[first] = _with_birth(kept[first], report.finding.trace[0])
         elif cause and report.finding.severity is kept[first].finding.severity:
-            kept[first] = kept[first].changed(trace=grading.merged(kept[first].finding, report.finding))
+            kept[first] = kept[first].changed(
+                trace=grading.merged(kept[first].finding, report.finding)
+            )
         seen |= {key: first for key in keys if key not in seen}
     return kept
 

@@ -21,8 +21,9 @@ def check(view: View) -> Iterator[Report]:
                 "which nothing promises to keep" if cause.weak else "which differs from run to run"
             )
             message = f"part of {place.where} follows {cause.what}, {how}"
-            # Each process pays one write, which matters only where reuse is seen to be meant.
-            is_unproven = view.request.limits and not view.request.partial and not place.covering
+            # All of a request stands behind its tools. Behind text, a skipped part may be nothing.
+            is_text = spot.block.section != "tools" and not place.covering
+            is_unproven = is_text and view.request.limits and not view.is_cacheable(place.behind())
             is_minor = not proven or cause.weak or view.caches_nothing or is_unproven
             severity = Severity.NOTE if is_minor else Severity.WARNING
             yield place.report("PFX104", severity, message, advice.for_rule("PFX104", view))

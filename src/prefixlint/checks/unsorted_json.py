@@ -8,15 +8,15 @@ from prefixlint.checks.report import Report
 from prefixlint.checks.view import View
 from prefixlint.findings import Severity, Span
 from prefixlint.prompt.candidate import Candidate
-from prefixlint.prompt.request import Cause, CauseKind, Lifetime
+from prefixlint.prompt.request import CauseKind, Lifetime
 
 
 def moot(views: list[View], candidates: list[Candidate]) -> Iterator[tuple[CauseKind, Span]]:
     """The dumps of a value that varies anyway. Another rule reports that, and no sort mends it."""
     causes = [cause for view in views for cause in view.request.causes if not cause.unconfirmed]
-    causes += [one.cause for one in candidates if one.is_sure and not one.cause.weak]
-    data = (cause for cause in causes if cause.kind is CauseKind.DATA and not cause.decides)
-    passed = {step.span for cause in data for step in cause.steps}
+    causes += [one.cause for one in candidates if one.is_sure]
+    varying = (c for c in causes if c.lifetime is Lifetime.REQUEST and not (c.decides or c.weak))
+    passed = {step.span for cause in varying for step in cause.steps}
     for dump in {cause.birth for cause in causes if cause.kind is CauseKind.JSON}:
         if any(map(dump.holds, passed)):
             yield CauseKind.JSON, dump
@@ -29,9 +29,7 @@ def check(view: View) -> Iterator[Report]:
             spot.block.section == "messages" and not spot.block.markers
         ):
             continue
-        others = [other for other in spot.part.causes if _is_dumped(other, cause)]
-        place = placement(view, spot)
-        if place is None or any(other.lifetime.rank > Lifetime.UNKNOWN.rank for other in others):
+        if (place := placement(view, spot)) is None:
             continue
         option = (
             "option=orjson.OPT_SORT_KEYS"
@@ -48,7 +46,3 @@ def check(view: View) -> Iterator[Report]:
             message,
             advice.completed(f"pass `{option}`", view),
         )
-
-
-def _is_dumped(other: Cause, dump: Cause) -> bool:
-    return other.kind is not CauseKind.JSON and other.entry == dump.entry

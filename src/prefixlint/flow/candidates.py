@@ -120,7 +120,9 @@ def _lead(project: Project, meeting: Meeting) -> Lead | None:
     onward = path[path.index(meeting.test) :] if meeting.test else path
     climb = _climb(onward, functions, meeting.is_sent)
     return Lead(
-        Candidate(cause, role, doubt, source.doubt, near, len(functions) == 1, _may_be_notice(meeting)),
+        Candidate(
+            cause, role, doubt, source.doubt, near, len(functions) == 1, _may_be_notice(meeting)
+        ),
         climb if meeting.is_sent else None,
         None if meeting.is_sent else climb,
         source.kind is CauseKind.DATA and source.what != LOOP,

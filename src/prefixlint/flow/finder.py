@@ -122,14 +122,14 @@ def _met(graph: ValueGraph, data: RequestData, visit: Visit, is_sent: bool) -> I
             if not _is_of_tools(graph, test) and (found := data.behind(visit, test)):
                 path, source, doubt = found
                 # Either half may be a guess, and the two do not make each other less likely.
-                source = replace(source, doubt=max(doubt - 2, 1))
+                source = replace(source, doubt=max(doubt - 2, doubt > 1))
                 yield Meeting([*path, *path_of(visit)], source, visit.doubt, is_sent, visit)
 
 
 def _is_of_tools(graph: ValueGraph, test: Flow) -> bool:
     """`if tools:` passes on what was chosen elsewhere."""
-    names = (flow.origin.name for flow in graph.flows(test.origin))
-    return type(test.origin.term) is Value and any(suggests("tools", name) for name in (test.origin.name, *names))
+    tested = graph.flows(test.origin) if type(test.origin.term) is Value else ()
+    return any(suggests("tools", flow.origin.name) for flow in tested)
 
 
 def _paths(visit: Visit, via: list[Visit]) -> Iterator[list[Visit]]:

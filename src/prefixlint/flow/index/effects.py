@@ -138,7 +138,9 @@ class Effects(Terms):
                 term = self.seeds.of(role_of_keyword(keyword or "", is_for_model), term, at)
             elif term and self._is_for_builder(node.callee):
                 term = self.scope.shared(term, at)
-                self.turn(at, None, "system", term)
+                message = self.turn(at, None, "system", term)
+                if suggests("instructions", ir.dotted(node.callee)):
+                    self.seeds.place(message, True)
             elif term and not position:
                 term = self._first_argument(name, term, at)
             if type(at) is ir.Display and at.kind == "list" and _takes_whole_list(name, keyword):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from prefixlint.prompt.candidate import Candidate, Verdict
-from prefixlint.prompt.request import Cause, CauseKind, Lifetime, Request
+from prefixlint.prompt.request import Block, Cause, CauseKind, Lifetime, Request
 from prefixlint.rebuild.plan.routes import Outcome
 
 _SECTIONS = {"system": "system", "tools": "tools", "turn": "messages"}
@@ -30,12 +30,22 @@ def note_seen(candidates: Iterable[Candidate], outcomes: Iterable[Outcome]) -> N
     causes: dict[CauseKind, set[Cause]] = {}
     for request in (request for outcome in outcomes for request in outcome.requests):
         settings = (cause for setting in request.settings.values() for cause in setting.causes)
-        for cause in (*request.causes, *request.history, *settings):
+        placed = (block for block in request.blocks if not _may_lead(request, block))
+        printed = (cause for block in placed for part in block.parts for cause in part.causes)
+        for cause in (*printed, *request.history, *settings):
             if _is_proof(request, cause):
                 causes.setdefault(cause.kind, set()).add(cause)
     for candidate in candidates:
         if any(map(candidate.is_same_as, causes.get(candidate.cause.kind, ()))):
             candidate.verdict = Verdict.SEEN
+
+
+def _may_lead(request: Request, block: Block) -> bool:
+    """Skipped work may leave a marked turn that stands for a system message, and comes first."""
+    if not request.limits or (block.section, block.role) != ("messages", "system"):
+        return False
+    first = next(other for other in request.blocks if other.section == "messages")
+    return first.role is None and not first.repeated
 
 
 def _is_proof(request: Request, cause: Cause) -> bool:
