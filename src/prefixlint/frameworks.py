@@ -45,6 +45,7 @@ class Flows(Struct, frozen=True, forbid_unknown_fields=True):
     days: frozenset[str]
     parts: frozenset[str]
     overrides: frozenset[str]
+    windows: frozenset[str]
 
 
 def _joined(table: str) -> dict[str, list[str]]:

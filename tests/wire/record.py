@@ -16,7 +16,12 @@ from support import REPOSITORY
 
 HERE = Path(__file__).parent
 # These need older SDKs than the other libraries do.
-_OWN_EXTRAS = {"crewai": "wire-crewai", "any_llm": "wire-older", "llama_index": "wire-older"}
+_OWN_EXTRAS = {
+    "any_llm": "wire-older",
+    "crewai": "wire-crewai",
+    "livekit": "wire-livekit",
+    "llama_index": "wire-older",
+}
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?")
 
 

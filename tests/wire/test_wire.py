@@ -18,7 +18,8 @@ PROGRAMS = [
     for title, sources in read_programs(HERE / f"{library}.txt")
 ]
 # These libraries send blocks of their own, or the conversation is not in the call that is read.
-FRAMEWORKS = """agno crewai google.adk instructor openai-agents pydantic-ai strands""".split()
+FRAMEWORKS = """agent-framework agno crewai dspy google.adk instructor livekit openai-agents
+    pydantic-ai strands""".split()
 
 
 def squeezed(text):

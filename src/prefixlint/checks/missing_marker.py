@@ -21,7 +21,7 @@ def check(view: View) -> Iterator[Report]:
 
 def _of_history(view: View) -> Report | None:
     request = view.request
-    if not view.needs_markers or request.partial or request.open or request.translates:
+    if not view.needs_markers or view.may_be_marked_later:
         return None
     if not request.sending.loop or not any(block.earlier for block in view.blocks):
         return None

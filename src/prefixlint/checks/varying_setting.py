@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from functools import partial
 
 from prefixlint.checks import advice
 from prefixlint.checks.report import Report
@@ -59,10 +58,18 @@ def check_key(view: View) -> Iterator[Report]:
         if setting
         else []
     )
-    if setting and causes:
-        message = f"`prompt_cache_key` is made from {causes[0].what}, so no two requests share it"
-        remedy = advice.for_rule("PFX203", view)
-        finding = Finding(
-            "PFX203", Severity.WARNING, message, remedy, setting.span, view.trace(*causes[0].steps)
-        )
-        yield Report(finding, view, at_stake=partial(view.parts, view.blocks[: view.first_message]))
+    if not setting or not causes:
+        return
+    prefix = view.parts(view.blocks[: view.first_message])
+    severity = Severity.WARNING
+    message = f"`prompt_cache_key` is made from {causes[0].what}, so no two requests share it"
+    remedy = advice.for_rule("PFX203", view)
+    if causes[0].weak:  # the framework's own key, which the rounds of one run do share
+        if not view.is_cacheable(prefix):
+            return
+        severity = Severity.NOTE
+        message = "the runner makes a new `prompt_cache_key` for each run, so runs share no entry"
+        remedy = 'give the agent `ModelSettings(extra_args={"prompt_cache_key": "<a fixed name>"})`'
+    trace = view.trace(*causes[0].steps)
+    finding = Finding("PFX203", severity, message, remedy, setting.span, trace)
+    yield Report(finding, view, at_stake=prefix.copy)

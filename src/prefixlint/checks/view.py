@@ -8,7 +8,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from prefixlint.findings import Step, TokenRange
-from prefixlint.prompt.call_facts import CACHE_MODE, CACHE_TTL, CHAT_API, GEMINI_CACHE_MODE
+from prefixlint.prompt.call_facts import (
+    ADDS_NO_MARKER,
+    CACHE_MODE,
+    CACHE_TTL,
+    CHAT_API,
+    GEMINI_CACHE_MODE,
+)
 from prefixlint.prompt.marker_keys import MARKER_KEYS
 from prefixlint.prompt.model_ids import platform_in
 from prefixlint.prompt.models import Model, ModelTable
@@ -216,11 +222,16 @@ class View:
     @cached_property
     def caches_nothing(self) -> bool:
         """Whether the whole request is seen to go unmarked to a provider that needs a marker."""
-        request = self.request
-        # A framework, or a block that cannot be seen, may bring a marker of its own.
-        if request.partial or request.open or request.translates or request.platform == "bedrock":
+        if self.may_be_marked_later or self.request.platform == "bedrock":
             return False
         return not self.written and self.needs_markers and not self.has_unseen_blocks
+
+    @property
+    def may_be_marked_later(self) -> bool:
+        """Whether a framework, or code that is not seen, may bring a marker of its own."""
+        request = self.request
+        may_add = request.translates and ADDS_NO_MARKER not in request.settings
+        return request.partial or request.open or may_add
 
     @property
     def needs_markers(self) -> bool:

@@ -98,6 +98,9 @@ def of_call(graph: ValueGraph, unit: Unit, call: Call) -> Flows:
         return _of_template(graph, unit, owner, call)
     if name in ("encode", "loads"):
         return graph.copies(unit, [owner, *given[:1]])
+    if name in FLOWS.windows and getattr(keywords.get("strategy"), "text", "") != "first":
+        turns = graph.copies(unit, [*given[:1], keywords.get("messages")])
+        return Source(CauseKind.WINDOW, "a sliding window"), *turns
     if name in FLOWS.measures:
         return graph.copies(unit, [owner, *every], Way.MIX, DATA)
     if name in FLOWS.prints:

@@ -39,7 +39,8 @@ from prefixlint.source.syntax.ir import Node
 Arguments = list[tuple[str | None, Term]]
 
 _REMOVERS = frozenset({"pop", "popleft", "remove", "discard"})
-_READ_BY_NAME = frozenset({"sort_keys", "option", "maxlen", "hour"})  # keywords whose value counts
+# Keywords whose value counts.
+_READ_BY_NAME = frozenset({"sort_keys", "option", "maxlen", "hour", "strategy"})
 _SHELLS = frozenset({"check_output", "getoutput", "popen", "Popen"})
 
 

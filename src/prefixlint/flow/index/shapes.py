@@ -67,6 +67,9 @@ def speaker_of_call(call: ir.Call) -> Speaker | None:
     name, callee = ir.last_name(call.callee), call.callee
     if role := call.keyword("role"):
         return speaker(role)
+    if type(callee) is ir.Attribute and suggests("message-makers", ir.last_name(callee.owner)):
+        if who := _SPEAKERS.get(name.lower()):
+            return who
     if len(call.arguments) > 1 and call.arguments[0].keyword is None:
         if suggests("message-maker", name) and (who := speaker(call.arguments[0].value)):
             return who

@@ -170,15 +170,22 @@ def under_key(run: Run, place: Place, key: str, lifetime: Lifetime) -> list[Writ
     """What a function puts under a key of any dict."""
     if (place, key) not in run.probed_writes:
         found = run.probed_writes[place, key] = []
-
-        def arrive(node: Node) -> Value:
-            found.append(Written(Const(key), expressions.plainly(run, node)))
-            return found[-1].value
-
         if scope := run.project.scope(place):
             stops = [value for node in scope.nodes if (value := _value_under(node, key))]
-            _probe(run, chain.link_to(scope.runnable, stops, arrive), lifetime)
+            found += [Written(Const(key), v) for v in evaluated(run, scope, stops, lifetime)]
     return run.probed_writes[place, key]
+
+
+def evaluated(run: Run, scope: Scope, stops: list[Node], lifetime: Lifetime) -> list[Value]:
+    """The values of some expressions of a function that is off the route."""
+    found: list[Value] = []
+
+    def arrive(node: Node) -> Value:
+        found.append(expressions.plainly(run, node))
+        return found[-1]
+
+    _probe(run, chain.link_to(scope.runnable, stops, arrive), lifetime)
+    return found
 
 
 def _value_under(node: Node, key: str) -> Node | None:

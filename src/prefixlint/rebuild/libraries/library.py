@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from importlib import import_module
 
-from prefixlint.frameworks import FRAMEWORKS
+from prefixlint.frameworks import FLOWS, FRAMEWORKS
 from prefixlint.rebuild.libraries import concurrency, volatile
 from prefixlint.rebuild.libraries.concurrency import hand_over, launch_of
 from prefixlint.rebuild.libraries.injection import inject
@@ -14,8 +14,8 @@ from prefixlint.rebuild.libraries.records import inherited
 from prefixlint.rebuild.libraries.registry import MODELS
 from prefixlint.rebuild.libraries.schedules import schedule_of
 from prefixlint.rebuild.libraries.volatile import attribute
-from prefixlint.rebuild.values import unpacking
-from prefixlint.rebuild.values.model import Call, Func, Unknown, Value
+from prefixlint.rebuild.values import sequences, slices, text, unpacking
+from prefixlint.rebuild.values.model import Call, Const, Func, Seq, Unknown, Value
 from prefixlint.rebuild.values.run import Run
 
 __all__ = [
@@ -64,10 +64,22 @@ def call(run: Run, callee: Unknown, arguments: Call) -> Value | None:
     if callee.external and _is_typed_dict(callee.name):
         return unpacking.as_dict(run, arguments)
     method = callee.name.rpartition(".")[2]
+    if callee.external and method in FLOWS.windows:
+        return _trimmed(run, arguments)
     known = (MODELS.get(callee.name) if callee.external else None) or MODELS.get(f"*.{method}")
     if known:
         return known(run, arguments)
     return concurrency.result_of(run, method, arguments) if callee.owner else None
+
+
+def _trimmed(run: Run, call: Call) -> Value | None:
+    given, site = call.get(0, "messages"), call.site
+    if given is None or text.string(run, call.get(None, "strategy") or Const("last")) != "last":
+        return None
+    items, origins = sequences.items_of(run, given, site)
+    if any(sequences.repeats(run, item.guard) for item in items):
+        origins += slices.window(run, site, None)
+    return Seq(site, run.context, items, origins=origins)
 
 
 def declared_source(run: Run, function: Func, arguments: Call) -> Value | None:

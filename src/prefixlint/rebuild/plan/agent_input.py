@@ -20,7 +20,7 @@ _KEYS = ("messages", "input")  # of the state that a graph is started with
 def runs_of(scope: Scope, builder: Node | None) -> Iterator[Node]:
     """The inputs in `agent = build()` and then `agent.invoke(input)` or `run(agent, input)`.
 
-    A run in a loop that does not build the agent anew is left out.
+    `agent(input)` is a run too. One in a loop that does not build the agent anew is left out.
     """
     if builder is None:
         return
@@ -33,11 +33,17 @@ def runs_of(scope: Scope, builder: Node | None) -> Iterator[Node]:
 
     for node in scope.nodes:
         match node:
-            case ir.Call(callee=ir.Attribute(owner=owner, name=method), arguments=[first, *rest]):
+            case ir.Call(callee=callee, arguments=[first, *_]) if is_agent(callee):
+                given = [first]
+            case ir.Call(
+                callee=ir.Attribute(owner=owner, name=method), arguments=[first, *rest]
+            ) if method in FRAMEWORKS.agent_runners:
                 given = [first] if is_agent(owner) else rest if is_agent(first.value) else []
-                if given and method in FRAMEWORKS.agent_runners and node.end >= builder.end:
-                    if set(scope.loops_around(node)) <= set(scope.loops_around(builder)):
-                        yield given[0].value
+            case _:
+                continue
+        if given and node.end >= builder.end:
+            if set(scope.loops_around(node)) <= set(scope.loops_around(builder)):
+                yield given[0].value
 
 
 def turns_ahead(run: Run, builder: Node) -> Iterator[tuple[Value, Site]]:

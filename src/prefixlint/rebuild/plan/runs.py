@@ -89,11 +89,11 @@ def _lifetime_at(route: Route, scopes: list[Scope]) -> Lifetime:
     is_set_up = scopes[0].name == "__init__"
     if sink.sends or sink.kind is not Kind.CALL:
         return Lifetime.CONVERSATION if is_set_up and not sink.sends else Lifetime.REQUEST
-    above = zip(scopes[1:], route.callers, strict=True)
+    above = zip(scopes, [filter(None, [sink.site]), *(c.sites for c in route.callers)], strict=True)
     is_run = not scopes[0].called_names.isdisjoint(FRAMEWORKS.agent_runners) or any(
         any(agent_input.runs_of(scope, scope.expression_at(site.start, site.end)))
-        for scope, caller in above
-        for site in caller.sites
+        for scope, sites in above
+        for site in sites
     )
     return Lifetime.REQUEST if is_run else Lifetime.CONVERSATION
 

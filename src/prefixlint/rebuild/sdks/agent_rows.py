@@ -6,22 +6,24 @@ import msgspec
 from msgspec import Struct
 
 from prefixlint.facts import load_table
+from prefixlint.prompt.request import Dialect
 
 
 class Switched(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     when: str = ""
     unless: str = ""
+    off: str = ""
 
 
 class TextPiece(Switched, frozen=True):
     text: str = ""
     clock: str = ""
     format: str = ""
+    literal: bool = False
 
 
 class MarkerRow(Switched, frozen=True):
     where: Literal["tools", "system", "last"] = "system"
-    off: str = ""
     ttl: tuple[str, ...] = ()
     long: str = ""
     not_with: str = ""
@@ -31,12 +33,25 @@ class Window(Switched, frozen=True):
     made_by: str = ""
 
 
+class Placeholders(Switched, frozen=True):
+    tables: tuple[str, ...] = ()
+    runs: tuple[str, ...] = ()
+    starts: tuple[str, ...] = ()
+    by_position: bool = False
+    attributes: tuple[str, ...] = ()
+
+
 class AgentRow(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
-    package: str
+    name: str
+    packages: tuple[str, ...]
     classes: tuple[str, ...]
-    model: str
-    tools: str
     source: str
+    dialect: Dialect = "any"
+    positions: tuple[str, ...] = ()
+    model: str = ""
+    tools: str = ""
+    key: str = ""
+    placeholders: Placeholders | None = None
     holds: str = ""
     system: tuple[TextPiece, ...] = ()
     turn: tuple[TextPiece, ...] = ()

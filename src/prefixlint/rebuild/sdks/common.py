@@ -251,3 +251,12 @@ def each_turn(
             return calls.call(run, option, Call(site, [context] if context else [], open=rest))
 
     return logic.each(run, value, text_of) or ABSENT
+
+
+def called(run: Run, value: Value, site: Site) -> Value:
+    """A template's variable that may be a function, be it a library's, such as `datetime.now`."""
+    known = run.force(value)
+    if type(known) is Unknown and known.name in run.sources:
+        with run.within(lifetime=Lifetime.REQUEST):
+            return calls.call(run, known, Call(known.site))
+    return each_turn(run, value, site)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from prefixlint.prompt.request import CauseKind, Guard, Lifetime
 from prefixlint.rebuild.libraries.registry import model
 from prefixlint.rebuild.reading.draft import Draft
+from prefixlint.rebuild.sdks import placeholders
 from prefixlint.rebuild.sdks.agent_rows import AgentRow, MarkerRow, Switched, TextPiece
 from prefixlint.rebuild.sdks.common import (
     Adapter,
@@ -30,6 +31,8 @@ from prefixlint.rebuild.values.model import (
     TRUE,
     Call,
     Const,
+    Func,
+    Map,
     Piece,
     Seq,
     Site,
@@ -45,31 +48,41 @@ _HOUR = 3600
 
 
 def adapter_for(row: AgentRow) -> Adapter:
-    return Adapter(row.classes, partial(_read, row), (row.package,), sends=False)
+    return Adapter(row.classes, partial(_read, row), row.packages, sends=False)
 
 
 def _read(row: AgentRow, run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
-    if not callee.name.startswith(f"{row.package}."):
+    if not callee.name.startswith(tuple(f"{package}." for package in row.packages)):
         return None
+    call = _by_keyword(call, row.positions)
     if held := argument(call, None, row.holds):
-        inner, call = spread(run, *held[0]), call.shifted(0)
+        inner = spread(run, *held[0])
         call.keywords, call.sites = inner.keywords | call.keywords, inner.sites | call.sites
     draft = _Agent(run, row, call).drafted()
     # The agent that is held has a request of its own, to which only markers would add anything.
     return [draft] if draft.placed or not held else None
 
 
+def _by_keyword(call: Call, positions: tuple[str, ...]) -> Call:
+    named = call.shifted(0)
+    for position, (keyword, value) in enumerate(zip(positions, call.args, strict=False)):
+        named.keywords[keyword], named.sites[keyword] = value, call.site_of(position)
+    return named
+
+
 class _Agent:
     def __init__(self, run: Run, row: AgentRow, call: Call) -> None:
         self.run, self.row, self.call = run, row, call
         self.draft = Draft(
-            row.package, "any", call.site, translates=True, continues=True, open=True
+            row.name, row.dialect, call.site, translates=True, continues=True, open=True
         )
 
     def drafted(self) -> Draft:
         run, row, draft = self.run, self.row, self.draft
         draft.tools = self._at(row.tools)
         self._take_model()
+        if providers_of(run, draft).isdisjoint(("anthropic", "bedrock")):
+            draft.take("prompt_cache_key", self._at(row.key))
         if pieces := [part for piece in row.system for part in self._piece(piece)]:
             draft.system = [(text.build(run, draft.site, [*pieces, self._glue()]), draft.site)]
         if pieces := [part for piece in row.turn for part in self._piece(piece)]:
@@ -100,6 +113,8 @@ class _Agent:
 
     def _guard(self, switched: Switched) -> Guard | None:
         """The branches on which a part of the row applies. None if there are none."""
+        if constant(self._value(switched.off), bool) is False:
+            return None
         verdicts = [self._truth(switched.when)] if switched.when else []
         verdicts += [logic.negate(self._truth(switched.unless))] if switched.unless else []
         verdict = logic.both(self.run, verdicts)
@@ -135,14 +150,21 @@ class _Agent:
         return [self._glue(), Piece(logic.when(run, guard, shown, EMPTY), site)]
 
     def _text(self, piece: TextPiece, site: Site) -> Value:
-        run, given = self.run, self._at(piece.text)[0][0]
+        run, given, filling = self.run, self._at(piece.text)[0][0], self.row.placeholders
 
         def printed(option: Value) -> Value:
             if type(option) is Seq:
                 return methods.join(run, self._glue().value, option, site)
-            return EMPTY if option in (NONE, ABSENT) else option
+            # What an object holds is a piece of its own.
+            return EMPTY if option in (NONE, ABSENT) or type(option) is Map else option
 
-        return run.defer(site, lambda: logic.each(run, each_turn(run, given, site), printed), given)
+        def shown(option: Value) -> Value:
+            result = logic.each(run, each_turn(run, option, site), printed)
+            if not filling or piece.literal or type(option) is Func or self._guard(filling) is None:
+                return result
+            return placeholders.filled(run, filling, self.call, result, site)
+
+        return run.defer(site, lambda: logic.each(run, given, shown), given)
 
     def _clock(self, piece: TextPiece, site: Site) -> Value:
         run = self.run
@@ -157,7 +179,7 @@ class _Agent:
 
     def _place(self, marker: MarkerRow) -> None:
         run, draft, guard = self.run, self.draft, self._guard(marker)
-        if guard is None or constant(self._value(marker.off), bool) is False:
+        if guard is None:
             return
         # A marker that nobody asked for is only there if the model is known to be Claude.
         if not marker.when and providers_of(run, draft) != {"anthropic"}:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from prefixlint.prompt.call_facts import ADDS_NO_MARKER
 from prefixlint.prompt.request import Dialect
-from prefixlint.rebuild.evaluate import attributes, calls
+from prefixlint.rebuild.evaluate import attributes
 from prefixlint.rebuild.libraries.registry import model
 from prefixlint.rebuild.reading.draft import Draft
 from prefixlint.rebuild.sdks import langchain_caching, lcel
@@ -11,6 +12,7 @@ from prefixlint.rebuild.sdks.common import (
     Adapter,
     argument,
     as_turns,
+    called,
     each_turn,
     made,
     makers,
@@ -121,7 +123,7 @@ def rendered(run: Run, template: Unknown, given: Call, site: Site) -> Value:
         for name, value in bound.keywords.items():
             if name not in variables.keywords:
                 variables.keywords[name], variables.sites[name] = (
-                    _called(run, value, site),
+                    called(run, value, site),
                     bound.site_of(name),
                 )
         if maker.last_name == "from_template" or maker.last_name == "PromptTemplate":
@@ -140,13 +142,6 @@ def rendered(run: Run, template: Unknown, given: Call, site: Site) -> Value:
             for i in sequences.items_of(run, filled, site)[0]
         ]
     return result
-
-
-def _called(run: Run, value: Value, site: Site) -> Value:
-    known = run.force(value)
-    if type(known) is Unknown and known.name in run.sources:
-        return calls.call(run, known, Call(known.site))
-    return each_turn(run, value, site)
 
 
 def _filled(run: Run, message: Value, variables: Call, site: Site) -> Value:
@@ -218,7 +213,9 @@ def _read_run(run: Run, callee: Unknown, call: Call) -> list[Draft] | None:
     else:
         return None
     take_settings(run, draft, call)
-    langchain_caching.take_class(run, draft, _chat_class(run, draft, callee.owner))
+    langchain_caching.take_class(run, draft, chat_class := _chat_class(run, draft, callee.owner))
+    if chat_class:
+        draft.note(ADDS_NO_MARKER)
     draft.open = draft.open or not has_model
     return [draft]
 

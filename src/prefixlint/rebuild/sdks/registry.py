@@ -43,7 +43,6 @@ def adapters(hints: Hints) -> list[Adapter]:
         pydantic_ai.ADAPTER,
         pydantic_ai.RUN_ADAPTER,
         agents.OPENAI_ADAPTER,
-        agents.CLAUDE_ADAPTER,
         *map(described_agents.adapter_for, agent_rows()),
         llama_index.ADAPTER,
         home_assistant.ADAPTER,
