@@ -22,7 +22,7 @@ def _differences(before: Outcome, after: Outcome) -> Iterator[str]:
     old, new = _by_identity(before), _by_identity(after)
     yield from (f"removed {old[key]}" for key in old if key not in new)
     yield from (f"added {new[key]}" for key in new if key not in old)
-    for name in ("requests", "resolved"):
+    for name in ("requests", "undecided"):
         if getattr(before, name) != getattr(after, name):
             yield f"{name}: {getattr(before, name)}, now {getattr(after, name)}"
 

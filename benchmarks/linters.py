@@ -22,7 +22,7 @@ from prefixlint.findings import Severity
 
 OURS = "prefixlint"
 PEERS = {"pcdlint": "0.3.0", "cachedrift": "0.1.0"}
-_COVERAGE = re.compile(r"([\d,]+) requests? found, ([\d,]+) fully resolved")
+_COVERAGE = re.compile(r"([\d,]+) requests? found(?:.* ([\d,]+) cannot tell)?")
 _PEER_SEVERITIES = {
     "error": Severity.ERROR,
     "fail": Severity.ERROR,
@@ -62,7 +62,7 @@ class Outcome(Struct):
     seconds: float
     peak_bytes: int
     requests: int | None = None
-    resolved: int | None = None
+    undecided: int | None = None
     has_report: bool = False
     failure: str = ""
 
@@ -98,8 +98,8 @@ class Linter:
         elif code not in self.finished:
             outcome.failure = f"exit {code}: {messages.strip()[-600:]}"
         if coverage := _COVERAGE.search(messages):
-            outcome.requests, outcome.resolved = (
-                int(n.replace(",", "")) for n in coverage.groups()
+            outcome.requests, outcome.undecided = (
+                int(n.replace(",", "")) for n in coverage.groups("0")
             )
         return outcome
 

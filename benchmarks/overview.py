@@ -12,7 +12,7 @@ from prefixlint.findings import Severity
 
 _HEAD = [
     *("Package", "Linter", "Bugs found", "Fixes clean", "Lines quiet"),
-    *("Errors", "Warnings", "Notes", "Requests", "Resolved", "Seconds"),
+    *("Errors", "Warnings", "Notes", "Requests", "Cannot tell", "Seconds"),
 ]
 
 
@@ -49,7 +49,7 @@ def _figures(linter: str, packages: Sequence[Package], results: Results) -> list
         _held(result.quiet for result in scores),
         *(counts[severity] for severity in reversed(Severity)),
         _total(outcome.requests for outcome in outcomes),
-        _total(outcome.resolved for outcome in outcomes),
+        _total(outcome.undecided for outcome in outcomes),
         sum(outcome.seconds for outcome in outcomes),
     ]
 

@@ -13,15 +13,15 @@ from pathlib import Path
 
 import click
 
-from prefixlint.checks.runner import check_requests
-from prefixlint.checks.view import Facts, View
-from prefixlint.hints import Hints
+from prefixlint.analysis import Options, analyse
+from prefixlint.checks.reuse.folding import folded
+from prefixlint.checks.view import Facts
 from prefixlint.prompt.models import ModelTable
 from prefixlint.prompt.tokens.counter import TokenCounter
-from prefixlint.rebuild.plan.rebuild import rebuild
-from prefixlint.report.explain import as_text, describe
+from prefixlint.report.drawing import as_text
+from prefixlint.report.explain import describe_alike
 from prefixlint.source.layout import Layout
-from prefixlint.source.project import Project
+from prefixlint.source.sources import Sources
 from prefixlint.source.syntax.parse import Fault, parse
 
 CASES = sorted(path.parent for path in Path(__file__).parents[1].glob("tests/cases/*/expect.txt"))
@@ -34,14 +34,13 @@ def examine(root: Path) -> Counter[str]:
     """Analyse a folder as one project, and take its requests through the rules and `explain`."""
     files = tuple(sorted(str(path) for path in root.rglob("*.py") if path.is_file()))
     try:
-        rebuilt = rebuild(Project(Layout(str(root), files, (str(root),)), ()), Hints(), None, None)
-        check_requests(rebuilt.requests, FACTS)
-        as_text([describe(View(request, FACTS)) for request in rebuilt.requests])
+        result = analyse(Layout(str(root), files, (str(root),)), Options(models=FACTS.models))
+        as_text([describe_alike(alike, FACTS, Sources()) for alike in folded(result.judged)])
     except Exception:
         return Counter([f"! {root}: {traceback.format_exc(-2)}"])
-    tally = Counter(files=len(files), requests=len(rebuilt.requests))
-    tally["unreadable"] = len(rebuilt.faults)
-    return tally + Counter(f"! {failure}" for failure in set(rebuilt.failures.messages))
+    tally = Counter(files=len(files), requests=len(result.judged))
+    tally["unreadable"] = sum(finding.code == "PFX901" for finding in result.findings)
+    return tally + Counter(f"! {failure}" for failure in result.failures)
 
 
 def compiles(source: str) -> bool:

@@ -83,7 +83,7 @@ class Program:
                 case ["no", code]:
                     faults += [f"forbidden {verdict(f)}" for f in findings if f["code"] == code]
                 case ["coverage:", counts]:
-                    if counts != (actual := _coverage(result.stderr)):
+                    if counts != (actual := _coverage(project)):
                         faults.append(f"expected {claim.text}, got {actual}")
                 case ["sends:", blocks]:
                     requests = _requests_through(project, claim)
@@ -122,10 +122,13 @@ def _meets(finding: Json, claim: Claim) -> bool:
     )
 
 
-def _coverage(stderr: str) -> str:
-    counts = re.search(r"(\d+) requests? found, (\d+) fully resolved", stderr)
-    assert counts, stderr
-    return f"{counts[1]} found, {counts[2]} resolved"
+def _coverage(project: Project) -> str:
+    """How many places send a request, and how many of them send only ones that are resolved."""
+    resolved: dict[str, bool] = {}
+    for request in json.loads(project.run("explain", "--output-format", "json").stdout):
+        place = json.dumps(request["sent_at"])
+        resolved[place] = resolved.get(place, True) and request["resolved"]
+    return f"{len(resolved)} found, {sum(resolved.values())} resolved"
 
 
 def _requests_through(project: Project, claim: Claim) -> list[Json]:

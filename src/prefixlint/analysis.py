@@ -1,4 +1,4 @@
-"""Analyse one project: rebuild its requests, on every core and through the cache, then check."""
+"""Analyse one project: rebuild its requests, on every core and through the cache, then judge."""
 
 import os
 from collections.abc import Callable
@@ -6,8 +6,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from prefixlint.checks.reuse.evidence import gather
+from prefixlint.checks.reuse.folding import folded
+from prefixlint.checks.reuse.judge import judge
+from prefixlint.checks.reuse.verdict import Judged, Reason
 from prefixlint.checks.runner import check_requests
-from prefixlint.checks.view import Facts
+from prefixlint.checks.view import Facts, View
 from prefixlint.findings import Coverage, Finding, Severity, Span
 from prefixlint.hints import Hints
 from prefixlint.prompt.held import joined
@@ -34,10 +38,15 @@ class Options:
 @dataclass(frozen=True)
 class Result:
     findings: list[Finding]
-    requests: list[Request]
+    judged: list[Judged]
     coverage: Coverage
     failures: list[str]  # internal errors, each naming its place
     warnings: list[str] = field(default_factory=list)
+    doubts: list[Reason] = field(default_factory=list)  # doubtful flows that reach no request
+
+    @property
+    def requests(self) -> list[Request]:
+        return [one.request for one in self.judged]
 
 
 def analyse(layout: Layout, options: Options) -> Result:
@@ -45,27 +54,31 @@ def analyse(layout: Layout, options: Options) -> Result:
     store = Store(options.cache_dir, layout.root) if options.cache_dir else None
     rebuilt = rebuild(project, options.hints, store, options.progress)
     counter = TokenCounter(options.cache_dir, options.exact_file)
-    check = partial(
-        check_requests,
-        candidates=rebuilt.candidates,
-        facts=Facts(options.models, options.default_model, counter),
+    facts = Facts(options.models, options.default_model, counter)
+    requests, checked = rebuilt.failures.bearable(
+        partial(check_requests, candidates=rebuilt.candidates, facts=facts),
+        joined(rebuilt.requests),
+        lambda request: (request.span.path, request.span.row),
     )
-    requests, findings = rebuilt.failures.bearable(
-        check, joined(rebuilt.requests), lambda request: (request.span.path, request.span.row)
-    )
+    findings, reports = checked
+    # A verdict rests on the findings of the whole project, whichever paths were asked for.
+    requests = sorted(_untied(requests), key=lambda request: request.span)
+    evidence, doubts = gather(requests, reports, findings, rebuilt.candidates)
+    targets, judged = frozenset(layout.targets), []
+    for request, own in zip(requests, evidence, strict=True):
+        if _touches(targets, *request.spans, *request.cause_spans, *own.paths):
+            with rebuilt.failures.contained(request.span.path, request.span.row):
+                judged.append(Judged(request, judge(View(request, facts), own)))
     counter.save()
     findings += [_unreadable(path, fault) for path, fault in rebuilt.faults.items()]
-    targets = frozenset(layout.targets)
     findings = [f for f in findings if _touches(targets, f.span, *(step.span for step in f.trace))]
-    requests = [r for r in _untied(requests) if _touches(targets, *r.spans, *r.cause_spans)]
-    unresolved = {request.span for request in requests if not request.resolved}
-    sites = {request.span for request in requests}
     return Result(
         sorted(findings, key=lambda finding: (finding.span, finding.code, finding.message)),
-        sorted(requests, key=lambda request: request.span),
-        Coverage(len(layout.files), len(sites), len(sites - unresolved)),
+        judged,
+        Coverage(len(layout.files), tuple(alike[0].verdict.label for alike in folded(judged))),
         sorted(set(rebuilt.failures.messages)),
         project.undecided_imports(rebuilt.imported),
+        [doubt for doubt in doubts if doubt.span and _touches(targets, doubt.span)],
     )
 
 

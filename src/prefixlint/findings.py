@@ -81,5 +81,4 @@ class Finding(Struct, frozen=True):
 
 class Coverage(Struct, frozen=True):
     files: int = 0
-    requests: int = 0
-    resolved: int = 0
+    verdicts: tuple[str, ...] = ()  # one for each request, as `explain` words it

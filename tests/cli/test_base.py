@@ -22,6 +22,8 @@ FROM_FOLDER = FROM_FILES.replace(
     'Path(__file__).with_name("guide.md").read_text()',
     '"".join(p.read_text() for p in sorted((Path(__file__).parent / "parts").glob("*.md")))',
 )
+OPEN = CACHED.replace("(question)", "(question, **rest)").replace("max_tokens=500", "**rest")
+UNSIZED = CACHED.replace(GUIDE, "vendor.guide()")
 LONG = "Spring tides follow the new and the full moon.\n" * 200
 
 
@@ -68,6 +70,14 @@ HARMLESS = {
         {"a.py": CACHED},
         {"a.py": UNMARKED.replace("max_tokens=500", "**vendor.caching()")},
     ),
+    "markers handed to what was out of sight": (
+        {"a.py": OPEN},
+        {"a.py": OPEN.replace(MARKER, "") + 'vendor.defaults({"cache_control": vendor.MARK})\n'},
+    ),
+    "a marker that did nothing is gone": (
+        {"a.py": CACHED.replace("100", "1")},
+        {"a.py": UNMARKED.replace("100", "1")},
+    ),
     "unmarked, to a provider that needs none": ({"a.py": CACHED}, {"a.py": IMPLICIT}),
     "a loss that is a note": (
         {"a.py": GROWING},
@@ -102,6 +112,16 @@ HARMFUL = {
         "PFX102 error helper.py:5",
     ),
     "markers gone": ({"a.py": CACHED}, {"a.py": UNMARKED}, "PFX501 warning a.py:12"),
+    "markers gone beside unknown keywords": (
+        {"a.py": OPEN},
+        {"a.py": OPEN.replace(MARKER, "")},
+        "PFX501 warning a.py:12",
+    ),
+    "markers gone from text of unknown size": (
+        {"a.py": UNSIZED},
+        {"a.py": UNSIZED.replace(MARKER, "")},
+        "PFX501 warning a.py:12",
+    ),
     "markers gone in a renamed file": (
         {"a.py": CACHED},
         {"a.py": None, "b.py": UNMARKED},

@@ -64,7 +64,9 @@ def test_the_other_requests_are_reported(project: Project, monkeypatch, fault):
 
 
 def test_explain_draws_the_other_requests(project: Project, monkeypatch):
-    spoil(monkeypatch, explain, "describe", lambda view, *_: view.request.span.path, crash)
+    spoil(
+        monkeypatch, explain, "describe_alike", lambda alike, *_: alike[0].request.span.path, crash
+    )
     result = project.write(FILES).run("explain")
     assert result.exit_code == 2 and "bad.py:10: this request could not be" in result.stderr
     assert "a.py:10" in result.stdout and "c.py:10" in result.stdout

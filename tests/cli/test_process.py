@@ -79,7 +79,7 @@ def test_an_ascii_terminal_can_show_any_file(project: Project) -> None:
 
 def test_a_failed_request_is_exit_2(project: Project, monkeypatch: pytest.MonkeyPatch) -> None:
     failed = analysis.Result(
-        findings=[], requests=[], coverage=Coverage(1), failures=["app.py:7: KeyError"]
+        findings=[], judged=[], coverage=Coverage(1), failures=["app.py:7: KeyError"]
     )
     project.write({"app.py": CLOCK + "x = 1  # noqa: PFX102\n"})
     project.run("check", "--write-baseline", "--ignore", "PFX902")

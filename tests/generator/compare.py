@@ -22,6 +22,7 @@ DISAGREEMENTS = (
     "wrong severity",
     "unseen request",
     "unsent text",
+    "wrong verdict",
     "replay",
     "unmade fix",
     "harmful fix",
@@ -102,6 +103,13 @@ def _compare_as_written(recipe, project, run, findings):
     requests = [request for request in requests if not _from_decoy(request)]
     if not requests:
         return Outcome(run.verdict, "unseen request", "explain found no request")
+    labels = {request["verdict"]["label"] for request in requests}
+    is_read = any(usage.read for usage in run.usage)
+    is_lost = run.verdict in ("lost between calls", "rejected")
+    if (is_lost and labels <= {"cached", "probably cached"}) or (
+        is_read and labels == {"not cached"}
+    ):
+        return Outcome(run.verdict, "wrong verdict", f"explain says {sorted(labels)} of {run}")
     if text := unsent_text(requests, run.calls):
         return Outcome(run.verdict, "unsent text", f"called fixed, but not sent: {text[:300]!r}")
     codes = SOURCES[recipe.source].rules

@@ -4,8 +4,6 @@ import json
 
 import pytest
 
-from prefixlint.report.drawing import as_concise
-
 APP = """
     import os
     from datetime import date
@@ -112,7 +110,7 @@ def concise(project, *arguments):
         ([marked("GUIDE"), marked("time.ctime() + GUIDE")], "partly cached", "PFX101", "time"),
         ([marked("'Be brief.'")], "not cached", "PFX401", "under the minimum"),
         (['{"type": "text", "text": GUIDE}'], "not cached", None, "no cache marker"),
-        ([marked("customer.plan()")], "cannot tell", None, "long enough"),
+        ([marked("customer.plan()")], "cannot tell", None, "does not show its text"),
     ],
 )
 def test_each_request_begins_with_its_verdict(project, blocks, state, code, reason):
@@ -183,17 +181,6 @@ TURNS = f'[{{"role": "user", "content": [{marked("text")}]}} for text in questio
 PILING = sending(marked("GUIDE")).replace('[{"role": "user", "content": question}]', TURNS)
 
 
-@pytest.mark.parametrize(("marker_moved_by", "lines"), [(0, 1), (50, 2)])
-def test_an_unknown_prompt_shares_the_fault_of_its_markers(project, marker_moved_by, lines):
-    (faulty,), (vague,) = explained(project.write({"app.py": PILING})), explained(project)
-    vague["verdict"] |= {"state": "cached", "reason": {"message": "", "code": None, "place": None}}
-    vague["blocks"] = [block for block in vague["blocks"] if block["section"] == "messages"]
-    for marker in (marker for block in vague["blocks"] for marker in block["markers"]):
-        marker["location"]["row"] += marker_moved_by
-    shown = as_concise([vague, faulty])
-    assert len(shown.splitlines()) == lines and "PFX301" in shown
-
-
 def test_markers_that_pile_up_are_said_to_fail_some_calls(project):
     (line,) = concise(project.write({"app.py": PILING}))
     assert ": partly cached: " in line and "; some calls fail: " in line
@@ -203,3 +190,10 @@ def test_markers_that_pile_up_are_said_to_fail_some_calls(project):
 def test_a_folder_of_skipped_files_says_so(project):
     assert "skipped unless named" in project.write({"test_app.py": APP}).run("explain").stdout
     assert "skipped" not in project.write({"app.py": "x = 1"}).run("explain").stdout
+
+
+def test_several_places_give_each_request_once(project):
+    project.write({f"{name}.py": sending(marked("GUIDE")) for name in "abc"})
+    lines = concise(project, "b.py:8", "a.py", "b.py", "c.py:1")
+    assert [line.split(": ")[0] for line in lines] == ["a.py:8", "b.py:8"]
+    assert concise(project, "a.py:1", "c.py:1") == ["No request found at a.py:1, c.py:1."]

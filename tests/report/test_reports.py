@@ -27,7 +27,7 @@ def show(project: Project, monkeypatch: pytest.MonkeyPatch) -> Show:
 
     def run(findings: list[Finding], output_format: str, *flags: str, **options: object) -> str:
         result = analysis.Result(
-            findings=findings, requests=[], coverage=Coverage(2, 1, 1), failures=[]
+            findings=findings, judged=[], coverage=Coverage(2, ("not cached",)), failures=[]
         )
         monkeypatch.setattr(analysis, "analyse", lambda *_: result)
         return project.run("check", "--output-format", output_format, *flags, **options).stdout
@@ -85,7 +85,7 @@ def test_full(project: Project, show: Show, clock: Finding) -> None:
         app.py:3:1: note[PFX402] no marker
 
         Found 1 error, 1 note.
-        Checked 2 files: 1 request found, 1 fully resolved.
+        Checked 2 files: 1 request found, 0 cached, 1 not cached, 0 cannot tell.
     """)
 
 

@@ -189,3 +189,20 @@ def test_a_broken_body_on_standard_input_is_not_taken_for_a_prompt(project):
     result = project.run("tokens", "-", "--model=gpt-5", input='{"system": "Hi",}')
     assert result.exit_code == 2
     assert "not valid JSON" in result.stderr
+
+
+def test_a_folder_gives_its_prompt_files_and_request_bodies(project):
+    body = json.dumps({"system": "Be brief.", "messages": []})
+    files = {"a.md": "Hi", "deep/b.j2": "Hi", "body.json": body, "data.json": "[1]", "c.py": ""}
+    files |= {"bad.txt": b"\xff\xfe\xff", "key.txt": "secret", "node_modules/d.md": "Hi"}
+    project.write({f"prompts/{name}": text for name, text in files.items()})
+    project.write({".gitignore": "key.txt", "other.md": "Hi"})
+    flags = ("--model", "claude-opus-5", "--output-format", "json")
+    result = project.run("tokens", "prompts", "prompts/a.md", *flags)
+    names = [count["source"].removeprefix("prompts/") for count in json.loads(result.stdout)]
+    assert names == ["a.md", "body.json", "deep/b.j2"] and "bad.txt" in result.stderr
+
+
+def test_a_folder_of_code_points_to_explain(project):
+    result = project.write({"src/app.py": ""}).run("tokens", "src", "--model", "claude-opus-5")
+    assert result.exit_code == 2 and "`prefixlint explain src`" in result.stderr

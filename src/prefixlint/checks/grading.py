@@ -104,7 +104,7 @@ def with_undecided(
     taken = {(one.code, end): one for one in findings for end in _ends(one)}
     undecided = (one for one in candidates if one.verdict is Verdict.OPEN and _is_worth_a_line(one))
     for candidate in sorted(undecided, key=Candidate.weight):
-        finding = _finding(candidate)
+        finding = finding_of(candidate)
         if candidate.role == "markers" and _is_counted(finding, counted):
             continue
         keys = [(finding.code, end) for end in _ends(finding)]
@@ -144,7 +144,7 @@ def _ends(finding: Finding) -> Iterator[tuple[str, int]]:
     return map(_line, spans)
 
 
-def _finding(candidate: Candidate) -> Finding:
+def finding_of(candidate: Candidate) -> Finding:
     cause, role = candidate.cause, candidate.role
     code = _CODES_OF_ROLES.get(role) or ("PFX201" if cause.decides else _CODES[cause.kind])
     # An id that is kept in a field mostly names a record, which lasts.

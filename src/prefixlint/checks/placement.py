@@ -20,6 +20,13 @@ class _Stretch(NamedTuple):
     guard: Guard
 
 
+def least_sent(texts: list[tuple[str, Guard]]) -> list[tuple[str, bool]]:
+    """Each text, with whether it is in the shortest request that the branches allow."""
+    least = _least([_Stretch(n, len(text), guard) for n, (text, guard) in enumerate(texts)])
+    sure = {stretch.position for stretch in least}
+    return [(text, position in sure) for position, (text, _) in enumerate(texts)]
+
+
 def _least(stretches: list[_Stretch]) -> list[_Stretch]:
     """Those that are always sent, and the shorter side of each branch."""
     found, sides = [], defaultdict[int, list[_Stretch]](list)
@@ -104,10 +111,7 @@ class Placement:
         later += [(b, b.parts) for b in self.view.blocks[position + 1 : end] if not b.deferred]
         texts = [(p.text, b.guard | p.guard) for b, parts in later for p in parts if p.text]
         known = block.guard | part.guard
-        texts = [(text, guard - known) for text, guard in texts if compatible(guard, known)]
-        least = _least([_Stretch(n, len(text), guard) for n, (text, guard) in enumerate(texts)])
-        sure = {stretch.position for stretch in least}
-        return [(text, position in sure) for position, (text, _) in enumerate(texts)]
+        return least_sent([(t, guard - known) for t, guard in texts if compatible(guard, known)])
 
     def at_stake(self) -> list[tuple[str, bool]]:
         view = self.view

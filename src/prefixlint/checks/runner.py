@@ -71,7 +71,8 @@ _OUTRANKED = {
 
 def check_requests(
     requests: list[Request], candidates: list[Candidate], facts: Facts
-) -> list[Finding]:
+) -> tuple[list[Finding], list[Report]]:
+    """The findings, and what the rules raised for each request before it was weighed."""
     views = [View(request, facts) for request in requests]
     guessed_at = {request.span for request in requests if request.partial}
     # A whole request shows what a value really costs, so its verdict overrides a partial one's.
@@ -127,12 +128,13 @@ def check_requests(
                 if not r.cause or r.cause.kind is not CauseKind.DATA or r.cause.from_history
             ]
         reports += own
+    raised = reports
     moot = set(unsorted_json.moot(views, candidates))
     reports = [r for r in reports if not (r.cause and (r.cause.kind, r.cause.birth) in moot)]
     candidates = [one for one in candidates if (one.cause.kind, one.cause.birth) not in moot]
     reports = list(grading.agreed(reports, candidates))
     findings = [_finished(report) for report in _distinct(_first_rule_only(reports))]
-    return grading.with_undecided(findings, candidates, requests)
+    return grading.with_undecided(findings, candidates, requests), raised
 
 
 def _key_span(view: View) -> Span | None:

@@ -4,11 +4,9 @@ from dataclasses import replace
 from functools import partial
 
 from prefixlint.analysis import Result
-from prefixlint.checks.view import Facts
-from prefixlint.cli.project import ProjectOptions, Scope, analyse_scope, discovery_for
+from prefixlint.cli.project import ProjectOptions, Scope, analyse_scope, discovery_for, facts_of
 from prefixlint.config.files import folders_in_repository
 from prefixlint.errors import UserError
-from prefixlint.prompt.tokens.counter import TokenCounter
 from prefixlint.report.change.comparison import Comparison, compare
 from prefixlint.report.change.sides import Change, Side
 from prefixlint.report.triage.selection import Selection
@@ -39,11 +37,10 @@ def analyse_change(
     # for one that is like this one.
     before = _remembered(replace(scope, layout=earlier.layout), options, commit)
     after = analyse_scope(scope, options)
-    counter = TokenCounter(scope.cache, settings.exact_file)
-    facts = Facts(settings.model_table(), settings.config.default_model, counter)
+    facts = facts_of(scope)
     sides = Side(earlier.layout, before, facts), Side(scope.layout, after, facts)
     comparison = compare(Change(*sides, earlier.changed), selection)
-    counter.save()
+    facts.counter.save()
     doubts = [f"internal error at the base, so old findings may show: {f}" for f in before.failures]
     return replace(
         after,

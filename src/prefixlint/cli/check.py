@@ -93,7 +93,7 @@ def check(paths: tuple[str, ...], options: ProjectOptions, **given: Any) -> None
 
 def _reads_something(run: Checked) -> bool:
     """A named template counts, if a request is made of it."""
-    return bool(run.scope.named_files or run.coverage.requests or run.review.raw)
+    return bool(run.scope.named_files or run.coverage.verdicts or run.review.raw)
 
 
 def _read_stdin(paths: Sequence[str], flags: CheckFlags) -> dict[str, bytes]:

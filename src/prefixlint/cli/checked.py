@@ -12,13 +12,13 @@ from prefixlint.cli.project import ProjectOptions, Scope, analyse_scope
 from prefixlint.config.schema import Config
 from prefixlint.errors import UserError
 from prefixlint.findings import Coverage
-from prefixlint.prompt.request import Request
 from prefixlint.report.triage.baseline import read_baseline
 from prefixlint.report.triage.review import Review
 from prefixlint.report.triage.selection import Selection, SelectionFlags
 from prefixlint.source.sources import Sources
 
 if TYPE_CHECKING:
+    from prefixlint.checks.reuse.verdict import Judged
     from prefixlint.report.change.comparison import Comparison
 
 
@@ -30,7 +30,7 @@ class Checked:
     coverage: Coverage
     failures: Sequence[str]
     warnings: Sequence[str]
-    requests: Sequence[Request] = ()
+    judged: Sequence[Judged] = ()
     comparison: Comparison | None = None  # under `--base`
 
 
@@ -72,6 +72,6 @@ def check_scope(scope: Scope, options: ProjectOptions, flags: CheckFlags) -> Che
         result.coverage,
         result.failures,
         result.warnings,
-        result.requests,
+        result.judged,
         comparison,
     )

@@ -26,6 +26,7 @@ from prefixlint.source.store import ENTRY_SUFFIX
 
 if TYPE_CHECKING:
     from prefixlint.analysis import Result
+    from prefixlint.checks.view import Facts
 
 Command = Callable[..., Any]
 _CACHE_FOLDER = ".prefixlint_cache"
@@ -195,6 +196,16 @@ def analyse_scope(scope: Scope, options: ProjectOptions) -> Result:
         return analyse(scope.layout, engine_options)
 
 
+def facts_of(scope: Scope) -> Facts:
+    """What it takes to describe or compare the requests of a result."""
+    from prefixlint.checks.view import Facts
+    from prefixlint.prompt.tokens.counter import TokenCounter
+
+    settings = scope.settings
+    counter = TokenCounter(scope.cache, settings.exact_file)
+    return Facts(settings.model_table(), settings.config.default_model, counter)
+
+
 def analyse_paths(paths: Sequence[str | Path], options: ProjectOptions | None = None) -> Result:
     """The engine's result for these paths, before selection, ignore comments and the baseline."""
     from prefixlint.analysis import Result
@@ -203,11 +214,14 @@ def analyse_paths(paths: Sequence[str | Path], options: ProjectOptions | None = 
     results = [analyse_scope(scope, options) for scope in find_scopes(paths, options)]
     return Result(
         findings=[finding for result in results for finding in result.findings],
-        requests=[request for result in results for request in result.requests],
+        judged=[one for result in results for one in result.judged],
         coverage=total_coverage(result.coverage for result in results),
         failures=[failure for result in results for failure in result.failures],
     )
 
 
 def total_coverage(parts: Iterable[Coverage]) -> Coverage:
-    return Coverage(*map(sum, zip(*map(structs.astuple, parts), strict=True)))
+    total = Coverage()
+    for part in parts:
+        total = Coverage(total.files + part.files, total.verdicts + part.verdicts)
+    return total

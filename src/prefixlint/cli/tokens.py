@@ -1,22 +1,30 @@
 """`prefixlint tokens`."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 import click
 from msgspec import Struct
 
 from prefixlint.cli.exact import Subject, fetch_counts, project_subjects
-from prefixlint.cli.project import ProjectOptions, load_settings_here, project_options
+from prefixlint.cli.project import ProjectOptions, load_settings_here, project_options, warn
 from prefixlint.cli.tabular import echo_json, echo_lines, format_option, platform_option
+from prefixlint.config.files import folders_in_repository
+from prefixlint.config.settings import load_settings
 from prefixlint.errors import UserError
 from prefixlint.prompt.tokens.counter import TokenCounter
 from prefixlint.prompt.tokens.prefix import Prefix, is_request, request_prefix, text_prefix
 from prefixlint.report.table import table
+from prefixlint.report.text import relative_path
+from prefixlint.source.discovery import Discovery
+from prefixlint.source.patterns import within
 from prefixlint.source.text import Unreadable, decode_source, read_bytes
 
+_SUFFIXES = (".md", ".txt", ".prompt", ".j2", ".jinja", ".jinja2", ".yaml", ".yml", ".json")
 _VERDICTS = {"above": "above", "below": "below", "too-close": "too close to tell"}
 
 
@@ -42,7 +50,7 @@ class _Count(Struct, frozen=True):
 
 
 @click.command()
-@click.argument("files", metavar="[FILE]...", nargs=-1)
+@click.argument("files", metavar="[PATH]...", nargs=-1)
 @click.option(
     "--model",
     "model_id",
@@ -76,14 +84,16 @@ def tokens(
     output_format: str,
     options: ProjectOptions,
 ) -> None:
-    """Count prompt files or JSON request bodies against a model's minimum. `-` is stdin."""
+    """Count prompt files or JSON request bodies against a model's minimum.
+
+    A PATH is a file, a folder of them, or `-` for standard input.
+    """
     if not files and not exact:
-        raise UserError("name a prompt file or a JSON request body, or give --exact")
+        raise UserError("name a prompt file, a JSON request body or a folder, or give --exact")
     settings = load_settings_here(options)
     models, default_model = settings.model_table(), settings.config.default_model
     subjects = []
-    for name in files:
-        prefix = _read(name)
+    for name, prefix in dict(found for path in files for found in _named(path, options)).items():
         if not (spelling := model_id or prefix.model or default_model):
             raise UserError(f"{name} names no model: give --model, or set `default-model`")
         subjects.append(Subject(name, models.require(spelling, platform), prefix))
@@ -98,6 +108,36 @@ def tokens(
         echo_json(counts)
     elif counts:
         echo_lines(_text(counts))
+
+
+def _named(path: str, options: ProjectOptions) -> list[tuple[str, Prefix]]:
+    if path == "-" or not os.path.isdir(path):
+        return [(path, _read(path))]
+    found = []
+    for name in map(relative_path, _files_in(os.path.realpath(path), options)):
+        try:
+            prefix = _read(name)
+        except UserError as error:
+            warn(f"{error}; it is skipped")
+            continue
+        # Most JSON in a folder is data or configuration.
+        if prefix.extent != "text" or not name.endswith(".json"):
+            found.append((name, prefix))
+    if not found:
+        raise UserError(
+            f"{path} has no prompt file ({', '.join(_SUFFIXES)}); "
+            f"`prefixlint explain {path}` counts the prompts that Python code builds"
+        )
+    return found
+
+
+def _files_in(folder: str, options: ProjectOptions) -> list[str]:
+    """Without what is excluded or ignored by git, which `--exact` must not send."""
+    settings = load_settings(Path(folder), options.config, options.isolated)
+    exclude = [*settings.config.exclude, *settings.config.extend_exclude]
+    discovery = Discovery(str(settings.base), exclude, lambda *_: False, _SUFFIXES)
+    discovery.walk(str(settings.root), folders_in_repository(settings.root), [folder])
+    return sorted(within(discovery.files, [folder]))
 
 
 def _read(name: str) -> Prefix:

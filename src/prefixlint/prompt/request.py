@@ -194,6 +194,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     # Set if it continues a conversation that the provider holds: the calls that its id comes from.
     continued: tuple[Span, ...] | None = None
     open: bool = False  # unknown keywords, or a framework, may add markers or text
+    unmodelled: tuple[str, ...] = ()  # keywords, and functions with `()`, whose effect is not known
     translates: bool = False  # the SDK turns one provider's marker into another's
     drops_surplus: bool = False  # the SDK removes markers past the limit
     limits: tuple[str, ...] = ()  # the budgets that ran out, and the callers or writers skipped

@@ -8,10 +8,12 @@ from itertools import groupby
 
 from prefixlint.prompt.request import Lifetime
 from prefixlint.report import phrases
-from prefixlint.report.folding import Alike, folded
 from prefixlint.report.phrases import Description, at
+from prefixlint.report.summary import tally
 from prefixlint.report.text import plural, printable
 
+Alike = list[Description]  # the requests that one verdict is given for
+_DOUBTFUL = "too doubtful for `check`"
 _SCREEN = 24
 _COLUMNS = 100
 _EXCERPT = 50
@@ -20,46 +22,58 @@ _NAME = re.compile(r'"name":"([^"]+)"')
 _SECTIONS = {"tools": "the tools", "system": "the system prompt", "messages": "the messages"}
 
 
-def as_text(requests: list[Description], verbose: bool = False) -> str:
-    groups = [[request] for request in requests] if verbose else folded(requests)
+def as_text(groups: list[Alike], verbose: bool = False) -> str:
     drawn = ["\n".join(map(printable, _drawn(alike, verbose))) for alike in groups]
-    return "\n\n".join(drawn + _tally(groups))
+    if len(groups) > 1:
+        labels = (alike[0]["verdict"]["label"] for alike in groups)
+        drawn.append(f"{len(groups):,} requests: {tally(labels)}.")
+    return "\n\n".join(drawn)
 
 
-def as_concise(requests: list[Description]) -> str:
-    groups = folded(requests)
-    verdicts = Counter(at(alike[0]["sent_at"]) for alike in groups)
+def as_concise(groups: list[Alike]) -> str:
+    verdicts = Counter(at(alike[0]) for alike in groups)
     lines = []
     for alike in groups:
-        request, place = alike[0], at(alike[0]["sent_at"])
-        origin = _origin(alike) if verdicts[place] > 1 else ""
-        assumed = (text := phrases.assumptions(request)) and f"assumes {text}"
-        facts = "; ".join(filter(None, [phrases.reuse(request), phrases.reason(request), assumed]))
-        lines.append(printable(f"{place}: {phrases.state(request)}: {facts}{origin}"))
+        request, verdict = alike[0], alike[0]["verdict"]
+        origin = _origin(alike) if verdicts[at(request)] > 1 else ""
+        facts = [
+            phrases.reuse(request),
+            phrases.reason(verdict["reason"]),
+            (text := phrases.assumptions(request, _MOST_LISTED)) and f"assumes {text}",
+            verdict["settled_by"] and f"to settle it, {verdict['settled_by']}",
+        ]
+        line = f"{at(request)}: {verdict['label']}: {'; '.join(filter(None, facts))}{origin}"
+        lines.append(printable(line))
     return "\n".join(lines)
+
+
+def astray(findings: list[Description], doubts: list[Description], verbose: bool) -> str:
+    """What is found, or suspected, on the way to no request that was rebuilt."""
+    most = None if verbose else _MOST_LISTED
+    title = "`check` also reports, in code that is not seen to reach these requests:"
+    lines = [
+        *_listed(title, map(_finding, findings), most),
+        *_listed(
+            f"{_DOUBTFUL}, and not seen to reach a request:", map(phrases.reason, doubts), most
+        ),
+    ]
+    return "\n".join(line for text in lines for line in _wrapped(text.removeprefix("  ")))
 
 
 def _origin(alike: Alike) -> str:
     """What tells apart the requests that one call sends."""
-    start, callers = phrases.opening(alike[0]), _outermost(alike)
+    start, callers = alike[0]["opening"], _outermost(alike)
     facts = [f'"{_shortened(start + "…", _EXCERPT)}"'] if start else []
     facts += [f"from {_some(callers, 1)}"] if callers else []
     return f" [{' '.join(facts)}]" if facts else ""
 
 
-def _tally(groups: list[Alike]) -> list[str]:
-    states = Counter(phrases.state(alike[0]) for alike in groups)
-    counts = ", ".join(f"{count:,} {state}" for state, count in states.most_common())
-    return [f"{len(groups):,} requests: {counts}."] if len(groups) > 1 else []
-
-
 def _outermost(alike: Alike) -> list[str]:
-    return list(dict.fromkeys(chain[0] for chain in map(_callers, alike) if chain))
+    return list(dict.fromkeys(at(one["callers"][0]) for one in alike if one["callers"]))
 
 
-def _callers(request: Description) -> list[str]:
-    wrapper = [request] if at(request) != at(request["sent_at"]) else []
-    return [at(place) for place in (*request["callers"], *wrapper)]
+def _finding(found: Description) -> str:
+    return f"{found['code']} {found['severity']} at {at(found)}"
 
 
 def _some(items: list[str], most: int | None) -> str:
@@ -85,20 +99,22 @@ def _wrapped(text: str) -> list[str]:
     return textwrap.wrap(
         printable(text),
         _COLUMNS,
-        subsequent_indent="    ",
+        subsequent_indent=" " * (len(text) - len(text.lstrip()) + 2),
         break_long_words=False,
         break_on_hyphens=False,
     )
 
 
 def _head(alike: Alike, most: int | None) -> Iterator[str]:
-    request = alike[0]
-    yield f"{at(request['sent_at'])}: {phrases.state(request)}"
+    request, verdict = alike[0], alike[0]["verdict"]
+    yield f"{at(request)}: {verdict['label']}"
     if reuse := phrases.reuse(request):
         yield f"  {reuse}"
-    yield f"  why: {phrases.reason(request)}"
-    if assumed := phrases.assumptions(request):
+    yield f"  why: {phrases.reason(verdict['reason'])}"
+    if assumed := phrases.assumptions(request, most):
         yield f"  assumes: {assumed}"
+    if verdict["settled_by"]:
+        yield f"  to settle it: {verdict['settled_by']}"
     if request["sdk"]:
         models = _some(request["models"], most) or "an unknown model"
         if not request["minimum_confirmed"] and request["models"]:
@@ -109,8 +125,8 @@ def _head(alike: Alike, most: int | None) -> Iterator[str]:
             "longest-match": ", which caches the longest match",
         }
         yield f"  sent with {request['sdk']} to {models}{how.get(request['regime'], '')}"
-    if most is None and (chain := _callers(request)):
-        yield "  called from " + ", then ".join(chain)
+    if most is None and request["callers"]:
+        yield "  called from " + ", then ".join(map(at, request["callers"]))
     elif callers := _outermost(alike):
         yield f"  called from {_some(callers, 2)}"
 
@@ -123,15 +139,19 @@ def _foot(request: Description, most: int | None) -> Iterator[str]:
         for value in verdict["unknown_values"]
     ]
     yield from _listed("not known, and taken not to vary:", unknown, most)
+    doubts = map(phrases.reason, verdict["doubtful_flows"])
+    yield from (
+        line for text in _listed(f"{_DOUBTFUL}:", doubts, most and 2) for line in _wrapped(text)
+    )
     others = [
-        f"{found['code']} {found['severity']} at {at(found)}"
+        _finding(found)
         for found in verdict["findings"]
-        if not verdict["reason"]["message"].endswith(found["message"])
+        if found["message"] not in verdict["reason"]["message"]
     ]
     if others:
         yield f"  `check` also reports: {_some(others, most and 2)}"
     if skipped := list(dict.fromkeys(map(phrases.left_out, request["limits_reached"]))):
-        yield f"  skipped to save time: {_some(skipped, most and 2)}"
+        yield f"  not read: {_some(skipped, most and 2)}"
 
 
 def _listed(title: str, items: Iterable[str], most: int | None) -> Iterator[str]:

@@ -7,7 +7,6 @@ from prefixlint.findings import TokenRange
 from prefixlint.report.text import amount, plural
 
 Description = dict[str, Any]
-_OPENING_WORDS = 6
 _FEW_TOKENS = 32
 # What was left out when each of the evaluator's budgets ran out.
 _LEFT_OUT = {
@@ -36,7 +35,7 @@ _LEFT_OUT = {
     "the size of a request": "the rest of a large request",
 }
 _HOLES = {
-    "text that repeats": "text that a loop adds",
+    "text that repeats": "repeated text",
     "text with too many alternatives": "text that depends on many conditions",
     "items past the limit on the length of a loop": "the rest of a long loop",
     "what earlier calls added to it": "the stored history",
@@ -49,7 +48,7 @@ def left_out(budget: str) -> str:
 
 def hole(reason: str | None) -> str:
     if re.match(r"the limit on .+? was reached", reason or ""):
-        return "text that was skipped to save time"
+        return "text from code that was not read"
     return _HOLES.get(reason or "", reason or "a value that is not known")
 
 
@@ -58,29 +57,17 @@ def at(place: Description) -> str:
     return f"{place['filename']}:{cell}{place['location']['row']}"
 
 
-def opening(request: Description) -> str:
-    """The first words of its prompt, by which people tell one request from another."""
-    blocks = (block for block in request["blocks"] if block["section"] != "tools")
-    texts = (part["text"] or "" for block in blocks for part in block["parts"])
-    starts = (text[:200].split()[:_OPENING_WORDS] for text in texts)
-    return " ".join(next((words for words in starts if len(words) == _OPENING_WORDS), ()))
-
-
 def size(tokens: Description) -> str:
     return amount(TokenRange(tokens["low"], tokens["high"]))
 
 
-def state(request: Description) -> str:
-    text: str = request["verdict"]["state"]
-    return f"probably {text}" if assumptions(request) and text != "partly cached" else text
-
-
-def assumptions(request: Description) -> str:
+def assumptions(request: Description, most: int | None) -> str:
     verdict = request["verdict"]
-    found = list(verdict["assumes"])
+    found = verdict["assumes"][:most]
+    more = len(verdict["assumes"]) - len(found)
     if verdict["state"] in ("cached", "partly cached") and (n := len(verdict["unknown_values"])):
         found.append(f"{plural(n, 'unknown value does', 'unknown values do')} not vary")
-    return ", ".join(found)
+    return ", ".join(found) + f", and {more:,} more" * bool(more)
 
 
 def reuse(request: Description) -> str:
@@ -99,7 +86,6 @@ def reuse(request: Description) -> str:
     return f"{count} reusable ({minimum})" if tokens["high"] or tokens["at_least"] else ""
 
 
-def reason(request: Description) -> str:
-    found = request["verdict"]["reason"]
+def reason(found: Description) -> str:
     where = " at ".join(filter(None, [found["code"], found["place"] and at(found["place"])]))
     return f"{found['message']} ({where})" if where else str(found["message"])

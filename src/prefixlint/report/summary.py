@@ -1,12 +1,23 @@
 """The lines that end a run, and `--statistics`."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from prefixlint.findings import Coverage, Severity
 from prefixlint.report.json import dumps
 from prefixlint.report.model import Report, rule_name
 from prefixlint.report.text import plural
+
+# In the order in which they are counted, each with whether a count of 0 is shown too.
+_VERDICTS = {
+    "cached": True,
+    "probably cached": False,
+    "partly cached": False,
+    "not cached": True,
+    "probably not cached": False,
+    "cannot tell": True,
+}
 
 
 @dataclass(frozen=True)
@@ -51,10 +62,15 @@ def fixable_lines(report: Report) -> list[str]:
 
 
 def coverage_line(coverage: Coverage) -> str:
-    return (
-        f"Checked {plural(coverage.files, 'file')}: {plural(coverage.requests, 'request')} found, "
-        f"{coverage.resolved:,} fully resolved."
-    )
+    found = f"{plural(len(coverage.verdicts), 'request')} found"
+    counts = f", {tally(coverage.verdicts)}" if coverage.verdicts else ""
+    return f"Checked {plural(coverage.files, 'file')}: {found}{counts}."
+
+
+def tally(verdicts: Iterable[str]) -> str:
+    counts = Counter(verdicts)
+    shown = (name for name, is_always in _VERDICTS.items() if is_always or counts[name])
+    return ", ".join(f"{counts[name]:,} {name}" for name in shown)
 
 
 def statistics(report: Report, *, as_json: bool) -> str:

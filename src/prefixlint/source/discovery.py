@@ -20,12 +20,16 @@ class Discovery:
     """Walks one project. Symbolic links are not followed, so no walk loops or leaves it."""
 
     def __init__(
-        self, base: str, exclude: Sequence[str], is_project: Callable[[str, set[str]], bool]
+        self,
+        base: str,
+        exclude: Sequence[str],
+        is_project: Callable[[str, set[str]], bool],
+        suffixes: tuple[str, ...] = _SUFFIXES,
     ) -> None:
         self.files: set[str] = set()
         self.nested_projects: list[str] = []
         self._exclude_lines, self._exclude = exclude, Patterns(base, exclude)
-        self._is_project = is_project
+        self._is_project, self._suffixes = is_project, suffixes
         self._visited: set[str] = set()
         self._targets: Sequence[str] = ()
 
@@ -80,7 +84,7 @@ class Discovery:
                 ignores = [*ignores, _ignore_file(folder, ".gitignore")]
             for entry in entries:
                 is_folder = entry.is_dir(follow_symlinks=False)
-                if not _is_wanted(entry, is_folder, with_tests):
+                if not _is_wanted(entry, is_folder, with_tests, self._suffixes):
                     continue
                 if exclude.verdict(entry.path, is_folder=is_folder):
                     continue
@@ -109,11 +113,13 @@ def is_installed(path: str, root: str) -> bool:
     return is_site or any(any(folder.glob("*.dist-info")) for folder in near)
 
 
-def _is_wanted(entry: os.DirEntry[str], is_folder: bool, with_tests: bool) -> bool:
+def _is_wanted(
+    entry: os.DirEntry[str], is_folder: bool, with_tests: bool, suffixes: tuple[str, ...]
+) -> bool:
     if is_folder:
         return entry.name != ".git" and (with_tests or entry.name not in _TEST_FOLDERS)
     return (
-        entry.name.endswith(_SUFFIXES)
+        entry.name.endswith(suffixes)
         and entry.is_file(follow_symlinks=False)
         and (with_tests or not _TEST_FILE.fullmatch(entry.name))
     )

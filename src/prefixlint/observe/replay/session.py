@@ -114,7 +114,7 @@ class Session:
             self._counter, self._counted = TokenCounter(), 0
         facts = Facts(self._models, None, self._counter)
         checked = replace(request, open=True) if joined.is_assumed else joined.request
-        findings = check_requests([checked], [], facts)
+        findings, _ = check_requests([checked], [], facts)
         prompt = Prompt(View(joined.request, facts), self._number)
         refusal = next((f for f in findings if f.severity is Severity.ERROR), None)
         is_served = not capture.failed and (capture.usage is not None or not refusal)

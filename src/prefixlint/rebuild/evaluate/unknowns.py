@@ -129,6 +129,9 @@ def call(run: Run, callee: Unknown, arguments: Call) -> Value:
         return result
     is_method = owner is not None and not (owner.external and "(" not in owner.name)
     if not is_method:
+        if callee.external and not (_is_constructor(callee) or callee.name.startswith("builtins.")):
+            lists = (value for value in map(settled, arguments.values) if type(value) is Seq)
+            run.lent |= dict.fromkeys(lists, callee.name)
         carries = not callee.name.startswith(FRAMEWORKS.fetchers) and callee.external
         reason = f"the result of `{callee.name.removeprefix('builtins.') or site.text}`"
         return _result(run, callee, arguments, reason, carries)

@@ -10,7 +10,7 @@ from prefixlint.rebuild.plan import agent_input, lone
 from prefixlint.rebuild.plan.routes import Kind, Sink
 from prefixlint.rebuild.reading.assemble import Reading, assemble
 from prefixlint.rebuild.reading.draft import Draft
-from prefixlint.rebuild.sdks.common import Adapter, path_of
+from prefixlint.rebuild.sdks.common import Adapter, note_hooks, path_of
 from prefixlint.rebuild.values import logic, mappings, sequences, unpacking
 from prefixlint.rebuild.values.limits import Purpose
 from prefixlint.rebuild.values.model import (
@@ -113,6 +113,8 @@ class Capture:
             if adapter.own_functions or not own:
                 drafts = adapter.read(run, callee, unpacking.unpacked(run, arguments))
                 if drafts is not None:
+                    for draft in drafts:
+                        note_hooks(draft, callee, arguments)
                     return drafts
         return None
 

@@ -123,6 +123,7 @@ def assemble(run: Run, draft: Draft, link: Link, calls_ahead: int) -> Reading:
         sending=_sending(causes, calls_ahead),
         continued=_answered_calls(run, draft.held[0]) if draft.held else None,
         open=draft.open,
+        unmodelled=tuple(sorted({*draft.unmodelled, *_borrowers(run, draft)})),
         translates=draft.translates,
         drops_surplus=draft.drops_surplus,
         limits=tuple(run.limits),
@@ -136,6 +137,13 @@ def _answered_calls(run: Run, link: Value) -> tuple[Span, ...]:
     """The calls whose reply may have given the id of a held conversation."""
     results = (u for u in ancestry(run, run.force(link)) if u.call or isinstance(u.via, Reply))
     return tuple(dict.fromkeys(result.site.span for result in results))
+
+
+def _borrowers(run: Run, draft: Draft) -> Iterable[str]:
+    """The functions of other libraries that were handed one of the request's lists."""
+    lists = (settled(value) for value, _ in (*draft.tools, *draft.system, *draft.messages))
+    names = (run.lent[value] for value in lists if value in run.lent)
+    return (f"{name}()" for name in names if not name.startswith(draft.sdk))
 
 
 def _model_tests(run: Run, draft: Draft, slots: list[Slot]) -> dict[int, str]:

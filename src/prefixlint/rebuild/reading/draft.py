@@ -55,6 +55,7 @@ class Draft:
     partial: bool = False
     marks_only: bool = False
     open: bool = False
+    unmodelled: set[str] = field(default_factory=set)
     translates: bool = False
     drops_surplus: bool = False
     continues: bool = False  # the framework or a later request adds a conversation behind it

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from prefixlint.prompt.call_facts import CACHE_MODE, CACHE_TTL, PREWARM
+from prefixlint.prompt.keywords import KEYWORDS, UNKNOWN_KEYWORDS
 from prefixlint.prompt.models import family
 from prefixlint.prompt.providers import held_fields
 from prefixlint.prompt.request import Guard, Lifetime, Marker
@@ -32,6 +33,7 @@ from prefixlint.rebuild.values.run import Run
 SETTINGS = """tool_choice thinking output_config output_format speed max_tokens prompt_cache_key
     prompt_cache_options response_format reasoning reasoning_effort verbosity text text_format
     service_tier parallel_tool_calls""".split()
+_PROMPT_FIELDS = ("model", "tools", "system", "instructions", "messages", "input")
 _PLATFORMS = {
     "Bedrock": "bedrock",
     "Vertex": "vertex",
@@ -142,10 +144,13 @@ def _as_table(run: Run, value: Value) -> Value:
 def take_settings(run: Run, draft: Draft, call: Call, *model: tuple[Value, Site]) -> None:
     extra = spread(run, call.get(None, "extra_body"), call.site)
     for source in (call, extra):
+        note_unmodelled(draft, source)
         for name in SETTINGS:
             draft.take(name, argument(source, None, name))
         draft.top_marker = next(iter(argument(source, None, "cache_control")), draft.top_marker)
         take_held(run, draft, source)
+    if not extra.keywords.keys().isdisjoint(_PROMPT_FIELDS):  # which replace the call's own
+        draft.unmodelled.add("extra_body")
     draft.take("max_tokens", argument(call, None, "max_completion_tokens"))
     take_cache_options(run, draft)
     note_unread_reply(run, draft)
@@ -168,6 +173,21 @@ def take_held(run: Run, draft: Draft, call: Call) -> None:
                 draft.held, draft.open = (link, site), True
             elif any(type(option) is Map for _, option in logic.options(run, value)):
                 draft.continues = True  # it starts a thread
+
+
+def note_unmodelled(draft: Draft, call: Call) -> None:
+    draft.unmodelled |= call.keywords.keys() - KEYWORDS.understood - {*SETTINGS, *held_fields()}
+    if call.open:
+        draft.unmodelled.add(UNKNOWN_KEYWORDS)
+
+
+def note_hooks(draft: Draft, callee: Unknown, call: Call) -> None:
+    """Those of the call and of what made its client, and a library that stands in for the SDK."""
+    package = callee.name.partition(".")[0]
+    if callee.external and draft.sdk in ("anthropic", "openai") and package != draft.sdk:
+        draft.unmodelled.add(f"{callee.name.partition('(')[0]}()")
+    for each in (call, *(maker.call for maker in makers(callee) if maker.call)):
+        draft.unmodelled |= each.keywords.keys() & (KEYWORDS.hooks | KEYWORDS.hosts)
 
 
 def take_cache_options(run: Run, draft: Draft) -> None:

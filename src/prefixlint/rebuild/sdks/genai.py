@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from prefixlint.prompt.call_facts import GEMINI_CACHE_MODE
 from prefixlint.rebuild.reading.draft import Draft
-from prefixlint.rebuild.sdks.common import Adapter, argument, as_turns, makers, spread, take_held
+from prefixlint.rebuild.sdks.common import (
+    Adapter,
+    argument,
+    as_turns,
+    makers,
+    note_unmodelled,
+    spread,
+    take_held,
+)
 from prefixlint.rebuild.values.model import Call, Unknown
 from prefixlint.rebuild.values.run import Run
 
@@ -13,6 +21,7 @@ _SYSTEM = ("system_instruction", "systemInstruction")
 
 def from_config(run: Run, call: Call, config: Call, sdk: str = "google-genai") -> Draft:
     draft = Draft(sdk, "gemini", call.site, open=bool(call.open or config.open))
+    note_unmodelled(draft, config)
     draft.tools, draft.system = argument(config, None, "tools"), argument(config, None, *_SYSTEM)
     turns = argument(call, 0, "contents", "input", "history")
     draft.messages = [(as_turns(run, value, site), site) for value, site in turns]

@@ -37,6 +37,8 @@ def adapter_for(row: WrapperRow) -> Adapter:
         draft.open, draft.continues = not row.passes_settings, not draft.messages
         if row.passes_settings:
             take_settings(run, draft, call)
+            for keys in (row.tools, row.system, row.messages, row.model):
+                draft.unmodelled.difference_update(keys if isinstance(keys, tuple) else (keys,))
         if row.marks_system:
             place(draft, "system", call.site, frozenset())
         return [draft] if draft.tools or draft.system or draft.messages else None

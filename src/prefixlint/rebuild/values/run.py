@@ -167,6 +167,7 @@ class Run:
 
         self.steps = 0
         self.limits: dict[str, None] = {}  # what ran out or was skipped
+        self.lent: dict[Value, str] = {}  # to a library's function, which may have changed it
         self.has_skipped = False  # a change that no value shows to be missing was not made
         self.purpose = Purpose.WAY
         self._spent = dict.fromkeys(Purpose, 0)

@@ -3,9 +3,10 @@
 from enum import Enum, auto
 
 from prefixlint.catalogue import REUSE_REGRESSED
-from prefixlint.checks.reuse import State
+from prefixlint.checks.reuse.verdict import State
 from prefixlint.checks.view import View
 from prefixlint.findings import Finding, Severity, Span, Step, TokenRange
+from prefixlint.prompt.marker_keys import MARKER_KEYS
 from prefixlint.prompt.request import Cause, Lifetime
 from prefixlint.report.change.edits import Edits
 from prefixlint.report.change.reuse import Reuse
@@ -27,13 +28,14 @@ _HELP = {
 
 
 def regression(old: Reuse, new: Reuse, edits: Edits) -> Finding | None:
-    if not old.is_cached or new.state is State.UNKNOWN:
+    can_be_told = new.is_cached or new.state is not State.UNKNOWN
+    if not (old.is_cached and can_be_told) and not _lost_every_marker(old, new, edits):
         return None
     view, why = new.view, _why(old, new)
     lost = _lost(old, new)
     loses_history = old.covers_history and view.has_history and not new.covers_history
     if why is _Why.MODEL and old.is_long_enough and new.needs_history:
-        lost = new.verdict.tokens
+        lost = new.size
     elif new.is_cached and lost.low < view.minimum.low and not loses_history:
         return None
     if not _is_shown(why, old, new):
@@ -52,11 +54,26 @@ def regression(old: Reuse, new: Reuse, edits: Edits) -> Finding | None:
         f"{_HELP[why]}; if the loss is meant, add `# prefixlint: ignore[{REUSE_REGRESSED}]`",
         span,
         view.trace(*steps),
-        lost if lost.high or old.verdict.at_least else None,
+        lost if lost.high or old.has_unknown_text else None,
         model=view.model.id if view.model and is_priced else None,
         write_ttl=view.marks[-1].marker.ttl if cause and view.marks else None,
-        at_least=loses_history or (old.verdict.at_least and not new.is_cached),
+        at_least=loses_history or (old.has_unknown_text and not new.is_cached),
     )
+
+
+def _lost_every_marker(old: Reuse, new: Reuse, edits: Edits) -> bool:
+    """That loses whatever was read, so it needs no size, and no verdict on either side.
+
+    What may add a marker out of sight, such as `**` arguments, could do so at the base too.
+    """
+    was, view = old.view, new.view
+    had_cache = was.marks and old.state is not State.NOT
+    needs_one = view.regime == "markers" or (
+        view.regime is None and view.model_ids == was.model_ids
+    )
+    if not had_cache or view.written or view.adds_own_entry or not needs_one:
+        return False
+    return not any(edits.adding(key) for key in MARKER_KEYS)
 
 
 def _why(old: Reuse, new: Reuse) -> _Why:
@@ -67,15 +84,15 @@ def _why(old: Reuse, new: Reuse) -> _Why:
         return _Why.MODEL
     # What still stands ahead of the end is short, and more text was deleted than was displaced.
     displaced = _uncovered(new) - _uncovered(old)
-    deleted = old.verdict.tokens.low - new.verdict.tokens.low - displaced
-    if not new.is_cached and new.verdict.tokens.high and deleted > max(displaced, 0):
+    deleted = old.size.low - new.size.low - displaced
+    if not new.is_cached and new.size.high and deleted > max(displaced, 0):
         return _Why.LENGTH
     return _Why.ORDER if _cause(new) or new.verdict.reason.code else _Why.MARKERS
 
 
 def _uncovered(reuse: Reuse) -> int:
     view = reuse.view
-    return view.tokens(view.parts(view.blocks)).low - reuse.verdict.tokens.low
+    return view.tokens(view.parts(view.blocks)).low - reuse.size.low
 
 
 def _lost(old: Reuse, new: Reuse) -> TokenRange:

@@ -2,7 +2,8 @@
 
 from functools import cached_property
 
-from prefixlint.checks.reuse import Point, State, judge
+from prefixlint.checks.reuse.size import Prefix
+from prefixlint.checks.reuse.verdict import Point, State
 from prefixlint.checks.view import Spot, View
 from prefixlint.findings import Severity
 from prefixlint.prompt.request import Lifetime
@@ -16,10 +17,15 @@ _BY_INSTANCE = (Lifetime.PROCESS, Lifetime.CONVERSATION)
 class Reuse:
     def __init__(self, side: Side, view: View) -> None:
         self.view = view
-        self.verdict = judge(view, side.views, side.result.findings)
-        self.state = self.verdict.state
-        self.is_cached = self.state in (State.CACHED, State.PARTLY)
-        self.tokens = self.verdict.tokens.low if self.is_cached else 0
+        self.verdict = verdict = side.verdicts[view]
+        self.state = verdict.state
+        prefix = Prefix(view, verdict.end)
+        self.size, self.has_unknown_text = prefix.tokens(), prefix.has_unknown_text
+        # A history that grows gets long enough, and so does text that is for some of the models.
+        is_in_reach = verdict.needs_size and (prefix.grows or self.size.low >= view.minimum.low)
+        self.is_cached = self.state in (State.CACHED, State.PARTLY) or is_in_reach
+        self.covers_history = self.is_cached and prefix.grows
+        self.tokens = self.size.low if self.is_cached else 0
 
     @cached_property
     def obstacle(self) -> Spot | None:
@@ -59,11 +65,6 @@ class Reuse:
         return self._stretches(reused=False)
 
     @property
-    def covers_history(self) -> bool:
-        ahead = self.view.blocks[: self.verdict.end.position] if self.is_cached else ()
-        return any(b.section == "messages" and (b.repeated or b.stored) for b in ahead)
-
-    @property
     def is_long_enough(self) -> bool:
         return self.tokens >= self.view.minimum.high
 
@@ -76,20 +77,21 @@ class Reuse:
             return False
         has_tools = any(block.section == "tools" for block in shared)
         hidden = max((m.tool_overhead.high for m in view.models), default=0) if has_tools else 0
-        return self.verdict.tokens.high + hidden < view.minimum.low
+        return self.size.high + hidden < view.minimum.low
 
     def __str__(self) -> str:
-        """The verdict in the words of `explain`."""
-        verdict = self.verdict
-        if self.needs_history:
-            return "cached only with a long history"
-        is_assumed = verdict.assumes or (self.is_cached and verdict.unknown)
-        is_hedged = is_assumed and self.state in (State.CACHED, State.NOT)
-        state = f"probably {self.state}" if is_hedged else str(self.state)
-        if not (self.is_cached and verdict.tokens.high):
-            return state
+        """The verdict in the words of `explain`, to follow "was" or "is"."""
+        label = self.verdict.label
+        if self.state is State.UNKNOWN:
+            if not self.verdict.needs_size:
+                return "not known to be cached"
+            label = (
+                "cached only with a long history" if self.needs_history else "cached if long enough"
+            )
+        if self.needs_history or not (self.is_cached and self.size.high):
+            return label
         more = " and the history" if self.covers_history else " plus unknown text"
-        return f"{state} ({amount(verdict.tokens)} tokens{more if verdict.at_least else ''})"
+        return f"{label} ({amount(self.size)} tokens{more if self.has_unknown_text else ''})"
 
     def _stretches(self, *, reused: bool) -> Stretches:
         return [

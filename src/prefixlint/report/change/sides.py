@@ -20,6 +20,9 @@ class Side:
         self.sources = Sources(layout.overlay)
         self.prints = Fingerprints(self.sources)
         self.views = [View(request, facts) for request in result.requests]
+        self.verdicts = {
+            view: one.verdict for view, one in zip(self.views, result.judged, strict=True)
+        }
         self._scopes = cache(self.prints.scopes)
 
     def function(self, span: Span) -> Function:
