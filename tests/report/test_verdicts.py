@@ -197,7 +197,7 @@ def test_the_coverage_line_counts_what_explain_shows(project):
 
 
 def test_a_size_that_is_plain_or_does_not_matter_loads_no_vocabulary(project):
-    calls = (claude(), gpt("rules('Be brief.'), user(question)"), claude(PLAIN))
+    calls = (claude(), gpt("rules('Be brief.'), user(question)"), claude("'Be brief.'"))
     project.write({f"app{n}.py": f"{HEAD}    {call}\n" for n, call in enumerate(calls)})
     command = [sys.executable, "-X", "importtime", "-m", "prefixlint", "check"]
     run = subprocess.run(command, cwd=project.root, capture_output=True, text=True, check=True)

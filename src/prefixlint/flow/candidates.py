@@ -121,7 +121,13 @@ def _lead(project: Project, meeting: Meeting) -> Lead | None:
     climb = _climb(onward, functions, meeting.is_sent)
     return Lead(
         Candidate(
-            cause, role, doubt, int(source.doubt), near, len(functions) == 1, _may_be_notice(meeting)
+            cause,
+            role,
+            doubt,
+            int(source.doubt),
+            near,
+            len(functions) == 1,
+            _may_be_notice(meeting),
         ),
         climb if meeting.is_sent else None,
         None if meeting.is_sent else climb,
