@@ -1,5 +1,6 @@
 """Following one help line leaves the request clean and cached, on each provider."""
 
+import json
 from copy import deepcopy
 
 import pytest
@@ -135,3 +136,19 @@ def test_following_the_help_leaves_the_request_clean_and_cached(project, case):
     assert written(project, application).verdicts() == [], finding["help"]
     run = run_program(project.root)
     assert run.reuses_cache, (finding["help"], run)
+
+
+SEEN_BY_REPLAY = ["clock", "clock in a chat", "question", "tools", "tools in a chat"]
+
+
+@pytest.mark.parametrize("name", SEEN_BY_REPLAY)
+@pytest.mark.parametrize("api", ["claude", "converse", "gpt-5.6 responses", "gpt-5.5", "gemini"])
+def test_replay_gives_the_same_help(project, api, name):
+    code, application = CASES[f"{api}: {name}"]
+    findings = written(project, application).findings()
+    model = {"modelId" if api == "converse" else "model": MODELS[api]}
+    bodies = [json.dumps(call.body | model) for call in run_program(project.root).calls[:4]]
+    project.write({"sent.jsonl": "\n".join(bodies)})
+    outcomes = json.loads(project.run("replay", "sent.jsonl", "--output-format", "json").stdout)
+    replayed = next(outcome["loss"] for outcome in outcomes if outcome["loss"])
+    assert replayed["help"] == next(one["help"] for one in findings if one["code"] == code)

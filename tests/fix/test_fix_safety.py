@@ -66,7 +66,7 @@ UNSAFE = {
     "a number is added": LISTED + "def more():\n    TAGS.add(3)",
     "mixed items": "ask(''.join(f'{t}' for t in {'a', 'b', 3}))",
     "it may be None": "def run(tags: set[str] | None):\n    ask(f'{tags}')\n"
-    "def main(more: set[str] | None):\n    run(TAGS if os.getenv('ALL') else more)",
+    "def main():\n    run(TAGS if os.getenv('ALL') else None)",
     "it is declared to be None at times": "def run(tags: set[str] | None):\n    ask(f'{tags}')",
     "it stays None": "def run(tags=None):\n    tags = tags and TAGS\n    ask(f'{tags}')",
     "one branch is a list": "def run(all):\n    ask(', '.join(TAGS if all else STEPS))",

@@ -13,7 +13,7 @@ from prefixlint.prompt.request import CauseKind
 
 _EXPLICIT_MODE = 'pass `prompt_cache_options={"mode": "explicit"}`'
 _STORE = "store that message in the history exactly as it is sent"
-_MAY_NEED_MARKER = "on Claude, and on GPT-5.6 or later, the fixed text must also end with a marker"
+_MAY_NEED_MARKER = "Claude, and GPT-5.6 or later, also need a cache marker after the fixed text"
 _STEADY = {
     "PFX103": "pass `sort_keys=True`",
     "PFX104": "sort the items first, as with `sorted(...)`",
@@ -23,11 +23,11 @@ _STEADY = {
     "PFX203": "use one key for each tenant, conversation or version of the prompt",
 }
 _OF_MARKERS = {
-    "PFX301": "keep at most four: a marker covers all that comes before it, so remove the "
-    "earlier ones of each part",
+    "PFX301": "keep at most four: a marker covers all that comes before it, so mark only the last "
+    "fixed block and, in a conversation, the newest message",
     "PFX305": "join the new blocks into fewer, or keep a second marker on the block where the "
     "previous request ended",
-    "PFX307": "call it where the request is built",
+    "PFX307": "call it where the request is built, or delete it",
 }
 REWRITES = {
     CauseKind.WINDOW: "let the history grow; when it is too long, drop ten or more turns at once",
@@ -53,7 +53,12 @@ def completed(remedy: str, view: View | None) -> str:
     if view is None:
         return f"{remedy}; {_MAY_NEED_MARKER}"
     request = view.request
+    if _is_too_short(view):
+        minimum = f"{view.minimum.low:,} tokens"
+        return f"{remedy}; this prompt is cached only once its fixed text reaches {minimum}"
     if view.regime == "longest-match" or view.is_switched_off or _marks_fixed_text(view):
+        return remedy
+    if request.continued is not None:  # the provider holds the text that a marker would go on
         return remedy
     if request.open or request.partial or request.translates or not _takes_markers(view):
         # A library has its own way to ask for a marker, and may set one out of sight.
@@ -69,22 +74,29 @@ def completed(remedy: str, view: View | None) -> str:
 def move_value(view: View | None, section: str) -> str:
     """For a value that differs from one request to the next."""
     if section == "messages" and not (view and view.has_history):
-        move = "put the fixed text first, and move this value behind it"
-        if view and view.marks:
-            move += ", into a block of its own after the marker"
-        elif view is None or view.regime != "longest-match":
-            move += ", into a block of its own"
-        return completed(move, view)
+        return behind_fixed_text(view)
     block = "an unmarked system block after the last marker"
     may_split = view is not None and may_follow_system_marker(view)
     if view is None or view.request.partial:
         move = f"move it to the end of the newest message; if there is a history, {_STORE}"
+    elif view.request.continued is not None:
+        move = "move it to the end of the newest message"
     elif view.has_history:
         move = f"move it to the end of the newest message, and {_STORE}"
     else:
         move = f"move it to {f'{block}, or to ' if may_split else ''}the end of the user message"
     if may_split and block not in move:
         move += f"; if no message has a marker, {block} will do too"
+    return completed(move, view)
+
+
+def behind_fixed_text(view: View | None) -> str:
+    """For such a value in a message that also holds text worth caching."""
+    move = "put the fixed text first, and move this value behind it"
+    if view and view.marks:
+        move += ", into a block of its own after the marker"
+    elif view is None or view.regime != "longest-match":
+        move += ", into a block of its own"
     return completed(move, view)
 
 
@@ -211,6 +223,16 @@ def _marks_fixed_text(view: View) -> bool:
     if view.has_history:
         return any(mark.position < view.first_message for mark in view.marks)
     return any(not view.is_on_last_block(mark) for mark in view.marks)
+
+
+def _is_too_short(view: View) -> bool:
+    """With a marker, PFX401 says so. Tools bring hidden text, and a history grows."""
+    if view.marks or view.has_history or view.request.open or view.request.partial:
+        return False
+    if not view.models or any(block.section == "tools" for block in view.blocks):
+        return False
+    size = view.tokens(view.parts(view.blocks), rough=True)
+    return size.high < view.minimum.low and not _has_text_to_mark(view)
 
 
 def _has_text_to_mark(view: View) -> bool:

@@ -135,7 +135,7 @@ def _whose(view: View) -> str:
     setting = view.request.settings.get("model")
     if not view.models:
         lacking = (
-            f"the table has no `{view.model_ids[0]}`"
+            f"`prefixlint models` does not list `{view.model_ids[0]}`"
             if view.model_ids
             else "the model is not known"
         )

@@ -38,7 +38,7 @@ def _of_marker(view: View, mark: Mark) -> Report | None:
         wrong = _wrong_form(view, mark._replace(marker=replace(marker, key=right)))
         is_foreign = _native_key(view) != right or view.regime == "longest-match"
         remedy = wrong[1] if wrong and is_foreign and _native_key(view) else None
-        fault = f"`{marker.key}` is not a marker's key", remedy or f"write `{right}`"
+        fault = f"`{marker.key}` is a misspelled cache marker", remedy or f"write `{right}`"
         if remedy is None:
             repair = Repair(RepairKind.RENAME_KEY, marker.key_span or marker.span, True, right)
     elif marker.type is None:
@@ -87,7 +87,7 @@ def _wrong_for_model(view: View, mark: Mark) -> tuple[str, str] | None:
             return "this model takes no marker among its tools", remedy
     ttl = mark.marker.ttl
     if ttl and all(any(ttl not in (one.ttls or [ttl]) for one in own) for own in view.limits):
-        return f"on Bedrock, this model keeps no entry for `{ttl}`", "remove the `ttl`"
+        return f"on Bedrock, this model keeps no cache entry for `{ttl}`", "remove the `ttl`"
     return None
 
 

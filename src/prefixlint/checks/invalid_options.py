@@ -33,9 +33,9 @@ def faults(view: View) -> Iterator[Fault]:
         yield Fault(settings[CACHE_MODE].span, f"`{mode}` is not a caching mode", one_of(_MODES))
     if (ttl := view.setting(CACHE_TTL)) and ttl not in ttls:
         message = (
-            f"only the Responses API keeps an entry for `{ttl}`"
+            f"only the Responses API keeps a cache entry for `{ttl}`"
             if ttl in rules.ttls
-            else f"`{ttl}` is not a lifetime that this model's entries can have"
+            else f"`{ttl}` is not a lifetime that this model's cache entries can have"
         )
         yield Fault(settings[CACHE_TTL].span, message, one_of(ttls))
     if is_chat and view.setting(PREWARM) == "true":

@@ -26,8 +26,8 @@ def check(view: View) -> Iterator[Report]:
     distance = sum(kind not in _RUNS or kind != kinds[n] for n, kind in enumerate(kinds[1:]))
     if distance >= view.rules.lookback:
         message = (
-            f"each round adds {distance} blocks, and a marker looks back only "
-            f"{view.rules.lookback}, so the previous entry is not found"
+            f"each request adds {distance} blocks, and a marker looks back only "
+            f"{view.rules.lookback}, so the previous cache entry is not found"
         )
         remedy = advice.for_rule("PFX305")
         yield Report(

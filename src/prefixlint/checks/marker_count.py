@@ -24,7 +24,7 @@ _GROWING = {
 def check(view: View) -> Iterator[Report]:
     limit = view.rules.max_markers
     rejected = view.rules.surplus_markers_rejected and not view.request.drops_surplus
-    outcome = "the API rejects the request" if rejected else "the surplus is dropped"
+    outcome = "the API rejects the request" if rejected else "the extra markers are ignored"
     if growing := [mark for mark in view.marks if mark.marker.count in _GROWING]:
         first, (growth, remedy) = growing[0].marker, _GROWING[growing[0].marker.count]
         severity = Severity.WARNING if rejected else Severity.NOTE

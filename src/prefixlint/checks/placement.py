@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
+from prefixlint.checks import advice
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Mark, Spot, View
 from prefixlint.findings import Finding, Repair, Severity, Step
@@ -43,6 +45,12 @@ def _least(stretches: list[_Stretch]) -> list[_Stretch]:
     return found
 
 
+def _fixed_start_of_messages(view: View) -> list[tuple[str, bool]]:
+    parts = ((block, part) for block in view.blocks[view.first_message :] for part in block.parts)
+    fixed = takewhile(lambda pair: pair[1].text is not None, parts)
+    return [(p.text, not (p.optional or b.optional)) for b, p in fixed if p.text]
+
+
 @dataclass(frozen=True)
 class Placement:
     view: View
@@ -70,6 +78,26 @@ class Placement:
         """Whether turns stand behind it that were sent with another value."""
         cause = self.spot.cause
         return self.view.has_history_with(self.spot.block.guard | cause.guard, not cause.per_turn)
+
+    @property
+    def opens_tool_loop(self) -> bool:
+        """Whether it is in the newest turn, with only the rounds that answer that behind it."""
+        position, _, block, _, cause = self.spot
+        later = (b for b in self.view.blocks[position + 1 :] if b.message != block.message)
+        return block.section == "messages" and cause.per_turn and all(b.in_round for b in later)
+
+    @property
+    def spoils_own_marker(self) -> bool:
+        """Whether its message has a marker, and fixed text that other requests could read."""
+        view, covering = self.view, self.covering
+        is_own = covering and view.blocks[covering.position].message == self.spot.block.message
+        return bool(is_own) and view.is_cacheable(self.at_stake())
+
+    @property
+    def how_to_move(self) -> str:
+        if self.opens_tool_loop:
+            return advice.behind_fixed_text(self.view)
+        return advice.move_value(self.view, self.spot.block.section)
 
     @property
     def is_doubtful(self) -> bool:
@@ -124,7 +152,8 @@ class Placement:
         """A change loses the later entries too, as one of tools does the system prompt's."""
         view, guard = self.view, self.spot.block.guard | self.spot.cause.guard
         if self.covering is None:
-            return self.at_stake()
+            is_matched_on = view.regime == "longest-match" and self.spot.block.section != "messages"
+            return self.at_stake() + (_fixed_start_of_messages(view) if is_matched_on else [])
         ends = [
             view.first_message if view.is_on_last_block(mark) else mark.position + 1
             for mark in view.marks_with(guard)
@@ -134,7 +163,7 @@ class Placement:
         return self.at_stake() + view.parts(b for b in later if compatible(b.guard, guard))
 
     def report(
-        self, code: str, severity: Severity, message: str, advice: str, repair: Repair | None = None
+        self, code: str, severity: Severity, message: str, remedy: str, repair: Repair | None = None
     ) -> Report:
         cause, block = self.spot.cause, self.spot.block
         steps = cause.steps
@@ -148,7 +177,7 @@ class Placement:
             code,
             Severity.NOTE if self.is_doubtful else severity,
             message,
-            advice,
+            remedy,
             cause.place,
             trace,
             write_ttl=ttl,
@@ -187,9 +216,9 @@ def placement(view: View, spot: Spot) -> Placement | None:
             return None
         if view.in_final_turn(position) and view.is_on_last_block(covering):
             return None
-        later = [b for b in view.blocks[position + 1 :] if b.message != block.message]
-        if is_stamp and cause.per_turn and follows_history and all(b.in_round for b in later):
-            return None  # it is in the newest turn, and the rounds behind it share the value
+        place = Placement(view, spot, earlier, covering)
+        if is_stamp and place.opens_tool_loop and (follows_history or not place.spoils_own_marker):
+            return None  # the rounds behind it share the value
     return Placement(view, spot, earlier, covering)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from prefixlint.checks import advice
 from prefixlint.checks.placement import Placement, ahead_of_history, ahead_of_text, placement
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Spot, View
@@ -23,18 +22,17 @@ def check(view: View) -> Iterator[Report]:
         ):
             continue
         if place := placement(view, spot) or _in_turn(view, spot):
-            severity, where = _grade(place), "the text ahead of the instructions"
+            severity, where = _grade(place), "a message, ahead of fixed text"
         else:
             place = _in_leading_turn(view, spot)
-            severity, where = Severity.WARNING, "a turn ahead of the history"
+            severity, where = Severity.WARNING, "a message ahead of the history"
         if place and severity:
             is_guess = place.may_follow_marker or (cause.weak and cause.from_history)
             severity = Severity.NOTE if is_guess else severity
             where = place.where if spot.block.section == "system" else where
-            verb = "decides" if cause.decides else "goes into"
+            verb = "decides part of" if cause.decides else "goes into"
             message = f"{cause.what} differs from one request to the next, and {verb} {where}"
-            remedy = advice.move_value(view, spot.block.section)
-            yield place.report("PFX105", severity, message, remedy)
+            yield place.report("PFX105", severity, message, place.how_to_move)
 
 
 def _in_turn(view: View, spot: Spot) -> Placement | None:

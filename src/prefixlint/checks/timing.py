@@ -63,7 +63,7 @@ def check_schedule(view: View, others: list[View]) -> Iterator[Report]:
     ttl = max(map(str, names), key=rules.ttls.__getitem__)
     if sending.period > rules.ttls[ttl]:
         message = (
-            f"one call every {_duration(sending.period)} pays for a `{ttl}` entry "
+            f"one call every {_duration(sending.period)} pays for a `{ttl}` cache entry "
             "that has expired by the next"
         )
         remedy = advice.outlast(view, sending.period)

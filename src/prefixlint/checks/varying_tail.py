@@ -34,7 +34,7 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
     if not view.is_cacheable(view.parts(stable)):
         return
     mark = marks[0] if marks else None
-    which = "the only marker is" if mark else "with no marker, this model writes its entry"
+    which = "the only marker is" if mark else "with no marker, this model writes its cache entry"
     message = (
         f"{which} at the end of a user turn that no later request repeats, so "
         "every call pays for a write and none reads"

@@ -64,7 +64,7 @@ def _grade(place: Placement) -> Severity | None:
 def _advice(place: Placement) -> str:
     if place.spot.cause.what in ("a random sample", "a random order"):
         return advice.completed("draw from a new `random.Random(0)` each time", place.view)
-    return advice.move_value(place.view, place.spot.block.section)
+    return place.how_to_move
 
 
 def _split(place: Placement) -> Repair | None:

@@ -22,6 +22,7 @@ from prefixlint.rebuild.values.model import (
     ALWAYS,
     REQUEST_TIME,
     Context,
+    Dump,
     Input,
     Lazy,
     Loop,
@@ -234,7 +235,7 @@ class Causes:
         kind: CauseKind = CauseKind.DATA,
         decides: bool = False,
     ) -> Cause:
-        name = f"`{data.name if _PATH.fullmatch(data.name) else data.site.text}`"
+        name = _spelled(data)
         from_history = kind is CauseKind.DATA and data not in self.data
         name = "the latest turn" if from_history else name
         steps = [Step(data.site.span, BIRTHS[kind].format(what=name))]
@@ -277,6 +278,13 @@ class Causes:
         return [
             replace(cause, guard=self.closed(guard), per_turn=bool(self.rounds)) for cause in own
         ]
+
+
+def _spelled(data: Unknown) -> str:
+    if _PATH.fullmatch(data.name) and not isinstance(data.via, Dump):
+        return f"`{data.name}`"
+    is_loop_variable = data.name == f"{data.site.text}[]"
+    return f"{'the current item of ' * is_loop_variable}`{data.site.text}`"
 
 
 def _place(hops: tuple[Hop, ...]) -> Site | None:

@@ -13,7 +13,7 @@ from prefixlint.prompt.marker_keys import marker_form
 from prefixlint.prompt.request import Cause, CauseKind, Guard, Lifetime, Part
 from prefixlint.rebuild.evaluate import objects
 from prefixlint.rebuild.libraries import volatile
-from prefixlint.rebuild.reading import deciders
+from prefixlint.rebuild.reading import deciders, dumps
 from prefixlint.rebuild.reading.causes import Causes
 from prefixlint.rebuild.reading.dependence import (
     Access,
@@ -239,7 +239,14 @@ class PartReader:
         found = self._from(carried, hops)
         if causes.in_prefix and isinstance(value.via, Length) and causes.grows(value.via.of):
             causes.add_data(value, causes.base)
-        if (data := causes.data_behind(value, guard)) and causes.is_data_under(data, guard):
+        is_dump = causes.in_prefix and isinstance(value.via, Dump)
+        dumped = list(dumps.parts_of(value.deps[0])) if is_dump and value.deps else []
+        if any(map(causes.grows, dumped)):
+            causes.add_data(value, causes.base)
+        for kept in dumps.filters(dumped):
+            found += deciders.of_guard(causes, kept, hops, self._tests)
+        data = causes.data_behind(value, guard) or dumps.holds_data(causes, dumped)
+        if data and causes.is_data_under(data, guard):
             if not causes.in_prefix or logic.may_hold(self.run, guard, causes.base):
                 cause = causes.of_data(data, guard, hops, value.site)
                 found.append(
