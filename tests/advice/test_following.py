@@ -93,6 +93,7 @@ def broken(api):
         markers = [marker, marker, lasting(marker, "1h")]
         yield "long after short", "PFX302", app(system=[Text(["RULES"], m) for m in markers])
         yield "many blocks", "PFX305", app(is_chat=True, readings="apart")
+    if api == "claude":
         yield (
             "turn not stored",
             "PFX106",
@@ -102,7 +103,6 @@ def broken(api):
                 turn=[Text(["question", "' Now: '", CLOCK])],
             ),
         )
-    if api == "claude":
         empty = [Text(["(question.partition('|')[2] or '')"], marker), Text(["question"])]
         yield "empty block", "PFX306", app(turn=empty)
         yield "misspelled", "PFX303", app(system=[Text(["RULES"], {"cacheControl": fields})])

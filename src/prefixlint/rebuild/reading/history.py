@@ -55,8 +55,7 @@ def _unstored(causes: Causes, slots: list[Slot]) -> Iterator[Cause]:
         return
     sent = final[0]
     alike = (s for s in stored if s.message != sent.message)
-    blocks = sum(slot.message == sent.message and slot.type != "marker" for slot in slots)
-    if blocks > 1 or sent.guard - causes.base:
+    if sum(slot.message == sent.message for slot in slots) > 1 or sent.guard - causes.base:
         return
     frames = [_frame(run, slot.value) for slot in alike]
     if (own := _frame(run, sent.value)) and frames and None not in frames and own not in frames:
