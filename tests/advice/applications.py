@@ -55,6 +55,7 @@ class Application:
     stores_question_only: bool = False
     newest_marker: dict | None = None  # on a copy of the newest message
     readings: str | None = None  # "apart" or "joined"
+    rebuilds_system: bool = False  # from its text alone
     period: int | None = None
     first_alone: bool | None = None  # None where the calls do not start together
     warm_up: list[Text] | None = None
@@ -143,6 +144,9 @@ class Application:
 
     def _call(self, system, messages, is_warm_up=False):
         model, content, tools = MODELS[self.api], self._content(system), self._tools()
+        if self.rebuilds_system:
+            kind = "'type': 'text', " if self.api == "claude" else ""
+            content = f"[{{{kind}'text': b['text']}} for b in {content} if 'text' in b]"
         is_async = self.first_alone is not None
         if self.api in ("converse", "gemini"):
             if self.api == "converse":

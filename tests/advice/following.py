@@ -196,6 +196,11 @@ def _(app, name):
     app.options[name or "prompt_cache_key"] = app.value.partition(" if ")[0] if name else "'v1'"
 
 
+@_on("^copy the marker into the new block")
+def _(app):
+    app.rebuilds_system = False
+
+
 @_on("^join the new blocks into fewer")
 def _(app):
     app.readings = "joined"

@@ -164,7 +164,7 @@ def add_markers(view: View) -> str:
         steps += dict.fromkeys(REWRITES[cause.kind] for cause in view.request.history)
     if not view.marks and _has_text_to_mark(view):
         steps.append(mark_fixed_text(view))
-    if _shows_history(view):
+    if _shows_history(view) and not view.adds_own_entry:
         steps.append(mark_history(view))
     return "; ".join(steps or [mark_fixed_text(view)])
 

@@ -3,6 +3,7 @@
 from enum import Enum, auto
 
 from prefixlint.catalogue import REUSE_REGRESSED
+from prefixlint.checks import advice
 from prefixlint.checks.reuse.verdict import State
 from prefixlint.checks.view import View
 from prefixlint.findings import Finding, Severity, Span, Step, TokenRange
@@ -44,6 +45,8 @@ def regression(old: Reuse, new: Reuse, edits: Edits) -> Finding | None:
     cause = _cause(new) if why is _Why.ORDER else None
     # A price assumes that every call misses.
     is_priced = not cause or cause.lifetime is Lifetime.REQUEST
+    is_direct = view.regime == "markers" and not view.request.translates
+    remedy = advice.add_markers(view) if why is _Why.MARKERS and is_direct else _HELP[why]
     steps = list(cause.steps) if cause else []
     if all(step.span != span for step in steps) and span != view.request.span:
         steps.append(Step(span, "the change is here"))
@@ -51,7 +54,7 @@ def regression(old: Reuse, new: Reuse, edits: Edits) -> Finding | None:
         REUSE_REGRESSED,
         Severity.NOTE if view.is_switched_off else Severity.WARNING,
         f"this request was {old} and is now {new}: {_reason(why, old, new)}",
-        f"{_HELP[why]}; if the loss is meant, add `# prefixlint: ignore[{REUSE_REGRESSED}]`",
+        f"{remedy}; if the loss is meant, add `# prefixlint: ignore[{REUSE_REGRESSED}]`",
         span,
         view.trace(*steps),
         lost if lost.high or old.has_unknown_text else None,
