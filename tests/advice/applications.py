@@ -145,8 +145,7 @@ class Application:
     def _call(self, system, messages, is_warm_up=False):
         model, content, tools = MODELS[self.api], self._content(system), self._tools()
         if self.rebuilds_system:
-            kind = "'type': 'text', " if self.api == "claude" else ""
-            content = f"[{{{kind}'text': b['text']}} for b in {content} if 'text' in b]"
+            content = f"[{{'type': 'text', 'text': block['text']}} for block in {content}]"
         is_async = self.first_alone is not None
         if self.api in ("converse", "gemini"):
             if self.api == "converse":

@@ -92,9 +92,9 @@ def broken(api):
     if api in CLAUDE:
         markers = [marker, marker, lasting(marker, "1h")]
         yield "long after short", "PFX302", app(system=[Text(["RULES"], m) for m in markers])
-        yield "rebuilt", "PFX307", app(rebuilds_system=True)
         yield "many blocks", "PFX305", app(is_chat=True, readings="apart")
     if api == "claude":
+        yield "rebuilt", "PFX307", app(rebuilds_system=True)
         yield (
             "turn not stored",
             "PFX106",

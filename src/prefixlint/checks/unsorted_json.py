@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from prefixlint.checks import advice
 from prefixlint.checks.placement import placement
 from prefixlint.checks.report import Report
-from prefixlint.checks.view import View
+from prefixlint.checks.view import Spot, View
 from prefixlint.findings import Severity, Span
 from prefixlint.prompt.candidate import Candidate
 from prefixlint.prompt.request import CauseKind, Lifetime
@@ -22,6 +22,15 @@ def moot(views: list[View], candidates: list[Candidate]) -> Iterator[tuple[Cause
             yield CauseKind.JSON, dump
 
 
+def _holds_what_varies(spot: Spot) -> bool:
+    """The steps of a cause skip the dump where both are on one line, so `moot` misses it."""
+    dumped = (cause for cause in spot.part.causes if cause.entry == spot.cause.entry)
+    return any(
+        cause.kind is not CauseKind.JSON and cause.lifetime.rank > Lifetime.UNKNOWN.rank
+        for cause in dumped
+    )
+
+
 def check(view: View) -> Iterator[Report]:
     for spot in view.spots():
         cause = spot.cause
@@ -29,7 +38,7 @@ def check(view: View) -> Iterator[Report]:
             spot.block.section == "messages" and not spot.block.markers
         ):
             continue
-        if (place := placement(view, spot)) is None:
+        if (place := placement(view, spot)) is None or _holds_what_varies(spot):
             continue
         option = (
             "option=orjson.OPT_SORT_KEYS"
