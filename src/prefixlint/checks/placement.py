@@ -9,7 +9,7 @@ from prefixlint.checks import advice
 from prefixlint.checks.report import Report
 from prefixlint.checks.view import Mark, Spot, View
 from prefixlint.findings import Finding, Repair, Severity, Step
-from prefixlint.prompt.call_facts import UNSEEN_SETTINGS
+from prefixlint.prompt.call_facts import MAY_START, UNSEEN_SETTINGS
 from prefixlint.prompt.request import CauseKind, Guard, Lifetime, compatible
 
 _IN_ANY_TURN = (CauseKind.CLOCK, CauseKind.RANDOM, CauseKind.ORDER)
@@ -204,6 +204,9 @@ def placement(view: View, spot: Spot) -> Placement | None:
     if is_stamp and cause.lifetime is Lifetime.REQUEST and view.opens_history(position):
         return Placement(view, spot, earlier, covering)
     if block.section == "messages":
+        if _may_open_held(view, spot):
+            place = Placement(view, spot, earlier, covering)
+            return place if view.is_cacheable(place.behind()) else None
         if covering is None or block.stored or block.role in ("system", None):
             return None
         follows_history = any(
@@ -220,6 +223,14 @@ def placement(view: View, spot: Spot) -> Placement | None:
         if is_stamp and place.opens_tool_loop and (follows_history or not place.spoils_own_marker):
             return None  # the rounds behind it share the value
     return Placement(view, spot, earlier, covering)
+
+
+def _may_open_held(view: View, spot: Spot) -> bool:
+    """Whether a system message leads, in the request that starts a held conversation."""
+    request, turns = view.request, view.blocks[view.first_message + 1 : spot.position + 1]
+    # A field that keeps the id is not seen to start empty, but a prompt for some requests shows it.
+    may_start = MAY_START in request.settings or spot.block.optional or spot.part.optional
+    return request.continued is not None and may_start and all(t.role == "system" for t in turns)
 
 
 def ahead_of_text(view: View, spot: Spot) -> Placement | None:

@@ -9,6 +9,7 @@ from prefixlint.prompt.request import Request, Setting
 CHAT_API = "the API is Chat Completions"
 UNSEEN_SETTINGS = "the model has settings that are not known, and may ask for markers"
 ADDS_NO_MARKER = "the library may change the form of a marker, and adds none unasked"
+MAY_START = "the conversation that the provider holds may begin with this request"
 UNREAD_REPLY = "the reply is not read"
 # Its setting is `complete` where the call has no other client.
 BEDROCK_RUNTIME = "the body goes to Bedrock's InvokeModel"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from prefixlint.prompt.call_facts import CACHE_MODE, CACHE_TTL, PREWARM
+from prefixlint.prompt.call_facts import CACHE_MODE, CACHE_TTL, MAY_START, PREWARM
 from prefixlint.prompt.keywords import KEYWORDS, UNKNOWN_KEYWORDS
 from prefixlint.prompt.models import family
 from prefixlint.prompt.providers import held_fields
@@ -29,6 +29,7 @@ from prefixlint.rebuild.values.model import (
     Value,
 )
 from prefixlint.rebuild.values.run import Run
+from prefixlint.source.syntax import ir
 
 SETTINGS = """tool_choice thinking output_config output_format speed max_tokens prompt_cache_key
     prompt_cache_options response_format reasoning reasoning_effort verbosity text text_format
@@ -171,6 +172,8 @@ def take_held(run: Run, draft: Draft, call: Call) -> None:
             link = logic.each(run, value, partial(id_in, key, site))
             if logic.truth(run, link, site, now=True) is not False:
                 draft.held, draft.open = (link, site), True
+                if any(_may_be_none(option) for _, option in logic.options(run, link)):
+                    draft.note(MAY_START)
             elif any(type(option) is Map for _, option in logic.options(run, value)):
                 draft.continues = True  # it starts a thread
 
@@ -188,6 +191,13 @@ def note_hooks(draft: Draft, callee: Unknown, call: Call) -> None:
         draft.unmodelled.add(f"{callee.name.partition('(')[0]}()")
     for each in (call, *(maker.call for maker in makers(callee) if maker.call)):
         draft.unmodelled |= each.keywords.keys() & (KEYWORDS.hooks | KEYWORDS.hosts)
+
+
+def _may_be_none(value: Value) -> bool:
+    if type(value) is Unknown and (given := value.parameter):
+        defaults = (one.default for one in given.scope.parameters if one.name == given.name)
+        return any(type(default) is ir.Constant and not default.value for default in defaults)
+    return value is NONE
 
 
 def take_cache_options(run: Run, draft: Draft) -> None:
