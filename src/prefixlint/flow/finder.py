@@ -19,7 +19,7 @@ from prefixlint.flow.request_data import LOOP, RequestData
 from prefixlint.flow.search import SOUGHT_IN, Keys, Search, Visit, doubt_of, path_of
 from prefixlint.flow.values import ValueGraph
 from prefixlint.flow.vertices import Flow, Source, Vertex, Way
-from prefixlint.prompt.candidate import DOUBTFUL, SURE
+from prefixlint.prompt.candidate import FOLLOWED, SURE
 from prefixlint.prompt.request import CauseKind
 
 _LONG_TEXT = 1000  # characters of fixed text, which are worth keeping ahead of what varies
@@ -54,8 +54,8 @@ def meetings(graph: ValueGraph, starts: list[Start]) -> Iterator[Meeting]:
     lone = [s for s in seeds if s.role != "turn" and not (s.doubt and s.vertex in said)]
     plain = {(seed.vertex, seed.role) for seed in lone if seed.doubt < SURE}
     searches = (
-        (Search(graph, DOUBTFUL).visits(_sent(graph, starts)), partial(_met, is_sent=True)),
-        (Search(graph, DOUBTFUL).visits(lone), partial(_met, is_sent=False)),
+        (Search(graph, FOLLOWED).visits(_sent(graph, starts)), partial(_met, is_sent=True)),
+        (Search(graph, FOLLOWED).visits(lone), partial(_met, is_sent=False)),
         (turns, _ahead_of_text),
     )
     for visits, meet in searches:
@@ -119,7 +119,7 @@ def _met(graph: ValueGraph, data: RequestData, visit: Visit, is_sent: bool) -> I
         and visit.doubt <= SURE
     ):
         for test in (flow for flow in graph.flows(visit.vertex) if flow.way is Way.TEST):
-            if not _is_of_tools(graph, test) and (found := data.behind(visit, test)):
+            if not _is_of_tools(graph, test) and (found := data.behind(test.origin, test.doubt)):
                 path, source, doubt = found
                 # Either half may be a guess, and the two do not make each other less likely.
                 source = replace(source, doubt=max(doubt - 2, doubt > 1))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache
 
 from prefixlint.conventions import suggests
 from prefixlint.flow import vertices as bits
@@ -20,7 +21,7 @@ from prefixlint.flow.index.facts import (
 )
 from prefixlint.flow.search import Keys, Search, Visit, path_of
 from prefixlint.flow.values import ValueGraph
-from prefixlint.flow.vertices import Flow, Source, Vertex, Way
+from prefixlint.flow.vertices import Source, Vertex, Way
 from prefixlint.prompt.candidate import SURE
 from prefixlint.prompt.request import CauseKind
 
@@ -30,7 +31,7 @@ LOOP = "the variable of the loop"
 class RequestData:
     def __init__(self, graph: ValueGraph, turns: Iterable[Visit]) -> None:
         """`turns` is the search from the user's turns."""
-        self._graph = graph
+        self._graph, self.behind = graph, cache(self._behind)
         self._inputs: dict[tuple[Vertex, Keys], int] = {}
         for visit in turns:
             if type(visit.vertex.term) is Given and visit.summary is None:
@@ -80,11 +81,11 @@ class RequestData:
         doubt = min((doubt for doubt in doubts if doubt is not None), default=None)
         return None if doubt is None else _data(f"`{'.'.join((name, *keys))}`", doubt)
 
-    def behind(self, chosen: Visit, test: Flow) -> tuple[list[Visit], Source, int] | None:
+    def _behind(self, test: Vertex, guess: int) -> tuple[list[Visit], Source, int] | None:
         """The surest path from request data to a test, its evidence and its doubt."""
-        seed = Visit(test.origin, "tools", bits.DATA, (), test.doubt, 0)
+        seed = Visit(test, "tools", bits.DATA, (), guess, 0)
         best: tuple[list[Visit], Source, int] | None = None
-        for visit in Search(self._graph, SURE, follows_tests=True).visits([seed]):
+        for visit in Search(self._graph, SURE - 1, follows_tests=True).visits([seed]):
             if best and visit.doubt >= best[2]:
                 break
             source = self.at(visit) or self._of_search(visit)

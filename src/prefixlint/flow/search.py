@@ -23,6 +23,9 @@ from prefixlint.prompt.candidate import SURE
 
 Keys = tuple[str, ...]
 
+# Reading a member of an enumeration is slow, and the search does little else.
+_COPY, _MIX, _ENCODE, _LOAD = Way.COPY, Way.MIX, Way.ENCODE, Way.LOAD
+_RETURN, _TEST = Way.RETURN, Way.TEST
 _MOST_KEYS = 2  # behind one another
 _CROWD = 8  # callers. Among more, any one says little about a function
 _STAMPS = bits.CLOCK | bits.TIME_OF_DAY | bits.RANDOM
@@ -82,6 +85,8 @@ class Search:
                     self._graph.failures.note(error, visit.vertex.unit.path)
 
     def _add(self, visit: Visit) -> None:
+        if visit.doubt > SURE:  # the evidence for request data has a doubt of its own
+            visit.sought &= ~bits.DATA
         if visit.doubt <= self._most_doubt and visit.sought & ~bits.MODIFIERS:
             if visit.vertex.is_shared:
                 visit.summary = None
@@ -90,9 +95,9 @@ class Search:
     def _go_on(self, visit: Visit, flows: list[Flow]) -> None:
         vertex, term = visit.vertex, visit.vertex.term
         for flow in flows:
-            if flow.way is Way.RETURN:
+            if flow.way is _RETURN:
                 self._enter(visit, flow)
-            elif flow.way is not Way.TEST or self._follows_tests:
+            elif flow.way is not _TEST or self._follows_tests:
                 self._step(visit, flow, visit.summary, visit.doubt)
         if type(term) is Given and visit.summary:
             visit.summary.exits.append(visit)
@@ -131,25 +136,29 @@ class Search:
         if not sought or flow.needs & ~visit.sought:
             return
         doubt += flow.doubt + (flow.origin.is_shared and _toll(sought))
-        if way is Way.MIX or way is Way.TEST:
+        if doubt > self._most_doubt:
+            return
+        if way is _COPY:
+            pass
+        elif way is _MIX or way is _TEST:
             if keys:
                 return
-            doubt += way is Way.TEST
-        elif way is Way.ENCODE:
+            doubt += way is _TEST
+        elif way is _ENCODE:
             if not keys:
                 return
-        elif way is Way.LOAD:
+        elif way is _LOAD:
             if len(keys) >= _MOST_KEYS:
                 return
             if suggests("setting", flow.key):
                 sought &= ~bits.DATA
             keys, doubt = (flow.key, *keys), doubt + len(keys) + 2 * suggests("stamp", flow.key)
-        elif way is not Way.COPY and keys:
+        elif keys:
             is_guess = flow.key == bits.ANY_KEY and not suggests("request-keyword", keys[0])
             if flow.key != keys[0] and not is_guess:
                 return
             keys = keys[1:]
-        elif way is not Way.COPY:
+        else:
             if (guess := _doubt_of_printing(visit, flow)) is None:
                 return
             doubt, sought = doubt + guess, sought & ~bits.OFFERED
@@ -219,7 +228,7 @@ def path_of(visit: Visit, via: Iterable[Visit] = ()) -> list[Visit]:
         path.append(current)
         if current.entered_at:
             calls.append(current.entered_at)
-        is_entry = current.flow is not None and current.flow.way is Way.RETURN
+        is_entry = current.flow is not None and current.flow.way is _RETURN
         current = calls.pop() if is_entry and calls else current.previous
     return path
 
@@ -230,7 +239,7 @@ def callers_on(path: list[Visit]) -> list[Edge]:
     for visit in reversed(path):
         if visit.vertex.is_shared and not visit.vertex.unit.is_function:
             break
-        if visit.flow and visit.flow.call and visit.flow.way is not Way.RETURN:
+        if visit.flow and visit.flow.call and visit.flow.way is not _RETURN:
             if visit.entered_at is None:
                 edges.append(visit.flow.call)
     return edges

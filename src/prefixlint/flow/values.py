@@ -155,6 +155,12 @@ def _chosen(graph: ValueGraph, unit: Unit, term: facts.Chosen) -> Flows:
     return *graph.copies(unit, [term.value]), *graph.copies(unit, [term.test], Way.TEST)
 
 
+def _unlikely(graph: ValueGraph, unit: Unit, term: facts.Unlikely) -> Flows:
+    """A key is seldom printed, but the order in which keys are added is that of the table."""
+    yield from graph.copies(unit, [term.value], doubt=_UNLIKELY)
+    yield from graph.copies(unit, [term.value], keeps=ORDER | LIST, doubt=2, needs=LIST)
+
+
 def _ordered(graph: ValueGraph, unit: Unit, term: facts.Ordered) -> Flows:
     needs = LIST if term.is_passed else 0
     yield from graph.copies(unit, [term.value])
@@ -202,7 +208,7 @@ _TERMS: dict[type, Callable[[ValueGraph, Unit, Any], Flows]] = {
     facts.Union: lambda graph, unit, term: graph.copies(unit, term.terms),
     facts.Joined: lambda graph, unit, term: graph.copies(unit, term.terms),
     facts.Each: lambda graph, unit, term: graph.copies(unit, [term.owner], keeps=TEXT & ~ORDER),
-    facts.Unlikely: lambda graph, unit, term: graph.copies(unit, [term.value], doubt=_UNLIKELY),
+    facts.Unlikely: _unlikely,
     facts.Member: fields.of_member,
     facts.Call: results.of_call,
     facts.Changed: results.of_change,

@@ -11,7 +11,8 @@ from prefixlint.prompt.request import Cause, CauseKind, Lifetime
 # Each guess on a path adds to its doubt: a name, a method that is matched by its name, a field of
 # an unknown class, a call that cannot be followed.
 SURE = 3  # the most doubt of a path that may block a commit
-DOUBTFUL = 5  # and of one that is followed at all
+FOLLOWED = 4  # and of the edges of one that is followed at all
+DOUBTFUL = 5  # with the doubt of its source and its length
 SHORT = 6  # functions on a path that is plain to see
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import StrEnum
+from operator import neg
 from typing import Literal
 
 from msgspec import Struct
@@ -15,7 +16,7 @@ Dialect = Literal["anthropic", "openai", "converse", "gemini", "any"]
 
 
 def compatible(first: Guard, second: Guard) -> bool:
-    return not any(-literal in second for literal in first)
+    return second.isdisjoint(map(neg, first))
 
 
 class Lifetime(StrEnum):

@@ -215,7 +215,8 @@ def _is_small(outcome: Outcome) -> bool:
 def _lacks_text(task: _Task) -> bool:
     outcome, sink = task.outcome, task.route.sink
     if not outcome.requests:  # a posted body may be a request only with what a caller puts in
-        return sink.kind is Kind.CALL and len(task.route.callers) < limits.CONTEXT_DEPTH
+        is_near = len(task.route.callers) < limits.CONTEXT_DEPTH
+        return sink.kind is Kind.CALL and is_near and _is_small(outcome)
     if not outcome.open_parameters or _is_small(outcome):
         return bool(outcome.open_parameters)
     return len(task.route.callers) < limits.CONTEXT_DEPTH and any(

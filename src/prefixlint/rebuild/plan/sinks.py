@@ -40,6 +40,7 @@ class Senders:
         self.graph, self.adapters = graph, adapters
         self.sinks: list[Sink] = []
         self.starts: list[Start] = []  # the rank of each is the position of its sink
+        self._endings = [(a, tuple(f".{method}" for method in a.methods)) for a in adapters]
         self._seen: set[facts.Call] = set()
         self._imported = {
             name for file in graph.index.files.values() for name in file.names.imports
@@ -94,8 +95,7 @@ class Senders:
         is_method = edge.handed is None or isinstance(edge.callee, facts.Member)
         if is_method and keywords >= {"messages", "model"}:  # whatever the client is called
             paths += [f".messages.{path.rpartition('.')[2]}" for path in paths]
-        for adapter in self.adapters:
-            endings = tuple(f".{method}" for method in adapter.methods)
+        for adapter, endings in self._endings:
             if any(path.endswith(endings) for path in paths) and self._may_be_of(adapter, edge):
                 if not adapter.keywords or not keywords.isdisjoint(adapter.keywords):
                     return adapter if adapter.sends or edge.handed is None else None
