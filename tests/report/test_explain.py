@@ -141,6 +141,16 @@ def test_callers_that_change_nothing_are_folded(project):
     assert sorted(line.split(": ")[1] for line in concise(project)) == ["cached", "not cached"]
 
 
+@pytest.mark.parametrize(("system", "lines"), [("customer", 2), ("GUIDE", 1)])
+def test_prompts_get_a_verdict_each_only_where_they_can_be_read(project, system, lines):
+    prompts = ("Sell a ticket for the next ferry. ", "Find the luggage that a passenger lost. ")
+    callers = "".join(
+        f"def use{n}(text):\n    ask({prompt!r} + text, {prompt!r} * 300)\n"
+        for n, prompt in enumerate(prompts)
+    )
+    assert len(concise(project.write({"app.py": sending(marked(system)) + callers}))) == lines
+
+
 def test_a_request_fits_a_screen_unless_verbose(project):
     blocks = [f'{{"type": "text", "text": "Rule {n}: " + customer.rule{n}()}}' for n in range(60)]
     project.write({"app.py": sending(*blocks, marked("GUIDE"))})

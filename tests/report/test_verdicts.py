@@ -89,6 +89,11 @@ CALLS = {
         "probably not cached",
         "`given` is new on every call",
     ),
+    "a stored template or the default": (
+        gpt('user((question or GUIDE).replace("{text}", question))'),
+        "probably not cached",
+        "",
+    ),
     "no marker": (claude(PLAIN), "not cached", "no cache marker"),
     "no marker, another host": (
         claude(PLAIN, client="anthropic.Anthropic(base_url=given)").replace(
@@ -96,6 +101,11 @@ CALLS = {
         ),
         "probably not cached",
         "the model is Claude",
+    ),
+    "Claude's name on another API": (
+        gpt("rules(GUIDE), user(question)", model='"claude-sonnet-4-6"'),
+        "probably not cached",
+        "no gateway",
     ),
     "short": (gpt("user(GUIDE[:900])"), "not cached", "too short"),
     "short for some models": (

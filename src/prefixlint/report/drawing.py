@@ -116,7 +116,7 @@ def _head(alike: Alike, most: int | None) -> Iterator[str]:
     if verdict["settled_by"]:
         yield f"  to settle it: {verdict['settled_by']}"
     if request["sdk"]:
-        models = _some(request["models"], most) or "an unknown model"
+        models = _some([name for name in request["models"] if name], most) or "an unknown model"
         if not request["minimum_confirmed"] and request["models"]:
             in_table = request["in_model_table"]
             models += " (its minimum is not confirmed)" if in_table else " (not in the model table)"

@@ -74,7 +74,7 @@ def reuse(request: Description) -> str:
     """How many tokens, against the minimum."""
     verdict = request["verdict"]
     tokens, minimum = verdict["stable_tokens"], f"minimum {size(request['minimum'])}"
-    count = f"{size(tokens)} tokens"
+    count = "1 token" if size(tokens) == "1" else f"{size(tokens)} tokens"
     if tokens["at_least"]:
         is_few = tokens["high"] < _FEW_TOKENS
         count = "text of unknown size" if is_few else f"{count} plus unknown text"

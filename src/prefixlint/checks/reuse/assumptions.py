@@ -124,8 +124,9 @@ def unknown_values(view: View, end: Point, change: Point) -> Iterator[UnknownVal
 
 
 def to_settle_model(view: View) -> str:
-    if view.model_ids:
-        return f"add a row for `{view.model_ids[0]}` under `models` in the configuration"
+    table, platform = view.facts.models, view.request.platform
+    if name := next((n for n in view.model_ids if n and not table.resolve(n, platform)), None):
+        return f"add a row for `{name}` under `models` in the configuration"
     return "set `default-model` in the configuration"
 
 

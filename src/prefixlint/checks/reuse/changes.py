@@ -114,7 +114,7 @@ def _of_parts(view: View, doubted: set[Cause]) -> Iterator[Change]:
         # Something in a new turn is new, but not all of it: one document takes many questions.
         if is_input and any(later <= guards[number] for later in guards[number + 1 :]):
             doubt = f"{what if cause else 'all of that turn'} is new on every call"
-        elif is_input:
+        elif is_input and part.text is None:
             doubt = ""
         # Text that is not known may be a whole prompt, with what varies at its end.
         if matches_text and not doubt and part.text is None and part.most_tokens is None:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 
 from msgspec.structs import replace
 
-from prefixlint.checks.reuse.verdict import Judged, Point, State
+from prefixlint.checks.reuse.verdict import Judged, State
 from prefixlint.prompt.request import Request
 
 Alike = list[Judged]  # the first speaks for all
@@ -24,18 +24,18 @@ def folded(judged: Iterable[Judged]) -> list[Alike]:
     for same in sorted(routes.values(), key=lambda same: not opening(same[0].request)):
         request, verdict = same[0]
         said = request.span, verdict.state, _fault(same[0])
-        # With nothing to read, as with no marker, it does not matter what the prompt is.
-        prompt = opening(request) if verdict.end > Point(0) else ""
-        key: tuple[object, ...] = (*said, prompt)
+        # What cannot be read from the cache anyway makes no difference.
+        end = verdict.end.position + bool(verdict.end.offset)
+        key: tuple[object, ...] = (*said, opening(request, end))
         if not opening(request):
             key = next((other for other in groups if other[:-1] == said), key)
         groups.setdefault(key, []).extend(same)
     return sorted(map(_merged, groups.values()), key=lambda alike: alike[0].request.span)
 
 
-def opening(request: Request) -> str:
+def opening(request: Request, end: int | None = None) -> str:
     """The first words of its prompt, by which people tell one request from another."""
-    blocks = (block for block in request.blocks if block.section != "tools")
+    blocks = (block for block in request.blocks[:end] if block.section != "tools")
     texts = (part.text or "" for block in blocks for part in block.parts)
     starts = (text[:200].split()[:_OPENING_WORDS] for text in texts)
     return " ".join(next((words for words in starts if len(words) == _OPENING_WORDS), ()))

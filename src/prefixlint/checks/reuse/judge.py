@@ -95,7 +95,7 @@ def _without_a_cache(view: View, verdict: Verdict) -> Verdict | None:
     conditions = {
         f"no marker comes from {names}": names,
         "the code that was not read adds no marker": view.has_unseen_blocks,
-        "no gateway or library adds a marker": request.translates,
+        "no gateway or library adds a marker": request.translates or not view.needs_markers,
         "the model is Claude": assumptions.is_other_host(view),
     }
     if not (request.lost and verdict.reason.code):
