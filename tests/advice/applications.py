@@ -24,6 +24,8 @@ import anthropic, asyncio, httpx2, openai
 RULES = "Answer politely, cite the handbook, and never guess an order number. " * {repeats}
 TOPICS = {{"parcels", "refunds", "opening hours", "sizes", "invoices", "stock"}}
 EXAMPLES = ["a kettle", "a lamp", "a ladder", "a jacket", "a rake", "a tent", "a drill"]
+class Shop:
+    name = "Acme"
 def route(handler):
     return handler
 """

@@ -159,6 +159,11 @@ def _(app, generator):
     _rewrite(app, app.value.replace("random", generator))
 
 
+@_on("^print the object's name")
+def _(app):
+    _rewrite(app, "Shop().name")
+
+
 def _rewrite(app, value):
     for block in app.blocks:
         block.pieces = [value if piece == app.value else piece for piece in block.pieces]

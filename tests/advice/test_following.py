@@ -16,6 +16,7 @@ VALUES = {
     "clock": ("PFX101", CLOCK, {}),
     "id": ("PFX102", "str(uuid.uuid4())", {}),
     "sample": ("PFX102", "', '.join(random.sample(EXAMPLES, 3))", {}),
+    "address": ("PFX102", "f'{Shop()}'", {}),
     "dump": ("PFX103", "json.dumps(settings)", {"parameters": "settings, question"}),
     "set": ("PFX104", "', '.join(TOPICS)", {}),
     "question": ("PFX105", "question.upper()", {}),

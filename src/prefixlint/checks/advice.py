@@ -41,6 +41,8 @@ def for_rule(code: str, view: View | None = None, section: str = "system") -> st
     """The help for a rule's usual case. `section` is where the request changes."""
     if code in _OF_MARKERS:
         return _OF_MARKERS[code]
+    if code == "PFX104" and section == "tools":
+        return completed(f"{_STEADY[code]}, and whole tools by their names", view)
     if code in _STEADY:
         return completed(_STEADY[code], view)
     if code == "PFX201":
@@ -50,8 +52,8 @@ def for_rule(code: str, view: View | None = None, section: str = "system") -> st
 
 def completed(remedy: str, view: View | None) -> str:
     """The remedy, and then the markers without which it would still leave nothing cached."""
-    if view is None:
-        return f"{remedy}; {_MAY_NEED_MARKER}"
+    if view is None or view.request.partial:  # nothing is known of its markers
+        return remedy
     request = view.request
     if _is_too_short(view):
         minimum = f"{view.minimum.low:,} tokens"
@@ -60,9 +62,9 @@ def completed(remedy: str, view: View | None) -> str:
         return remedy
     if request.continued is not None:  # the provider holds the text that a marker would go on
         return remedy
-    if request.open or request.partial or request.translates or not _takes_markers(view):
-        # A library has its own way to ask for a marker, and may set one out of sight.
-        return remedy if view.marks and view.has_history else completed(remedy, None)
+    if request.open or request.limits or request.translates or not _takes_markers(view):
+        # A library has its own way to ask for a marker, and one may be set out of sight.
+        return remedy if view.marks and view.has_history else f"{remedy}; {_MAY_NEED_MARKER}"
     steps = [remedy]
     if _has_text_to_mark(view):
         steps.append(mark_fixed_text(view))
@@ -227,7 +229,7 @@ def _marks_fixed_text(view: View) -> bool:
 
 def _is_too_short(view: View) -> bool:
     """With a marker, PFX401 says so. Tools bring hidden text, and a history grows."""
-    if view.marks or view.has_history or view.request.open or view.request.partial:
+    if view.marks or view.has_history or view.request.open:
         return False
     if not view.models or any(block.section == "tools" for block in view.blocks):
         return False

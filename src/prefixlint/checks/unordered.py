@@ -26,4 +26,5 @@ def check(view: View) -> Iterator[Report]:
             is_unproven = is_text and view.request.limits and not view.is_cacheable(place.behind())
             is_minor = not proven or cause.weak or view.caches_nothing or is_unproven
             severity = Severity.NOTE if is_minor else Severity.WARNING
-            yield place.report("PFX104", severity, message, advice.for_rule("PFX104", view))
+            remedy = advice.for_rule("PFX104", view, spot.block.section)
+            yield place.report("PFX104", severity, message, remedy)

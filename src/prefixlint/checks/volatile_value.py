@@ -16,6 +16,13 @@ _CHANGES = {
     Lifetime.PROCESS: "makes it differ for each process",
     Lifetime.DAY: "changes it every day",
 }
+_SEEDED = "draw from a new `random.Random(0)` each time"
+# These need not vary at all, so they can stay where they are.
+_STEADIER = {
+    "a random sample": _SEEDED,
+    "a random order": _SEEDED,
+    "the address of an object": "print the object's name or fields in place of its address",
+}
 
 
 def check(view: View) -> Iterator[Report]:
@@ -62,9 +69,8 @@ def _grade(place: Placement) -> Severity | None:
 
 
 def _advice(place: Placement) -> str:
-    if place.spot.cause.what in ("a random sample", "a random order"):
-        return advice.completed("draw from a new `random.Random(0)` each time", place.view)
-    return place.how_to_move
+    steadier = _STEADIER.get(place.spot.cause.what)
+    return advice.completed(steadier, place.view) if steadier else place.how_to_move
 
 
 def _split(place: Placement) -> Repair | None:
