@@ -50,15 +50,29 @@ def agreed(reports: Iterable[Report], candidates: list[Candidate]) -> Iterator[R
             yield report
             continue
         is_in_template = not cause.place.path.endswith((".py", ".ipynb"))  # the graph enters none
-        fits = Candidate.has_source_of if is_in_template else Candidate.is_same_as
+        is_beside = cause.same_scope and cause.kind is CauseKind.CLOCK  # it has one path of each
+        fits = Candidate.has_source_of if is_in_template or is_beside else Candidate.is_same_as
         same = [one for one in candidates if fits(one, cause)]
         best = min(same, key=lambda one: one.total_doubt, default=None)
         report = _with_every_hop(report, best)
-        is_note = report.finding.severity is Severity.NOTE
         if not (request.limits or request.partial) or (best and _is_shown(best, request)):
             yield report
-        elif (best and best.is_likely) or not is_note or (cause.decides and not request.partial):
+        elif _is_worth_a_note(report, best):
             yield report.as_note()
+
+
+def _is_worth_a_note(report: Report, candidate: Candidate | None) -> bool:
+    """Of what a run shows though it skipped work, and the graph has no sure path for."""
+    cause, request = report.cause, report.view.request
+    assert cause
+    if cause.kind is CauseKind.JSON:
+        return not request.limits  # it is mostly a converter's last resort
+    is_loud = report.finding.severity is not Severity.NOTE
+    if candidate and candidate.is_likely:
+        return is_loud or cause.entry is not None or cause.kind is not CauseKind.DATA
+    if cause.kind is CauseKind.DATA and cause.entry is None and not cause.decides:
+        return False  # it is passed on whole, and its place was a guess
+    return is_loud or (cause.decides and not request.partial)
 
 
 def _is_shown(candidate: Candidate, request: Request) -> bool:

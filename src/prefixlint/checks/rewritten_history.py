@@ -11,7 +11,8 @@ from prefixlint.prompt.request import CauseKind
 
 def check(view: View) -> Iterator[Report]:
     request = view.request
-    if request.partial or not any(block.repeated for block in view.blocks[view.first_message :]):
+    turns = view.blocks[view.first_message :]
+    if request.partial or not any(block.repeated or block.stored for block in turns):
         return
     mark = next((mark for mark in view.marks if mark.position >= view.first_message), None)
     is_cached = mark is not None or (view.adds_own_entry and bool(view.marks))

@@ -26,6 +26,7 @@ from prefixlint.checks import (
 )
 from prefixlint.checks.placement import Placement
 from prefixlint.checks.report import ProjectRule, Report, Rule
+from prefixlint.checks.sorting import Sorting
 from prefixlint.checks.view import Facts, View
 from prefixlint.findings import Finding, Severity, Span, Step
 from prefixlint.prompt.candidate import Candidate
@@ -129,9 +130,13 @@ def check_requests(
             ]
         reports += own
     raised = reports
-    moot = set(unsorted_json.moot(views, candidates))
-    reports = [r for r in reports if not (r.cause and (r.cause.kind, r.cause.birth) in moot)]
-    candidates = [one for one in candidates if (one.cause.kind, one.cause.birth) not in moot]
+    sorting = Sorting(requests, candidates)
+    reports = [
+        r.as_note() if r.cause and sorting.may_be_useless(r.cause) else r
+        for r in reports
+        if not (r.cause and sorting.is_useless(r.cause))
+    ]
+    candidates = [one for one in candidates if not sorting.is_useless(one.cause)]
     reports = list(grading.agreed(reports, candidates))
     findings = [_finished(report) for report in _distinct(_first_rule_only(reports))]
     return grading.with_undecided(findings, candidates, requests), raised

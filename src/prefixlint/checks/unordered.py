@@ -21,10 +21,7 @@ def check(view: View) -> Iterator[Report]:
                 "which nothing promises to keep" if cause.weak else "which differs from run to run"
             )
             message = f"part of {place.where} follows {cause.what}, {how}"
-            # All of a request stands behind its tools. Behind text, a skipped part may be nothing.
-            is_text = spot.block.section != "tools" and not place.covering
-            is_unproven = is_text and view.request.limits and not view.is_cacheable(place.behind())
-            is_minor = not proven or cause.weak or view.caches_nothing or is_unproven
+            is_minor = not proven or cause.weak or view.caches_nothing
             severity = Severity.NOTE if is_minor else Severity.WARNING
             remedy = advice.for_rule("PFX104", view, spot.block.section)
             yield place.report("PFX104", severity, message, remedy)

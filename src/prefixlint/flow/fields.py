@@ -12,6 +12,7 @@ from prefixlint.conventions import suggests
 from prefixlint.flow.heap import Writing
 from prefixlint.flow.index.facts import (
     Chosen,
+    Given,
     Local,
     Member,
     Term,
@@ -65,6 +66,14 @@ def of_member(graph: ValueGraph, unit: Unit, term: Member) -> Flows:
         yield from graph.copies(unit, unit.facts.lent.get(name, ()))
     yield from of_state(graph, unit, owner, name)
     yield from _attribute_source(graph, unit, term)
+
+
+def of_parameter(graph: ValueGraph, unit: Unit, term: Given) -> Flows:
+    """An object may put itself into a registry as it is made."""
+    yield from graph.copies(unit, [term.default])
+    if unit.owner and unit.name == "__init__" and term.name == unit.receiver:
+        for name in graph.symbols.assignments(unit.owner):
+            yield Flow(_field(graph, unit.owner, name), Way.FIELD, key=name)
 
 
 def of_state(graph: ValueGraph, unit: Unit, owner: Term, key: str) -> Flows:

@@ -154,7 +154,7 @@ class Search:
                 sought &= ~bits.DATA
             keys, doubt = (flow.key, *keys), doubt + len(keys) + 2 * suggests("stamp", flow.key)
         elif keys:
-            is_guess = flow.key == bits.ANY_KEY and not suggests("request-keyword", keys[0])
+            is_guess = flow.key == bits.ANY_KEY and not _is_fixed_key(keys[0])
             if flow.key != keys[0] and not is_guess:
                 return
             keys = keys[1:]
@@ -191,6 +191,11 @@ class Search:
         vertex = leaving.vertex
         for flow in self._graph.given(entry.call, vertex.unit, vertex.name) if entry.call else ():
             self._step(leaving, flow, caller.summary, doubt, caller)
+
+
+def _is_fixed_key(key: str) -> bool:
+    """A position in a tuple, or a part of a request, is not one of a table's computed keys."""
+    return key.isdecimal() or suggests("request-keyword", key)
 
 
 def _toll(sought: int) -> bool:

@@ -20,6 +20,7 @@ from prefixlint.flow.vertices import (
     BLANKS,
     CALLED,
     DATA,
+    DUMP,
     LIST,
     ORDER,
     TEXT,
@@ -198,15 +199,22 @@ def _imported(graph: ValueGraph, unit: Unit, term: facts.Imported) -> Flows:
         yield Flow(graph.variable(holder, name))
 
 
+def _joined(graph: ValueGraph, unit: Unit, term: facts.Joined) -> Flows:
+    """An order that is printed stays in the text, though a list of such texts be sorted."""
+    yield from graph.copies(unit, term.terms)
+    worded = (one for one in term.terms if type(one) is facts.Piece and one.prose)
+    yield from graph.copies(unit, worded, needs=DUMP, adds=ORDER)
+
+
 def _piece(graph: ValueGraph, unit: Unit, term: facts.Piece) -> Flows:
     return graph.copies(unit, [term.value], Way.MIX, TEXT & ~TIME_OF_DAY if term.daily else TEXT)
 
 
 _TERMS: dict[type, Callable[[ValueGraph, Unit, Any], Flows]] = {
     facts.Value: lambda graph, unit, term: graph.copies(unit, [term.term]),
-    facts.Given: lambda graph, unit, term: graph.copies(unit, [term.default]),
+    facts.Given: fields.of_parameter,
     facts.Union: lambda graph, unit, term: graph.copies(unit, term.terms),
-    facts.Joined: lambda graph, unit, term: graph.copies(unit, term.terms),
+    facts.Joined: _joined,
     facts.Each: lambda graph, unit, term: graph.copies(unit, [term.owner], keeps=TEXT & ~ORDER),
     facts.Unlikely: _unlikely,
     facts.Member: fields.of_member,

@@ -143,7 +143,7 @@ class Effects(Terms):
                 if suggests("instructions", ir.dotted(node.callee)):
                     self.seeds.place(message, True)
             elif term and not position:
-                term = self._first_argument(name, term, at)
+                term = self._first_argument(node.callee, term, at)
             if type(at) is ir.Display and at.kind == "list" and _takes_whole_list(name, keyword):
                 self.seeds.place(term, True)
             arguments.append((keyword, term))
@@ -155,14 +155,16 @@ class Effects(Terms):
             return True
         return shapes.builds_system_message(owner) or ir.last_name(owner) in self.seeds.builders
 
-    def _first_argument(self, name: str, term: Term, at: Node) -> Term:
+    def _first_argument(self, callee: Node, term: Term, at: Node) -> Term:
+        name = ir.last_name(callee)
         if suggests("tool-adder", name):
             return self.seeds.of(("tools", LOOSE_NAME), self._in_loops(term, True), at)
         if suggests("tool-binder", name):
             return self.seeds.of(("tools", SHAPE), term, at)
         if suggests("system-setter", name) and not shapes.speaker_of_class(name):
             return self.seeds.of(("system", NAME), term, at)
-        if name in FRAMEWORKS.agent_runners and not suggests("history", shapes.known_as(at)):
+        is_run = type(callee) is ir.Attribute and name in FRAMEWORKS.agent_runners
+        if is_run and not suggests("history", shapes.known_as(at)):
             return self.seeds.of(("turn", LOOSE_NAME), term, at)
         if suggests("shown-to-user", name):
             self.seeds.place(term, False)

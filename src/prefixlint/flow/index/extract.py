@@ -259,6 +259,8 @@ def _as_declared(value: Term, annotation: Node, at: Node) -> Term:
         case ir.Subscript(owner=owner, key=ir.Name(id="str")):
             if ir.last_name(owner).lower() in ("set", "frozenset"):
                 return Shaped(*extent(at), value, "set")
+        case ir.Binary(operands=[kind, ir.Constant(value=None)]):
+            return _as_declared(value, kind, at)
     return value
 
 

@@ -11,6 +11,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from prefixlint.conventions import suggests
 from prefixlint.frameworks import FRAMEWORKS
 from prefixlint.prompt.request import Guard, Lifetime
 from prefixlint.rebuild.evaluate import branches, chain, expressions, statements, targets
@@ -47,7 +48,10 @@ def _loop(run: Run, node: ir.Loop) -> Loop:
     site = run.site(node).between(min(node.start, node.header.start), node.header.end)
     assigned = frozenset(ir.dotted(t) for n in inner if type(n) is ir.Assign for t in n.targets)
     exits = any(isinstance(n, ir.Break | ir.Return) for n in inner)
-    return Loop(site, run.frame, (), assigned, exits=exits, entry=run.context.guard)
+    loop = Loop(site, run.frame, (), assigned, exits=exits, entry=run.context.guard)
+    if type(node.header) is ir.Call:
+        loop.over_indices = suggests("indices", ir.last_name(node.header.callee))
+    return loop
 
 
 def _sends(run: Run, nodes: list[Node]) -> bool:

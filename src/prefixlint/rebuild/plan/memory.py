@@ -99,7 +99,7 @@ class Memory:
         """What the last run found, if no code and no file that it read has changed."""
         if not (self._has_same_code and self._stored.rebuilt and all(map(self._keep, self._known))):
             return None
-        with suppress(Gone):
+        with suppress(Gone, msgspec.DecodeError):
             found = self._forth.of(msgspec.msgpack.decode(self._stored.rebuilt, type=Found))
             self._used.update(self._known)
             return found

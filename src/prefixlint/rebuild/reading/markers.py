@@ -28,7 +28,6 @@ from prefixlint.rebuild.values.model import (
     Item,
     Lazy,
     Length,
-    Loop,
     Map,
     Member,
     Obj,
@@ -205,7 +204,8 @@ def _count(causes: Causes, record: Map, write: Write, value: Value, stored: bool
             return "piles up"
         # Outside a loop, a test of something that a loop found does not make a marker repeat.
         # Under `if items:`, a loop's items no longer show that they repeat.
-        endless = any(n.repeating or sequences.repeats(run, n.entry) for n in write.loops)
+        loops = (loop for loop in write.loops if not loop.over_indices)
+        endless = any(loop.repeating or sequences.repeats(run, loop.entry) for loop in loops)
         return "unbounded" if kinds and endless and not (bounded or rehearsed) else "some"
     # What the sending loop writes, its rehearsal has shown.
     lasting = record.kept and stored and not any(loop.sends for loop in write.loops)

@@ -83,6 +83,7 @@ class Loop(Unique):
     rehearsal: bool = False
     repeating: bool = False  # one pass stands for any number
     exits: bool = False  # it may stop early
+    over_indices: bool = False  # that a helper picks, which are few
     per_file: bool = False  # it sends, and each pass has a prompt file of its own
     outlives: bool = False  # not a loop, but a closure that is called again and again
     entry: Guard = ALWAYS
