@@ -28,6 +28,7 @@ from prefixlint.rebuild.values.model import (
     Item,
     Lazy,
     Length,
+    Loop,
     Map,
     Member,
     Obj,
