@@ -46,7 +46,11 @@ def check(view: View, others: list[View]) -> Iterator[Report]:
         if size and size.low < view.minimum.high and size.high - size.low < 2 * view.minimum.high:
             reports.append(_report(view, mark, size, is_last, one_turn))
     sure = [report for report in reports if report.finding.severity is Severity.WARNING]
-    for report in sure or reports[-1:]:
+    # A range that starts at nothing comes from branches, of which one may be long.
+    unsure = [
+        r for r in reports[-1:] if r.finding.tokens_at_stake and r.finding.tokens_at_stake.low
+    ]
+    for report in sure or unsure:
         if sure and _serves_others(report, others):
             report = replace(
                 report, finding=structs.replace(report.finding, severity=Severity.NOTE)

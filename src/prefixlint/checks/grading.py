@@ -70,18 +70,19 @@ def _is_worth_a_note(report: Report, candidate: Candidate | None) -> bool:
     is_loud = report.finding.severity is not Severity.NOTE
     if candidate and candidate.is_likely:
         return is_loud or cause.entry is not None or cause.kind is not CauseKind.DATA
-    if cause.kind is CauseKind.DATA and cause.entry is None and not cause.decides:
-        return False  # it is passed on whole, and its place was a guess
-    return is_loud or (cause.decides and not request.partial)
+    # With no path at all, only a value that is seen to be put into words, or to decide, is left.
+    decides = cause.decides and cause.kind is CauseKind.DATA
+    return not request.partial and (decides or (is_loud and cause.in_prose))
 
 
 def _is_shown(candidate: Candidate, request: Request) -> bool:
     """A whole request is its own evidence that a value varies, and that it has its role."""
+    if candidate.cause.kind is CauseKind.ORDER:  # it costs a write for each process at most
+        return candidate.doubt <= 1
     if not request.partial and candidate.cause.kind is not CauseKind.JSON:
         return candidate.doubt <= SURE and candidate.is_likely
-    return candidate.total_doubt <= SURE - (
-        candidate.role == "tools" and not candidate.cause.decides
-    )
+    is_in_tools = candidate.role == "tools" and not candidate.cause.decides
+    return candidate.total_doubt <= SURE - is_in_tools
 
 
 def _with_every_hop(report: Report, candidate: Candidate | None) -> Report:
@@ -113,7 +114,9 @@ def with_undecided(
 ) -> list[Finding]:
     """Add the sure paths that no run confirmed or refuted."""
     exact = (request for request in requests if not request.limits and not request.partial)
-    counted = {m.span for request in exact for block in request.blocks for m in block.markers}
+    markers = (m for request in exact for block in request.blocks for m in block.markers)
+    # Of a list of unknown length, two places that a loop marks may have been taken for one.
+    counted = {m.span for m in markers if not (m.loop and m.count == "one")}
     found = list(findings)
     taken = {(one.code, end): one for one in findings for end in _ends(one)}
     undecided = (one for one in candidates if one.verdict is Verdict.OPEN and _is_worth_a_line(one))
@@ -142,7 +145,9 @@ def merged(kept: Finding, other: Finding) -> tuple[Step, ...]:
 
 
 def _is_worth_a_line(candidate: Candidate) -> bool:
-    return candidate.is_sure and not candidate.may_be_notice
+    """Sets are everywhere, and most of them are only tested for what they hold."""
+    is_set = candidate.cause.kind is CauseKind.ORDER and not candidate.cause.weak
+    return candidate.total_doubt <= SURE - is_set and not candidate.may_be_notice
 
 
 def _is_counted(finding: Finding, counted: set[Span]) -> bool:

@@ -12,7 +12,7 @@ def check(view: View) -> Iterator[Report]:
         return
     for mark in view.marks:
         marker, block = mark.marker, view.blocks[mark.position]
-        if marker.placed_by != "block":
+        if marker.placed_by != "block" or marker.copied:
             continue
         if block.type in ("thinking", "redacted_thinking") and not marker.on_last:
             fault = (

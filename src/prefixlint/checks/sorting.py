@@ -9,19 +9,21 @@ from prefixlint.prompt.request import Cause, CauseKind, Lifetime, Request
 
 class Sorting:
     def __init__(self, requests: Iterable[Request], candidates: Iterable[Candidate]) -> None:
-        causes = {c for request in requests for c in request.causes if not c.unconfirmed}
-        causes |= {one.cause for one in candidates if one.is_sure}
-        varying = [c for c in causes if c.lifetime is Lifetime.REQUEST and not c.decides]
-        self._surely = {step.span for c in varying if not c.weak for step in c.steps}
-        self._perhaps = {step.span for c in varying if c.weak for step in c.steps}
-        self._named = {(c.birth.path, c.birth.row) for c in varying if c.weak}
+        sure = {one.cause for one in candidates if one.is_sure}
+        shown = {(c, not r.limits) for r in requests for c in r.causes if not c.unconfirmed}
+        self._surely, self._perhaps, self._named = set[Span](), set[Span](), set[tuple[str, int]]()
+        for cause, is_exact in (*shown, *((cause, True) for cause in sure)):
+            if cause.lifetime is Lifetime.REQUEST and not cause.decides:
+                passed = self._surely if is_exact and not cause.weak else self._perhaps
+                passed.update(step.span for step in cause.steps)
+                self._named.update([(cause.birth.path, cause.birth.row)] if cause.weak else ())
 
     def is_useless(self, cause: Cause) -> bool:
         """Another rule reports the value that varies."""
         return cause.kind is CauseKind.JSON and _passes(self._surely, cause)
 
     def may_be_useless(self, cause: Cause) -> bool:
-        """A name on its way suggests state that changes."""
+        """Only a name on its way, or a run that skipped work, says that it varies."""
         is_named = any((step.span.path, step.span.row) in self._named for step in cause.steps)
         return cause.kind is CauseKind.JSON and (is_named or _passes(self._perhaps, cause))
 

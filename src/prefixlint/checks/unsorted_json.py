@@ -25,7 +25,8 @@ def check(view: View) -> Iterator[Report]:
             spot.block.section == "messages" and not spot.block.markers
         ):
             continue
-        if (place := placement(view, spot)) is None or _holds_what_varies(spot):
+        varies = _holds_what_varies(spot)
+        if (place := placement(view, spot)) is None or (varies and not view.request.limits):
             continue
         option = (
             "option=orjson.OPT_SORT_KEYS"
@@ -38,7 +39,7 @@ def check(view: View) -> Iterator[Report]:
             message = f"JSON in {place.where} has its keys in whatever order they were added"
         yield place.report(
             "PFX103",
-            Severity.NOTE if cause.weak or view.only_relays else Severity.WARNING,
+            Severity.NOTE if cause.weak or varies or view.only_relays else Severity.WARNING,
             message,
             advice.completed(f"pass `{option}`", view),
         )

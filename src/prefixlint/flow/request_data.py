@@ -16,12 +16,16 @@ from prefixlint.flow.index.facts import (
     Located,
     Member,
     Piece,
+    Result,
+    Term,
     Value,
     known_as,
 )
+from prefixlint.flow.index.files import Unit
 from prefixlint.flow.search import Keys, Search, Visit, path_of
 from prefixlint.flow.values import ValueGraph
 from prefixlint.flow.vertices import Source, Vertex, Way
+from prefixlint.frameworks import FLOWS
 from prefixlint.prompt.candidate import SURE
 from prefixlint.prompt.request import CauseKind
 
@@ -103,10 +107,18 @@ class RequestData:
         while text and type(text.term) is Value:
             text = self._graph.vertex(unit, text.term.term)
         if text and type(call := text.term) is Call and type(call.callee) is Member:
-            is_setting = any(suggests("setting", name) for name in known_as(call.callee.owner))
+            is_setting = any(suggests("setting", name) for name in _names(unit, call.callee.owner))
             if call.callee.name in ("lower", "casefold") and not is_setting:
                 return _data("a text that is searched for words", 3)
         return None
+
+
+def _names(unit: Unit, term: Term) -> list[str]:
+    """Of a call, those of its function and its arguments, as in `str(error)`."""
+    if type(term) is not Result:
+        return known_as(term)
+    call = unit.facts.calls[term.call]
+    return [name for one in (call.callee, *dict(call.arguments).values()) for name in known_as(one)]
 
 
 def _data(what: str, doubt: int) -> Source:
@@ -151,4 +163,6 @@ def _of_loop(visit: Visit, loop: Each) -> Source | None:
 def _asks_only_presence(path: list[Visit], source: Source) -> bool:
     """Most requests answer alike whether they have a value at all. A flag of a state is no such."""
     is_flag = any(hop.vertex.is_shared for hop in path) and "tool" in source.what
-    return not is_flag and not any(type(hop.vertex.term) in (Computed, Call) for hop in path)
+    calls = (named(v.unit, v.term.callee) for hop in path if type((v := hop.vertex).term) is Call)
+    is_asked = any(name not in FLOWS.prints and name not in FLOWS.copies for name in calls)
+    return not (is_flag or is_asked or any(type(hop.vertex.term) is Computed for hop in path))

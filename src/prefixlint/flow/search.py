@@ -159,7 +159,9 @@ class Search:
                 return
             keys = keys[1:]
         else:
-            if (guess := _doubt_of_printing(visit, flow)) is None:
+            if (guess := _doubt_of_printing(visit, flow)) is None or (
+                guess and self._follows_tests
+            ):
                 return
             doubt, sought = doubt + guess, sought & ~bits.OFFERED
             sought &= bits.ALL if suggests("tools-keyword", flow.key) else ~bits.LIST
@@ -195,7 +197,7 @@ class Search:
 
 def _is_fixed_key(key: str) -> bool:
     """A position in a tuple, or a part of a request, is not one of a table's computed keys."""
-    return key.isdecimal() or suggests("request-keyword", key)
+    return key.isdecimal() or suggests("request-keyword", key) or suggests("tools-keyword", key)
 
 
 def _toll(sought: int) -> bool:

@@ -276,8 +276,8 @@ class Effects(Terms):
             self._note_alias(ir.last_name(target), value)
             if getattr(at, "value", None) is True and suggests("marker-flag", ir.last_name(target)):
                 self.note_marker(at)
-            if self._is_system_text_of(target):
-                value = self.seeds.of(("system", NAME), value, at)
+            if (doubt := self._doubt_of_system_text(target)) is not None:
+                value = self.seeds.of(("system", doubt), value, at)
             elif self.seeds.has_no_turns(value):
                 self.seeds.emptied.add(ir.dotted(target))
             value = scope.placed(value, ir.dotted(ir.base(target)), not _fills_slot(target))
@@ -289,19 +289,19 @@ class Effects(Terms):
                     value = Record(*extent(at), [(None, value)])
             self.put_into(target, value, at, method)
 
-    def _is_system_text_of(self, target: Node) -> bool:
-        """Whether it is the first message of a history, or the text of one that is the system's."""
+    def _doubt_of_system_text(self, target: Node) -> int | None:
+        """If it is the first message of a history, or the text of one that is the system's."""
         is_text = suggests("message-text", shapes.known_as(target))
         holder = (
             target.owner if is_text and isinstance(target, ir.Attribute | ir.Subscript) else target
         )
         if type(holder) is ir.Subscript and type(holder.key) is ir.Constant:
             if holder.key.value == 0 and suggests("history", shapes.known_as(holder.owner)):
-                return self.scope.speaker != "user"
+                return None if self.scope.speaker == "user" else SHAPE
         is_system = self.scope.speaker == "system" or suggests(
             "system-text", shapes.known_as(holder)
         )
-        return holder is not target and is_system
+        return NAME if holder is not target and is_system else None
 
     def bind(self, name: str, value: Term, at: Node | None) -> None:
         scope = self.scope

@@ -130,7 +130,8 @@ class Terms:
         if type(key) is ir.Slice:
             self.term(key)
             slides = key.upper is None and self._counts_from_end(key.lower)
-            slides = slides and not self.frees_room(key.lower)
+            is_last_turn = getattr(key.lower, "value", None) == -1
+            slides = slides and not is_last_turn and not self.frees_room(key.lower)
             return Shaped(*extent(node), owner, "window") if slides else owner
         item, whole = self.entry(node, owner, key), self.scope.resolved(owner)
         if shapes.counts_from_end(key) and (
