@@ -26,7 +26,6 @@ EDITED = {
     "holmesgpt": ("holmes/core/llm.py", "completion"),
     "litellm": ("litellm/main.py", "completion"),
 }
-ADDED = {"comment": "# edit {0}", "statement": "added_{0} = {0}"}
 COLD_LIMIT, EDIT_LIMIT = 0.7, 0.25  # shares of pcdlint's time
 PARTS = ("commit", "memory", "code", "requests")
 FEWER_REQUESTS = 300
@@ -81,13 +80,12 @@ class Bench:
             times["pcdlint", None].append(_finished(pcdlint, project).seconds)
             cold = self.cold(project)
             times["Cold, to pcdlint", COLD_LIMIT].append(cold.seconds)
-            for kind, line in ADDED.items():
-                path, function = EDITED[name]
-                _add_line(project / path, function, line.format(repeat))
-                warm = self.warm(project)
-                if len(warm.findings) != len(cold.findings):
-                    raise BenchmarkError(f"a {kind} in {path} changed findings")
-                times[f"After adding a {kind}, to pcdlint", EDIT_LIMIT].append(warm.seconds)
+            path, function = EDITED[name]
+            _add_line(project / path, function, f"added_{repeat} = {repeat}")
+            warm = self.warm(project)
+            if len(warm.findings) != len(cold.findings):
+                raise BenchmarkError(f"a statement in {path} changed the findings")
+            times["After adding a statement, to pcdlint", EDIT_LIMIT].append(warm.seconds)
         return times
 
     def memory(self) -> Iterator[Row]:

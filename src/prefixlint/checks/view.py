@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -39,6 +40,9 @@ class Facts:
     models: ModelTable
     default_model: str | None
     counter: TokenCounter
+
+
+_MOST_SPOTS = 8  # of one cause in the blocks of one role
 
 
 class Mark(NamedTuple):
@@ -178,12 +182,16 @@ class View:
 
     @cached_property
     def _spots(self) -> list[Spot]:
-        return [
-            Spot(position, offset, block, part, cause)
-            for position, block in enumerate(self.blocks)
-            for offset, part in enumerate(() if block.deferred else block.parts)
-            for cause in part.causes
-        ]
+        """A cause that shows in many alternatives costs most in the first ones."""
+        found, counts = list[Spot](), Counter[object]()
+        for position, block in enumerate(self.blocks):
+            for offset, part in enumerate(() if block.deferred else block.parts):
+                for cause in part.causes:
+                    key = block.section, block.role, cause.kind, cause.birth, cause.place
+                    counts[key] += 1
+                    if counts[key] <= _MOST_SPOTS:
+                        found.append(Spot(position, offset, block, part, cause))
+        return found
 
     @cached_property
     def only_relays(self) -> bool:

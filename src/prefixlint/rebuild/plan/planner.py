@@ -18,7 +18,7 @@ from prefixlint.flow.calls import Edge
 from prefixlint.flow.candidates import Climb, Lead
 from prefixlint.flow.graph import Caller, CallSite, Graph, grouped
 from prefixlint.flow.index.files import Unit
-from prefixlint.prompt.candidate import Candidate, Verdict
+from prefixlint.prompt.candidate import DOUBTFUL, FOLLOWED, Candidate, Verdict
 from prefixlint.prompt.request import CauseKind, Lifetime, Request, plainly_placed
 from prefixlint.rebuild.plan import verdicts
 from prefixlint.rebuild.plan.routes import Kind, Outcome, Route, Sink
@@ -156,11 +156,15 @@ class Planner:
         if not outcome.entered or not (_lacks_text(task) or _lacks_context(task, head)):
             return
         is_whole, task.above = True, []
+        is_marked = any(request.is_marked for request in outcome.requests)
         for caller in grouped(self.graph.calls.callers(head)):
             if caller.place in route.places or self._is_inside(caller, head):
                 continue
             self._climbed[caller, route.sink.kind] += 1
-            if self._climbed[caller, route.sink.kind] > limits.ROUTES_PER_CALL:
+            facts = self._unit(caller.place).facts
+            is_long = facts.kind == "function" and facts.end - facts.start > limits.LONG_CALLER
+            is_crowded = self._climbed[caller, route.sink.kind] > limits.ROUTES_PER_CALL
+            if is_crowded or (is_long and not is_marked):
                 is_whole = False
                 continue
             above = self._task(route.sink, (*route.callers, caller))
@@ -202,7 +206,8 @@ class Planner:
 def _lone_sink(candidate: Candidate, climb: Climb) -> Sink | None:
     """None if the candidate is decided, or if a run of one part could add nothing to it."""
     is_choice = candidate.role == "history" or candidate.cause.decides
-    if candidate.verdict is not Verdict.OPEN or is_choice or not candidate.is_likely:
+    most = DOUBTFUL if candidate.role == "turn" else FOLLOWED  # only a run tells a turn's size
+    if candidate.verdict is not Verdict.OPEN or is_choice or candidate.total_doubt > most:
         return None
     kind = Kind.MESSAGE if candidate.may_be_notice else Kind(candidate.role)
     return Sink(kind, climb.unit.place, CallSite(climb.at.start, climb.at.end))

@@ -122,6 +122,7 @@ class _Runner:
     def outcomes(self, routes: list[Route]) -> list[Outcome]:
         found = {route: self.memory.outcome(route) if self.memory else None for route in routes}
         missing = [route for route, outcome in found.items() if outcome is None]
+        missing.sort(key=lambda route: -len(route.path))  # so that no long one is left for last
         for done, (route, data) in enumerate(self.pool.run(missing), 1):
             with self.contained(route):
                 found[route] = self._received(route, data)

@@ -22,6 +22,7 @@ STEPS = 1_600  # the budget: past it, only the functions on a candidate's path a
 ON_PATH = 6  # times as many steps end those too
 VARIANTS = 4  # subclasses, callers or writers off the path that are run for one value
 CHEAP = 800  # steps of a run that is repeated from its callers, with no candidate there
+LONG_CALLER = 8_000  # characters of a function that is run only for a candidate or a marker
 ROUTES_PER_CALL = 4  # that are run through one call with no candidate
 CONTEXT_DEPTH = 2  # callers that are run only to see how a request is sent
 
