@@ -35,7 +35,7 @@ def test_every_row_has_a_source_and_a_date():
 
 
 @pytest.mark.parametrize(
-    "name", sorted(load_table("providers").keys() - {"limits", "defaults", "keyed-parts"})
+    "name", sorted(load_table("providers").keys() - {"limits", "defaults", "keyed-parts", "held"})
 )
 def test_a_providers_ttls_are_as_long_as_their_names_say(name):
     facts = provider_facts(name)

@@ -59,11 +59,11 @@ def test_libcst_gets_only_the_function_that_is_asked_for(shown):
 
 
 def test_evaluation_reads_what_libcst_parsed(project, monkeypatch):
-    """With a libcst that sees a constant in place of the clock, the finding goes."""
+    """With a libcst that sees a constant in place of the clock, the request has no clock."""
     project.write({"app.py": app("intro()") + "def intro(): return datetime.now()\n"})
-    assert any("PFX101" in found for found in project.verdicts("--no-cache"))
+    assert any("PFX101 error" in found for found in project.verdicts("--no-cache"))
     plain = libcst.parse_module
     monkeypatch.setattr(
         libcst, "parse_module", lambda text: plain(text.replace("datetime.now()", "datetime"))
     )
-    assert not any("PFX101" in found for found in project.verdicts("--no-cache"))
+    assert not any("PFX101 error" in found for found in project.verdicts("--no-cache"))

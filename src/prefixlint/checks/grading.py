@@ -20,6 +20,7 @@ _CODES = {
     CauseKind.MARKERS: "PFX301",
 }
 _CODES_OF_ROLES = {"key": "PFX203", "unused": "PFX307"}
+_LEFT_OUT = frozenset({"callers"})  # to leave out some of these makes no flow up
 _NAMED_PATTERNS = ("PFX101", "PFX102", "PFX103", "PFX201", "PFX203", "PFX301")
 _PLACES = {"system": "the system prompt", "tools": "the tools", "turn": "the user turn"}
 _CHANGES = {
@@ -47,7 +48,9 @@ def agreed(reports: Iterable[Report], candidates: list[Candidate]) -> Iterator[R
     for report in reports:
         cause, request = report.cause, report.view.request
         if cause is None or cause.kind not in (*_CODES, CauseKind.SELECTOR):
-            yield report
+            # The graph has no paths to settings, and an open branch may be what changes one.
+            is_guess = report.finding.code == "PFX202" and request.is_blurred
+            yield report.as_note() if is_guess else report
             continue
         is_in_template = not cause.place.path.endswith((".py", ".ipynb"))  # the graph enters none
         is_beside = cause.same_scope and cause.kind is CauseKind.CLOCK  # it has one path of each
@@ -55,7 +58,8 @@ def agreed(reports: Iterable[Report], candidates: list[Candidate]) -> Iterator[R
         same = [one for one in candidates if fits(one, cause)]
         best = min(same, key=lambda one: one.total_doubt, default=None)
         report = _with_every_hop(report, best)
-        if not (request.limits or request.partial) or (best and _is_shown(best, request)):
+        is_exact = not request.partial and _LEFT_OUT.issuperset(request.limits)
+        if is_exact or (best and _is_shown(best, request)):
             yield report
         elif _is_worth_a_note(report, best):
             yield report.as_note()
@@ -79,6 +83,8 @@ def _is_shown(candidate: Candidate, request: Request) -> bool:
     """A whole request is its own evidence that a value varies, and that it has its role."""
     if candidate.cause.kind is CauseKind.ORDER:  # it costs a write for each process at most
         return candidate.doubt <= 1
+    if candidate.cause.kind is CauseKind.DATA and candidate.functions > SHORT:
+        return False  # nearly everything depends on the user's message somehow
     if not request.partial and candidate.cause.kind is not CauseKind.JSON:
         return candidate.doubt <= SURE and candidate.is_likely
     is_in_tools = candidate.role == "tools" and not candidate.cause.decides

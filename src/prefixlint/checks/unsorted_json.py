@@ -14,7 +14,9 @@ def _holds_what_varies(spot: Spot) -> bool:
     """The steps of a cause skip the dump where both are on one line, so `Sorting` misses it."""
     dumped = (cause for cause in spot.part.causes if cause.entry == spot.cause.entry)
     rows = range(spot.cause.birth.row, spot.cause.birth.end_row + 1)
-    varying = (c for c in dumped if c.lifetime is Lifetime.REQUEST and not c.weak)
+    varying = (
+        c for c in dumped if c.lifetime in (Lifetime.REQUEST, Lifetime.PROCESS) and not c.weak
+    )
     return any(step.span.row in rows for cause in varying for step in cause.steps)
 
 

@@ -228,7 +228,10 @@ def _doubt_of_path(meeting: Meeting) -> int:
     if kind is CauseKind.DATA:  # it is only relayed, or has been stored again and again
         calls = (term for term in terms if type(term) is facts.Call)
         is_printed |= any("join" in facts.last_names(call.callee) for call in calls)
-        return 2 * (not is_printed and not meeting.test) + max(stores - 1, 0)
+        # What a constructor keeps lasts as long as its object, which may be a whole conversation.
+        writers = (hop.vertex.unit.name for hop in path if type(hop.vertex.at) is facts.Write)
+        is_kept = "__init__" in writers and not meeting.test
+        return 2 * (not is_printed and not meeting.test) + max(stores - 1, 0) + 4 * is_kept
     if kind is CauseKind.WINDOW:
         unit = path[0].vertex.unit
         is_seldom = any(suggests("runs-seldom", one) for one in (unit.name, Path(unit.path).stem))

@@ -32,7 +32,7 @@ def _edge(graph: ValueGraph, unit: Unit, call: Call) -> tuple[Edge, int] | None:
 
 
 def of_call(graph: ValueGraph, unit: Unit, call: Call) -> Flows:
-    if source := library.source(graph, unit, call):
+    if (source := library.source(graph, unit, call)) is not None:
         yield from source
         return
     if (reached := _edge(graph, unit, call)) is None:
