@@ -26,7 +26,7 @@ def test_later_runs_use_the_baseline(project: Project) -> None:
     project.write({"z.py": CLOCK, "sub/a.py": RANDOM, "prefixlint.toml": ""})
     assert accept(project) == ["sub/a.py", "z.py"]
     written = project.read(NAME)
-    assert json.loads(written)["version"] == 2
+    assert json.loads(written)["version"] == 3
     result = project.run("check")
     assert (result.exit_code, result.stdout.splitlines()[0]) == (
         0,
@@ -135,7 +135,7 @@ def test_a_baseline_saved_on_windows(project: Project) -> None:
     ("content", "message"),
     [
         ('{"version": 1, "findings": [', "Expecting value: line 1"),
-        ('{"version": 3}', "has format version 3"),
+        ('{"version": 4}', "has format version 4"),
         ('{"version": 1, "findings": [{"path": "a.py"}]}', "missing required field `code`"),
         ("{\n<<<<<<< HEAD\n", "merge conflict"),
     ],
@@ -217,7 +217,7 @@ def test_a_version_1_entry_follows_its_cause(old: Project, engine, flow, severit
     assert old.run("check").stdout.startswith("No findings (1 in the baseline).")
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 3])
 @pytest.mark.parametrize(
     ("flow", "code"),
     [
@@ -229,7 +229,7 @@ def test_a_version_1_entry_follows_its_cause(old: Project, engine, flow, severit
     ids=["another way", "another rule", "another birth", "a twin born elsewhere"],
 )
 def test_another_cause_is_new(old: Project, engine, flow, code, version) -> None:
-    if version == 2:
+    if version == 3:
         engine([JOIN, BIRTH, JOIN], [FOOTER_BIRTH, FOOTER_BIRTH])
         accept(old)
     edit(old, "clock.py", ".isoformat()", ".isoformat() + str(time.time())")
@@ -272,7 +272,16 @@ def test_a_configured_severity_counts_against_version_1(old: Project) -> None:
     assert [finding["code"] for finding in old.findings()] == ["PFX401"]
 
 
-def test_a_version_2_entry_follows_its_birth_but_keeps_its_severity(old: Project, engine) -> None:
+def test_a_version_2_entry_holds_a_finding_that_is_now_graded_higher(old: Project, engine) -> None:
+    engine([JOIN, BIRTH, JOIN, USE])
+    accept(old)
+    written = old.read(NAME).replace('"version": 3', '"version": 2').replace(', "engine": 2', "")
+    old.write({NAME: written})
+    engine([USE, BIRTH, JOIN, USE], severity="error")
+    assert old.verdicts() == []
+
+
+def test_an_entry_follows_its_birth_but_keeps_its_severity(old: Project, engine) -> None:
     engine([JOIN, BIRTH, JOIN, USE])
     accept(old)
     engine([JOIN, BIRTH, JOIN, USE], severity="error")
@@ -291,7 +300,7 @@ def test_writing_replaces_the_entry_of_a_moved_finding(old: Project, engine) -> 
 def test_a_partial_run_carries_version_1_entries_over(old: Project, engine) -> None:
     carried = [row for row in old.read(NAME).splitlines() if "PFX101" in row]
     accept(old, "short.py")
-    assert json.loads(old.read(NAME))["version"] == 2
+    assert json.loads(old.read(NAME))["version"] == 3
     assert births(old) == {"footer": None, "intro": None, "greet": ""}
     assert all(row in old.read(NAME) for row in carried)
     engine([USE, BIRTH, JOIN, USE], [FOOTER_USE, FOOTER_BIRTH, FOOTER_USE], severity="error")

@@ -24,7 +24,7 @@ _LEFT_OUT = frozenset({"callers"})  # to leave out some of these makes no flow u
 _NAMED_PATTERNS = ("PFX101", "PFX102", "PFX103", "PFX201", "PFX203", "PFX301")
 _PLACES = {"system": "the system prompt", "tools": "the tools", "turn": "the user turn"}
 _CHANGES = {
-    Lifetime.REQUEST: "changes it each time that it is built",
+    Lifetime.REQUEST: "changes it whenever this code runs",
     Lifetime.CONVERSATION: "makes it differ for each conversation or object",
     Lifetime.PROCESS: "makes it differ for each process",
     Lifetime.DAY: "changes it every day",
@@ -174,6 +174,8 @@ def finding_of(candidate: Candidate) -> Finding:
     code = _CODES_OF_ROLES.get(role) or ("PFX201" if cause.decides else _CODES[cause.kind])
     # An id that is kept in a field mostly names a record, which lasts.
     is_kept = cause.kind is CauseKind.RANDOM and cause.conditional
+    is_stamp = cause.kind in (CauseKind.CLOCK, CauseKind.RANDOM) and role != "key"
+    is_kept |= is_stamp and cause.conditional and not cause.in_prose  # as is an unprinted time
     is_plain = code in _NAMED_PATTERNS and candidate.functions <= SHORT and not is_kept
     blocks = is_plain and not cause.weak and cause.lifetime is not Lifetime.DAY
     remedy = advice.for_rule(code, section="messages" if role == "turn" else role)

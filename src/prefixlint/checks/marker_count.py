@@ -51,6 +51,7 @@ def check(view: View) -> Iterator[Report]:
     options = combinations({marker.options for marker in chosen}, 2)
     if not rejected or any(not (first <= second or second <= first) for first, second in options):
         severity = Severity.NOTE
+        outcome += " if all their options are on" if rejected else ""
     elif len(places) > len(chosen) or any(marker.conditional for marker in chosen):
         severity = Severity.WARNING
     else:

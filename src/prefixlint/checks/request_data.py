@@ -48,13 +48,20 @@ def _in_leading_turn(view: View, spot: Spot) -> Placement | None:
     return None if view.request.partial else ahead_of_history(view, spot)
 
 
+def _may_continue(view: View) -> bool:
+    """As against a request that is seen to hold one question."""
+    turns = view.blocks[view.first_message :]
+    return view.has_history or not turns or any(b.repeated or b.role != "user" for b in turns)
+
+
 def _grade(place: Placement) -> Severity | None:
     view, decides, behind = place.view, place.spot.cause.decides, place.behind()
     # A prompt that stands alone, or an agent that is built for one input, is only taken to have a
     # conversation behind it.
     is_assumed = view.request.partial or place.spot.cause.per_turn
     is_seen = not is_assumed or any(b.span for b in view.blocks[view.first_message :])
-    history = place.spot.cause.from_history or (place.has_history and is_seen)
+    is_read = place.spot.cause.from_history and (view.request.partial or _may_continue(view))
+    history = is_read or (place.has_history and is_seen)
     if place.spot.block.section == "messages" and not (place.covering and place.is_sure):
         # A wrapper that may mark any turn says little about how this one is meant to be cached.
         history = False

@@ -62,9 +62,11 @@ def _grade(place: Placement) -> Severity | None:
         and not view.is_cacheable(place.behind())
     ):
         return None if lifetime is Lifetime.DAY else Severity.NOTE
-    # Neither end of its way is seen.
-    is_guessed = view.request.partial and cause.probed and lifetime is not Lifetime.REQUEST
-    is_minor = lifetime is Lifetime.DAY or is_guessed or place.may_follow_marker
+    # An id that other code keeps in a field mostly names a record, which lasts.
+    is_kept = cause.kind is CauseKind.RANDOM and cause.probed and lifetime is not Lifetime.REQUEST
+    is_minor = (
+        lifetime is Lifetime.DAY or (is_kept and view.request.partial) or place.may_follow_marker
+    )
     return Severity.NOTE if is_minor else Severity.WARNING
 
 

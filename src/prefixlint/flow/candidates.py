@@ -115,6 +115,7 @@ def _lead(project: Project, meeting: Meeting) -> Lead | None:
         weak=source.weak,
         from_history=source.in_conversation,
         decides=meeting.test is not None,
+        in_prose=any(_is_prose(hop.vertex.term) for hop in path[: meeting.near]),
     )
     functions = {hop.vertex.unit.place for hop in hops}
     onward = path[path.index(meeting.test) :] if meeting.test else path
@@ -133,6 +134,10 @@ def _lead(project: Project, meeting: Meeting) -> Lead | None:
         None if meeting.is_sent else climb,
         source.kind is CauseKind.DATA and source.what != LOOP,
     )
+
+
+def _is_prose(term: object) -> bool:
+    return type(term) is facts.Words or (type(term) is facts.Piece and term.prose)
 
 
 def _climb(path: list[Visit], functions: set[Place], is_sent: bool) -> Climb | None:

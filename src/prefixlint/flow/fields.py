@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from prefixlint.flow.values import Flows, ValueGraph
 
 _CROWD = 5  # writers of one place. Among more, a reader may well mean another's
-_STORED_BY_TOOL = Source(CauseKind.DATA, "what a tool has stored", 1, in_conversation=True)
+_STORED_BY_TOOL = Source(CauseKind.DATA, "what an earlier step has stored", 1, in_conversation=True)
 _GROWING = Source(CauseKind.DATA, "a store that each message adds to", 1, in_conversation=True)
 
 

@@ -77,6 +77,7 @@ class _Tally:
         function = self._scope.function
         given = {parameter.name for parameter in function.parameters} if function else set()
         marks = self.of_block(self._scope.body)
+        given |= self._assigned.keys()  # what is read from them
         return [_picked(one, given - {"self", "cls"}) for one in marks]
 
     def of_block(self, body: list[Node]) -> list[Marks]:

@@ -95,7 +95,11 @@ class RequestData:
             source = self.at(visit) or self._of_search(visit)
             if source and source.what != LOOP and source.doubt <= SURE:
                 path = path_of(visit)
-                doubt = visit.doubt + source.doubt + 2 * _asks_only_presence(path, source)
+                is_of_id = any(suggests("stamp", hop.vertex.name) for hop in path)
+                doubt = visit.doubt + source.doubt
+                is_look_up = guess > 0
+                is_presence = not is_look_up and _asks_only_presence(path, source)
+                doubt += SURE * (is_of_id or is_presence)
                 if not best or doubt < best[2]:
                     best = path, source, doubt
         return best
@@ -162,7 +166,7 @@ def _of_loop(visit: Visit, loop: Each) -> Source | None:
 
 def _asks_only_presence(path: list[Visit], source: Source) -> bool:
     """Most requests answer alike whether they have a value at all. A flag of a state is no such."""
-    is_flag = any(hop.vertex.is_shared for hop in path) and "tool" in source.what
+    is_flag = any(hop.vertex.is_shared for hop in path) and source.in_conversation
     calls = (named(v.unit, v.term.callee) for hop in path if type((v := hop.vertex).term) is Call)
     is_asked = any(name not in FLOWS.prints and name not in FLOWS.copies for name in calls)
     return not (is_flag or is_asked or any(type(hop.vertex.term) is Computed for hop in path))

@@ -115,6 +115,7 @@ class Effects(Terms):
             or sum(suggests("request-keyword", keyword) for keyword in keywords) > 1
             or any(suggests("system-text", keyword) for keyword in keywords)
         )
+        is_report = name[:1].isupper() and suggests("report", name)
         fills = suggests("fills-template", name) or name == "replace"
         is_system = any(shapes.names_system_template(given.value) for given in node.arguments[:1])
         arguments: Arguments = []
@@ -136,7 +137,8 @@ class Effects(Terms):
                     term = self.scope.placed(term, ir.dotted(node.callee.owner))
                 elif suggests("fills-later", name):
                     term = self.keyed(keyword or "", term, at)
-                term = self.seeds.of(role_of_keyword(keyword or "", is_for_model), term, at)
+                role = None if is_report else role_of_keyword(keyword or "", is_for_model)
+                term = self.seeds.of(role, term, at)
             elif term and self._is_for_builder(node.callee):
                 term = self.scope.shared(term, at)
                 message = self.turn(at, None, "system", term)

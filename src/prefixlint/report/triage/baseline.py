@@ -11,7 +11,8 @@ from prefixlint.errors import UserError
 from prefixlint.findings import Severity
 from prefixlint.source.text import Unreadable, read_source
 
-_VERSION = 2
+_VERSION = 3
+ENGINE = 2  # rises when a release grades or traces findings otherwise
 
 
 class Entry(Struct, frozen=True, omit_defaults=True):
@@ -22,6 +23,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     context: str  # a digest of the statement and the first step of the trace
     severity: Severity
     born: str | None = None  # the path, scope and first words of a value's birth, else empty
+    engine: int = 1  # the one that reported it
 
     @property
     def is_old(self) -> bool:

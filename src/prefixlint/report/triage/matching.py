@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cache, cached_property, partial
 
 from prefixlint.findings import Finding
-from prefixlint.report.triage.baseline import Entry
+from prefixlint.report.triage.baseline import ENGINE, Entry
 from prefixlint.report.triage.fingerprints import Fingerprint, Fingerprints, Words
 from prefixlint.source.patterns import comparable
 
@@ -40,6 +40,7 @@ class Sighting:
             location.context(self._start),
             finding.severity,
             born=":".join([*_scope(birth), birth.source]) if birth else "",
+            engine=ENGINE,
         )
 
     def is_unchanged(self, entry: Entry) -> bool:
@@ -62,6 +63,11 @@ class Sighting:
         if entry.is_old:  # it names the birth only where that was its location
             return (_scope(entry), entry.source) == (_scope(self._birth), self._birth.source)
         return entry.born == self.entry.born
+
+    def is_traced_otherwise(self, entry: Entry) -> bool:
+        """Engines differ in where they take request data to be born, and where they report it."""
+        is_of_data = entry.code.startswith(_FLOWS) and entry.code not in _PLAIN_BIRTHS
+        return entry.engine < ENGINE and is_of_data and bool(self.hops[_scope(entry)])
 
     def is_in_place(self, entry: Entry) -> bool:
         return (_scope(entry), entry.source) == (_scope(self.entry), self.entry.source)
@@ -93,6 +99,7 @@ _TESTS: list[tuple[_Test, bool]] = [
     (Sighting.is_edited, False),
     (Sighting.is_edited_and_moved, False),
     (Sighting.is_in_place, False),
+    (Sighting.is_traced_otherwise, False),
 ]
 
 
@@ -105,18 +112,22 @@ def match(
     """
 
     def covers(entry: Entry, finding: Finding, untouched: bool) -> bool:
-        # An older engine graded a version 1 entry, so a rise counts only with a sign of an edit.
+        # Where an older engine graded the entry, a rise counts only with a sign of an edit.
         edited = not untouched and entry.code in _PLAIN_BIRTHS
-        regraded = entry.is_old and not edited and entry.code not in configured
+        regraded = entry.engine < ENGINE and not edited and entry.code not in configured
         return regraded or entry.severity.rank >= finding.severity.rank
 
     by_scope: dict[tuple[str, tuple[str, str]], list[int]] = defaultdict(list)
+    by_birth: dict[tuple[str, str | None], list[int]] = defaultdict(list)
     for number, entry in enumerate(accepted):
         by_scope[entry.code, _scope(entry)].append(number)
+        if entry.born and entry.engine < ENGINE:  # it may have chosen another of the value's paths
+            by_birth[entry.code, entry.born].append(number)
 
     def choices(test: _Test, untouched: bool, index: int) -> list[int]:
         seen = current[index]
-        near = (number for scope in seen.hops for number in by_scope[seen.finding.code, scope])
+        near = [number for scope in seen.hops for number in by_scope[seen.finding.code, scope]]
+        near += [n for n in by_birth[seen.finding.code, seen.entry.born] if n not in near]
         fit = (n for n in near if covers(accepted[n], seen.finding, untouched))
         return sorted(
             (n for n in fit if test(seen, accepted[n])), key=lambda n: accepted[n].severity.rank
