@@ -85,6 +85,8 @@ def _is_shown(candidate: Candidate, request: Request) -> bool:
         return candidate.doubt <= 1
     if candidate.cause.kind is CauseKind.DATA and candidate.functions > SHORT:
         return False  # nearly everything depends on the user's message somehow
+    if candidate.cause.kind is CauseKind.DATA and not (request.is_marked or candidate.is_sure):
+        return False
     if not request.partial and candidate.cause.kind is not CauseKind.JSON:
         return candidate.doubt <= SURE and candidate.is_likely
     is_in_tools = candidate.role == "tools" and not candidate.cause.decides
@@ -151,9 +153,15 @@ def merged(kept: Finding, other: Finding) -> tuple[Step, ...]:
 
 
 def _is_worth_a_line(candidate: Candidate) -> bool:
-    """Sets are everywhere, and most of them are only tested for what they hold."""
-    is_set = candidate.cause.kind is CauseKind.ORDER and not candidate.cause.weak
-    return candidate.total_doubt <= SURE - is_set and not candidate.may_be_notice
+    """Only a run tells a window from another cut, or bears out guesses about data."""
+    cause = candidate.cause
+    is_printed_data = cause.kind is CauseKind.DATA and not cause.decides
+    if cause.kind is CauseKind.WINDOW or (is_printed_data and candidate.doubt > 1):
+        return False
+    is_set = cause.kind is CauseKind.ORDER and not cause.weak  # most are only tested
+    is_ordered_dump = cause.kind is CauseKind.JSON and cause.weak
+    is_sure = candidate.total_doubt <= SURE - is_set
+    return is_sure and not (candidate.may_be_notice or is_ordered_dump)
 
 
 def _is_counted(finding: Finding, counted: set[Span]) -> bool:
