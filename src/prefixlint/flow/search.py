@@ -85,7 +85,10 @@ class Search:
                     self._graph.failures.note(error, visit.vertex.unit.path)
 
     def _add(self, visit: Visit) -> None:
-        if visit.doubt > SURE:  # the evidence for request data has a doubt of its own
+        if visit.doubt > SURE:
+            if visit.keys:  # most states are these, and few of them ever meet their key
+                return
+            # The evidence for request data has a doubt of its own.
             visit.sought &= ~bits.DATA
         if visit.doubt <= self._most_doubt and visit.sought & ~bits.MODIFIERS:
             if visit.vertex.is_shared:
