@@ -94,7 +94,7 @@ class Effects(Terms):
         if arguments and (speaker := shapes.speaker_of_call(node)):
             texts = (term for key, term in arguments if not key or suggests("message-text", key))
             result = self.turn(node, result, speaker, union(*texts))
-            if is_statement and self._begins_conversation():
+            if suggests("instructions", name) or (is_statement and self._begins_conversation()):
                 self.seeds.place(result, True)
         return result
 

@@ -27,25 +27,25 @@ def judge(candidate: Candidate, outcome: Outcome, may_refute: bool) -> None:
 
 def note_seen(candidates: Iterable[Candidate], outcomes: Iterable[Outcome]) -> None:
     """Any run may show where a candidate's value lands, which need not be where the graph says."""
-    causes: dict[CauseKind, set[Cause]] = {}
+    causes: dict[CauseKind, set[tuple[Cause, bool]]] = {}
     for request in (request for outcome in outcomes for request in outcome.requests):
         settings = (cause for setting in request.settings.values() for cause in setting.causes)
-        placed = (block for block in request.blocks if not _may_lead(request, block))
-        printed = (cause for block in placed for part in block.parts for cause in part.causes)
-        for cause in (*printed, *request.history, *settings):
+        found = [(cause, False) for cause in (*request.history, *settings)]
+        for block in request.blocks:
+            found += [(c, _may_lead(request, block)) for part in block.parts for c in part.causes]
+        for cause, may_lead in found:
             if _is_proof(request, cause):
-                causes.setdefault(cause.kind, set()).add(cause)
+                causes.setdefault(cause.kind, set()).add((cause, may_lead))
     for candidate in candidates:
-        if any(map(candidate.is_same_as, causes.get(candidate.cause.kind, ()))):
+        leads = candidate.role == "system" and (candidate.doubt == 0 or candidate.is_local)
+        seen = causes.get(candidate.cause.kind, ())
+        if any(candidate.is_same_as(c) for c, may_lead in seen if not (leads and may_lead)):
             candidate.verdict = Verdict.SEEN
 
 
 def _may_lead(request: Request, block: Block) -> bool:
-    """Skipped work may leave a marked turn that stands for a system message, and comes first."""
-    if not request.limits or (block.section, block.role) != ("messages", "system"):
-        return False
-    first = next(other for other in request.blocks if other.section == "messages")
-    return first.role is None and not first.repeated
+    """Skipped work may leave unknown turns ahead of a system message that really comes first."""
+    return bool(request.limits) and block.section == "messages" and block.role in ("system", None)
 
 
 def _is_proof(request: Request, cause: Cause) -> bool:
