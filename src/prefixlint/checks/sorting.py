@@ -24,8 +24,10 @@ class Sorting:
 
     def may_be_useless(self, cause: Cause) -> bool:
         """Only a name on its way, or a run that skipped work, says that it varies."""
+        if cause.kind is not CauseKind.JSON:
+            return False
         is_named = any((step.span.path, step.span.row) in self._named for step in cause.steps)
-        return cause.kind is CauseKind.JSON and (is_named or _passes(self._perhaps, cause))
+        return is_named or _passes(self._perhaps, cause)
 
 
 def _passes(spans: set[Span], cause: Cause) -> bool:

@@ -159,8 +159,10 @@ def _may_be_notice(meeting: Meeting) -> bool:
     turns = [term for term in terms if type(term) is facts.Turn]
     if path[0].role != "system" or meeting.is_sent or any(turn.leads for turn in turns):
         return False
-    if meeting.doubt > SURE or not (turns or path[-1].doubt):
-        return meeting.doubt > SURE  # or else its shape shows that it leads
+    if meeting.doubt > SURE:
+        return True
+    if not (turns or path[-1].doubt):
+        return False  # its shape shows that it leads
     names = [name for hop in path for name in (hop.vertex.name, hop.vertex.unit.name)]
     is_message = bool(turns) or any(suggests("message", name) for name in names[-4:])
     return is_message and not any(suggests("instructions", name) for name in names)

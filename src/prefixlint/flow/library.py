@@ -24,6 +24,7 @@ from prefixlint.flow.vertices import (
     RANDOM,
     TEXT,
     TIME_OF_DAY,
+    WINDOW,
     Flow,
     Source,
     Way,
@@ -100,7 +101,7 @@ def of_call(graph: ValueGraph, unit: Unit, call: Call) -> Flows:
         return graph.copies(unit, [owner, *given[:1]])
     if name in FLOWS.windows and getattr(keywords.get("strategy"), "text", "") != "first":
         turns = graph.copies(unit, [*given[:1], keywords.get("messages")])
-        return Source(CauseKind.WINDOW, "a sliding window"), *turns
+        return WINDOW, *turns
     if name in FLOWS.measures:
         return graph.copies(unit, [owner, *every], Way.MIX, DATA)
     if name in FLOWS.prints:
@@ -149,7 +150,7 @@ def _of_copy(
     elif name in ("next", "get", "pop"):
         keeps &= ~ORDER & ~LIST if name == "next" else ~ORDER
     elif name == "deque" and "maxlen" in named:
-        yield Source(CauseKind.WINDOW, "a sliding window")
+        yield WINDOW
     if name in ("filter", "get", "pop"):
         yield from graph.copies(unit, given[:1], Way.TEST, doubt=name != "filter")
     held_terms = given[1:] if name in ("cast", "filter", "get", "pop") else given

@@ -25,6 +25,7 @@ from prefixlint.flow.vertices import (
     ORDER,
     TEXT,
     TIME_OF_DAY,
+    WINDOW,
     Flow,
     Source,
     Vertex,
@@ -38,11 +39,10 @@ Later = Callable[[], Flows]
 
 _UNLIKELY = 4
 _SET = Source(CauseKind.ORDER, "the order of a set")
-_WINDOW = Source(CauseKind.WINDOW, "a sliding window")
 _LATEST = Source(CauseKind.DATA, "the latest turn", 1, in_conversation=True)
 _FORMS = {
     "set": _SET,
-    "window": _WINDOW,
+    "window": WINDOW,
     "latest": _LATEST,
     "user turns": Source(CauseKind.DATA, "the user's turns", 3),
     "count": Source(CauseKind.DATA, "a count of the steps", 1, weak=True),

@@ -57,6 +57,9 @@ class Source(Struct, frozen=True):
     in_conversation: bool = False  # it changes while one goes on
 
 
+WINDOW = Source(CauseKind.WINDOW, "a sliding window")
+
+
 class Flow(Struct, gc=False):
     origin: Vertex
     way: Way = Way.COPY
